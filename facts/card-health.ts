@@ -73,12 +73,9 @@ function readEvents(lines: TaggedLines): CardHealth["events"] {
 }
 
 export function readCardHealth(lines: TaggedLines): CardHealth {
-  const asked = lines.all("config-of");
-  const bytes = lines.first("config-bytes")?.trim().split(/\s+/) ?? [];
-  const isSilent = (at: number): boolean => bytes[2 * at] === "ff" && bytes[2 * at + 1] === "ff";
   const smi = lines.all("smi");
   return {
-    silent: bytes.length === 2 * asked.length ? asked.filter((_, at) => isSilent(at)) : [],
+    silent: lines.words("config").flatMap(([busId = "", ...bytes]) => (bytes.join("") === "ffff" ? busId : [])),
     listed: [...rowsOf(smi).keys()],
     smiMessages: [...new Set(smi.filter((it) => it && !isRow(it) && !/^(exit=|Field )/.test(it)))].slice(
       0,

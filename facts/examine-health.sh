@@ -1,6 +1,7 @@
 #!/bin/sh
 # The part of an audit that looks for trouble ahead: the cards' health, and what the next boot or update will meet.
 # shellcheck disable=SC2154
+at "the driver's health"
 
 # A container has no kernel of its own, and sees cards that it was not given.
 if [ -e /.dockerenv ] || [ -e /run/.containerenv ] || [ -e /run/systemd/container ] ||
@@ -12,11 +13,6 @@ has nv-fabricmanager && say "health fabric-manager"
 for place in /var/lib/dkms/nvidia*/[0-9]*; do
   [ -d "$place" ] && say "health dkms" && break
 done
-# dpkg keeps a removed package's list of files, but not its checksums.
-for place in /var/lib/dpkg/info/linux-image-[a-z]*.md5sums /var/lib/dpkg/info/linux-headers-[a-z]*.md5sums; do
-  place=${place##*/}
-  case $place in *\** | *[0-9].[0-9]*.[0-9]*) ;; *) say "kernel-meta ${place%.md5sums}" ;; esac
-done
 for place in "/lib/modules/${next:-$running}"/kernel/drivers/gpu/drm/nouveau/nouveau.ko*; do
   [ -e "$place" ] || continue
   grep -qE '^[[:space:]]*(blacklist|install|alias)[[:space:]]+nouveau([[:space:]]|$)|^[^#]*(blacklist=([^ ]*,)?nouveau|nouveau[. ] *modeset=0)' \
@@ -26,4 +22,3 @@ done
 
 . ./examine-cards.sh
 . ./examine-updates.sh
-. ./examine-repositories.sh

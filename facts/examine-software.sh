@@ -90,7 +90,7 @@ sw_read_login() {
 }
 
 sw_libraries() {
-  for line in $loader_cache; do
+  for line in $cached; do
     case $line in ?libcudnn.so* | ?libnccl.so* | ?libcudart.so* | ?libcuda.so* | ?libopenblas.so*) ;; *) continue ;; esac
     case ${line%%=>*} in *\(*64*) file=${line#*=> } ;; *) continue ;; esac
     sw_add_folder "${file%/*}"
@@ -110,7 +110,7 @@ sw_libraries() {
   done
   # In the order in which the compiler looks, after the toolkit's own.
   set +f
-  library_headers header "$@" /usr/local/include /usr/include/*-linux-gnu /usr/include
+  for folder in "$@" /usr/local/include /usr/include/*-linux-gnu /usr/include; do queue headers "$folder" header; done
   set -f
   set --
   for folder in $folders; do
@@ -170,7 +170,7 @@ sw_apps() {
 
 sw_startup_files() {
   sw_say home "$HOME"
-  say_mentions /etc/environment /etc/profile /etc/profile.d/*.sh /etc/bash.bashrc /etc/bashrc \
+  queue_files mentions /etc/environment /etc/profile /etc/profile.d/*.sh /etc/bash.bashrc /etc/bashrc \
     "$HOME/.profile" "$HOME/.bash_profile" "$HOME/.bashrc" "$HOME/.zshenv" "$HOME/.zshrc"
 }
 
@@ -187,9 +187,11 @@ sw_all() {
     sw_apps
     set +f
     sw_startup_files
-    say "software yes"
+    run_readers && say "software yes"
   }
 }
 
-# Any of those folders may be on a dead NFS server, so it is the reader that has the deadline.
-{ sw_all </dev/null 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&- & } | exec_within 8 cat
+# Any of those folders may be on a dead NFS server.
+at "the libraries and apps"
+watched 8 sw_all
+[ $? != 124 ] || stalled "software the login's folders, libraries and apps"

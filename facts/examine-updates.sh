@@ -44,7 +44,6 @@ apt_runs_daily() {
 
 # apt-cache would say which archives carry the driver, but it takes seconds and may write its cache.
 read_unattended() {
-  exec 2>/dev/null
   settings=$(apt-config dump) || return
   settings=$(say "$settings" | grep -iE '^(APT::Periodic::(Enable|Unattended-Upgrade) |Unattended-Upgrade::(Allowed-Origins|Origins-Pattern|Package-))')
   say_lines setting "$settings"
@@ -66,9 +65,11 @@ read_unattended() {
   awk 'FNR == 1 || !NF { print "preference -" } tolower($1) ~ /^(package|pin|pin-priority):/ { print "preference " $0 }' "$@" </dev/null
 }
 
+say_unattended() { out=$(read_unattended; say "exit=$?") && say_lines unattended "$out"; }
+
 at "the automatic updates"
 if [ -x /usr/bin/unattended-upgrade ] && apt_runs_daily; then
-  say_lines unattended "$(bounded 10 read_unattended)"
+  watched 10 say_unattended
   say "health unattended"
 fi
 for word in dnf-automatic-install dnf-automatic dnf5-automatic; do

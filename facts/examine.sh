@@ -3,13 +3,13 @@
 # What only a change needs, such as the free space, is left out.
 # shellcheck disable=SC2034
 is_audit=yes
-. ./probe.sh
+. ./probe-parts.sh
 . ./probe-rpm.sh
-at "the libraries and apps"
-. ./examine-software.sh
-# Its last command is the reader that has the deadline.
-case $? in 124 | 137) stalled "software the login's folders, libraries and apps" ;; esac
-at "the driver's health"
+. ./examine-repositories.sh
+{ wanted_keys=$(run_readers 2>&1 >&7) || exit; } 7>&1
+jobs=
+each_line "$wanted_keys" send_keys
+say "end yes"
 . ./examine-health.sh
-send_files
+. ./examine-software.sh
 say "examined yes"

@@ -32,7 +32,7 @@ export function readHealth(lines: TaggedLines): Health {
     isContainer: has("container"),
     hasModinfo: has("modinfo"),
     usesDkms: has("dkms"),
-    kernelMetaPackages: lines.all("kernel-meta").map((name) => name.replace(/:.*/, "")),
+    kernelMetaPackages: lines.all("kernel-meta"),
     allowedNouveau: lines.first("nouveau-allowed"),
     fabricManager: has("fabric-manager") ? { version } : undefined,
     driverChange: lines.all("driver-change").slice(0, 4),

@@ -32,28 +32,6 @@ each_line() {
 
 say_lines() { each_line "$2" say "$1"; }
 
-# send_file TAG FILE: has `send_files` print the file's lines under that tag.
-queued_files=
-send_file() {
-  case $1$2 in *"$nl"*) return ;; esac
-  [ -f "$2" ] && [ -r "$2" ] && queued_files=$queued_files$1$nl$2$nl
-}
-
-send_files() {
-  [ -z "$queued_files" ] || awk '{
-    tag = $0; getline file
-    if (tag ~ /^manifest /) {
-      printf "%s ", tag
-      while ((getline line < file) > 0) { sub(/^ +/, "", line); printf "%s", line }
-      print ""
-    } else while ((getline line < file) > 0) print tag " " line
-    close(file)
-  }' <<EOF
-${queued_files%"$nl"}
-EOF
-  queued_files=
-}
-
 # real_path PATH: sets $real to the path with its links followed. Fails if there is nothing there.
 real_path() {
   real=
@@ -65,27 +43,36 @@ real_path() {
   fi
 }
 
-# exec_within SECONDS PROGRAM...: for use in a subshell, which it replaces.
 # An audit sets GPUNODE_PATIENCE, so that one slow tool does not use up its time.
+set_seconds() { if [ "$1" -le "${GPUNODE_PATIENCE:-$1}" ]; then seconds=$1; else seconds=$GPUNODE_PATIENCE; fi; }
+
+# exec_within SECONDS PROGRAM...: for use in a subshell, which it replaces.
 exec_within() {
-  seconds=$1
+  set_seconds "$1"
   shift
-  [ "$seconds" -le "${GPUNODE_PATIENCE:-$seconds}" ] || seconds=$GPUNODE_PATIENCE
   ! has timeout || exec timeout -s KILL "$seconds" "$@"
   exec "$@"
 }
 within() (exec_within "$@")
 
-# bounded SECONDS COMMAND...: prints the command's output, and then `exit=STATUS` unless it hung.
-# A program stuck in the kernel cannot be killed, so it runs in the background and its reader has the deadline.
-bounded() {
-  deadline=$1
+# watched SECONDS COMMAND...: runs the command in a subshell, and gives its status, or 124 if it is late.
+# A program stuck in the kernel cannot be killed, so this waits for a sleeper, which the subshell kills as it ends.
+# For the same reason no caller may wait for the end of the output, as $(...) does.
+watched() {
+  set_seconds "$1"
   shift
-  {
-    (
-      exec </dev/null 2>&1 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-
-      "$@"
-      say "exit=$?"
-    ) &
-  } | exec_within "$deadline" cat
+  # A folder in the login's PATH may hang.
+  PATH=/usr/bin:/bin:$PATH sleep "$seconds" >/dev/null &
+  sleeper=$!
+  (
+    trap 'kill -KILL $sleeper' EXIT
+    "$@"
+  ) </dev/null &
+  if wait $sleeper; then
+    kill -KILL $!
+    # It may have stopped within a line.
+    echo
+    return 124
+  fi
+  wait $!
 }

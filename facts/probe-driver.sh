@@ -43,6 +43,7 @@ say_kernel "$running"
 [ "${next:-$running}" = "$running" ] || say_kernel "$next"
 
 at "the PCI bus"
+cards=
 for device in /sys/bus/pci/devices/*; do
   read -r vendor <"$device/vendor" || continue
   [ "$vendor" = 0x10de ] || continue
@@ -52,21 +53,28 @@ for device in /sys/bus/pci/devices/*; do
   read -r class <"$device/class"
   real_path "$device/driver" || { [ -L "$device/driver" ] && real=$(readlink "$device/driver"); }
   say "pci ${device##*/} $id $class ${real##*/}"
+  case $class in 0x030[02]*) cards="$cards $device" ;; esac
 done
 at /proc/driver/nvidia/version
 IFS= read -r banner </proc/driver/nvidia/version && say "nvrm $banner"
 
 at "the loader's cache"
 loader_cache=$(ldconfig -p)
-libcuda='' libraries=''
+libcuda='' libraries='' cached=''
 note_libcuda() {
   at "$1"
-  real=$(readlink -f "$1") && libcuda=$libcuda$real$nl
+  # As a rule it leads to the module's own version, which takes no process to confirm.
+  # shellcheck disable=SC3013
+  if real_path "${1%/*}" && real=$real/libcuda.so.${version:-} && [ "$1" -ef "$real" ] && [ ! -L "$real" ] ||
+    real=$(readlink -f "$1"); then
+    libcuda=$libcuda$real$nl
+  fi
 }
 # The cache has thousands of lines, too many for a function call each.
 IFS=$nl
 set -f
 for line in $loader_cache; do
+  case $line in ?libcu* | ?libnccl.so* | ?libopenblas.so*) cached=$cached$line$nl ;; *) continue ;; esac
   case $line in
     ?libcuda.so.1\ *64*) note_libcuda "${line##* }" ;;
     ?libcudart.so.* | ?libcudnn.so.*) libraries=$libraries${line##* }$nl ;;
@@ -80,35 +88,10 @@ unset IFS
 done
 say_libcuda() {
   say "libcuda $1"
-  # By its name alone: packages may list it under /lib, or behind a link.
-  [ "$package_manager" != dpkg ] || grep -qF "/${1##*/}" /var/lib/dpkg/info/*nvidia*.list /var/lib/dpkg/info/*cuda*.list ||
-    say "unpackaged $1"
+  [ "$package_manager" != dpkg ] || queue unpackaged "$1"
 }
 each_line "$libcuda" say_libcuda
 [ -e /usr/bin/nvidia-uninstall ] && say "uninstaller /usr/bin/nvidia-uninstall"
-
-# With no persistence daemon each call starts every card afresh, which takes seconds for each.
-# Status 14 only warns of a corrupt infoROM, so rows that come with it count.
-ask_smi() {
-  for more in ,compute_cap,mig.mode.current ""; do
-    out=$(nvidia-smi "--query-gpu=pci.bus_id,pci.device_id,driver_version,name$more" --format=csv,noheader) ||
-      case $?:$out in 14:*,*,*,*) ;; *) continue ;; esac
-    say "$out"
-    out=$(nvidia-smi --version) && say "$out"
-    return 0
-  done
-  return 1
-}
-smi=absent
-# With no module loaded nvidia-smi would load one, which is a change.
-if has nvidia-smi && { [ -e /proc/driver/nvidia/version ] || [ -e /dev/nvidiactl ]; }; then
-  at nvidia-smi
-  out=$(bounded 30 ask_smi)
-  say_lines smi "$out"
-  say "smi-ran yes"
-  # shellcheck disable=SC2034
-  case ${out##*"$nl"} in exit=0) smi=ok ;; exit=*) smi=failed ;; *) smi=late ;; esac
-fi
 
 at "Secure Boot's state"
 variable=/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c

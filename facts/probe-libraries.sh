@@ -3,13 +3,9 @@
 # /usr/local/cuda, and the sizes in a listing need not show that.
 . ./library-headers.sh
 
-say_generation_libraries() {
-  for file in /opt/gpunode/generations/*/cuda/lib64/lib[cn][uc][dc][nl]*.so.*.*; do
-    case ${file##*/} in libcudnn.so.[0-9]* | libnccl.so.[0-9]*) say "generation-library $file" ;; esac
-  done
-  for file in /opt/gpunode/generations/*/.parts/cudnn; do
-    [ -f "$file" ] && set -- "$@" "${file%/.parts/*}/cuda/include"
-  done
-  [ $# = 0 ] || library_headers generation-header "$@"
-}
-say_generation_libraries
+for file in /opt/gpunode/generations/*/cuda/lib64/lib[cn][uc][dc][nl]*.so.*.*; do
+  case ${file##*/} in libcudnn.so.[0-9]* | libnccl.so.[0-9]*) say "generation-library $file" ;; esac
+done
+for file in /opt/gpunode/generations/*/.parts/cudnn; do
+  [ -f "$file" ] && queue headers "${file%/.parts/*}/cuda/include" generation-header
+done

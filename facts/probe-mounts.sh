@@ -18,10 +18,12 @@ ask_mounts() {
   done </proc/self/mounts
 }
 
+wait_for_mounts() { ask_mounts && wait; }
+
 # stalled WHAT: a side path hung, and the probe goes on without it.
 stalled() {
   say "stalled $*"
-  [ -n "${has_asked:-}" ] || bounded 2 ask_mounts
+  [ -n "${has_asked:-}" ] || watched 2 wait_for_mounts
   has_asked=yes
 }
 

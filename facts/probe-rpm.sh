@@ -13,10 +13,10 @@ say_rpm_owner() { read_rpm -qf "$1" >/dev/null || say "unpackaged $1"; }
 
 ask_rpm() {
   listed=$(read_rpm -qa --qf '%{NAME} %{ARCH} %{VERSION}-%{RELEASE}\n') && [ -n "$listed" ] || return 1
+  each_line "$libcuda" say_rpm_owner
   say "$listed" | awk '$2 !~ /^i.86$/ && $1 ~ /cuda|nvidia|^libcu[a-z]+-|^libnv|^libnpp|nccl|cudnn|nsight|openblas|^(dkms|gcc-c\+\+)$/ {
     print "package " $1, $3
   }'
-  each_line "$libcuda" say_rpm_owner
 }
 
 if [ -z "$package_manager" ] && has rpm; then
@@ -27,8 +27,7 @@ if [ -z "$package_manager" ] && has rpm; then
     [ -s $file ] || continue
     package_manager=rpm rpm_database=${file%/*}
     say "package-manager rpm"
-    out=$(bounded 20 ask_rpm)
-    case $out in *exit=0) say "$out" ;; *) say "packages-unread yes" ;; esac
+    watched 20 ask_rpm || say "packages-unread yes"
     break
   done
 fi

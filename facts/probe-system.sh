@@ -25,12 +25,9 @@ free_space() {
   df -Pk "$@" 2>/dev/null
 }
 
-# say_disks SECONDS FOLDER...: fails unless df answered for all of them.
+# say_disks FOLDER...: fails unless df answered for all of them.
 say_disks() {
-  deadline=$1
-  shift
-  table=$(bounded "$deadline" free_space "$@")
-  case $table in *"${nl}exit=0") ;; *) return 1 ;; esac
+  table=$(free_space "$@") || return
   {
     read -r _
     for folder; do
@@ -60,8 +57,8 @@ say_free_space() {
     break
   done
   # shellcheck disable=SC2086
-  say_disks 10 $disks || for disk in $disks; do
-    say_disks 10 "$disk"
+  watched 10 say_disks $disks || for disk in $disks; do
+    watched 10 say_disks "$disk"
   done
 }
 [ -n "${is_audit:-}" ] || say_free_space

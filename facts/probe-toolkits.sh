@@ -1,6 +1,7 @@
 #!/bin/sh
 # Part of the probe: toolkits and cuDNN outside the generations. The arguments are more folders that may hold a toolkit.
 # shellcheck disable=SC2154
+. ./library-headers.sh
 
 # What /usr/local/cuda was before gpunode took it over still goes by that name, so that a fleet file stays true.
 at /var/lib/gpunode
@@ -47,20 +48,26 @@ done
 each_line "$libraries" note_toolkit_of
 case $toolkits in *"$nl"*) toolkits=$(say "$toolkits" | sort) ;; esac
 
+# The job `toolkit FILE LINE` prints the line, with the release that a version.json states in place of its "-".
+reader toolkit '
+  function toolkit(file, said,   line, text) {
+    while ((getline line < file) > 0) { gsub(/[ \t]/, "", line); text = text line }
+    close(file)
+    if (sub(/.*"cuda":[{][^}]*"version":"/, "", text) && match(text, /^[0-9.]+"/)) sub(/ - /, " " substr(text, 1, RLENGTH - 1) " ", said)
+    print "toolkit " said
+  }'
 say_toolkit() {
   at "$1/bin/nvcc"
   out=$(exec_within 10 "$1/bin/nvcc" -V)
   case $out in *"release "[0-9]*", V"[0-9]*) out=${out##*release } ;; *) return ;; esac
-  nvcc=${out#*, V} release=
-  # shellcheck disable=SC2016
-  [ ! -f "$1/version.json" ] || release=$(awk '{ gsub(/[ \t]/, ""); text = text $0 }
-    END { if (sub(/.*"cuda":[{][^}]*"version":"/, "", text) && match(text, /^[0-9.]*"/)) print substr(text, 1, RLENGTH - 1) }
-  ' "$1/version.json")
+  nvcc=${out#*, V} file=$1/version.json
+  [ -f "$file" ] || file=/dev/null
   old_name "$1"
-  say "toolkit ${out%%,*} ${nvcc%%[!0-9.]*} ${release:--} $name"
+  queue toolkit "$file" "${out%%,*} ${nvcc%%[!0-9.]*} - $name"
 }
 each_line "$toolkits" say_toolkit
 
+reader cudnn 'function cudnn(file, b,   found) { if ((found = cudnn_version(file)) != "") print "cudnn " found }'
 for header in /usr/local/cuda/include/cudnn_version.h /usr/local/cuda/include/cudnn.h \
   /usr/include/cudnn_version.h /usr/include/*-linux-gnu/cudnn_version.h /usr/include/cudnn.h; do
   at "$header"
@@ -68,9 +75,7 @@ for header in /usr/local/cuda/include/cudnn_version.h /usr/local/cuda/include/cu
   real_path "${header%/*}"
   case $real in /opt/gpunode/*) ;; *) [ ! -L "$header" ] || real_path "$header" ;; esac
   case $real in /opt/gpunode/*) continue ;; esac
-  version=$(awk '$1 == "#define" && $2 ~ /^CUDNN_(MAJOR|MINOR|PATCHLEVEL)$/ { v = v (v == "" ? "" : ".") $3 }
-    END { print v }' "$header")
-  [ -n "$version" ] && say "cudnn $version" && break
+  queue_files cudnn "$header"
 done
 
 say_loaded() { case ${1##*/} in libcudart*) say "loader $1" ;; libcudnn*) say "loader-cudnn $1" ;; esac }

@@ -1,4 +1,5 @@
 // Turns the output of probe.sh into facts.
+import { createHash } from "node:crypto";
 import type { Facts, GenerationFacts, InstalledToolkit } from "./facts";
 import { readGenerationLibraries } from "./generation-libraries";
 import { readDriver, readGpus, readNvSwitch, readSecureBoot } from "./hardware";
@@ -77,6 +78,16 @@ function readFiles(lines: TaggedLines, tag: string): Record<string, string> {
   return recordOf(files);
 }
 
+/** The SHA-256 of each, by its path. */
+function readKeyrings(lines: TaggedLines): Facts["keyrings"] {
+  const files = byFirstWord(lines, "key-file");
+  const digest = (path: string): string =>
+    createHash("sha256")
+      .update(files.first(path) ?? "", "base64")
+      .digest("hex");
+  return recordOf([...new Set(lines.all("keyring"))].map((path) => [path, digest(path)]));
+}
+
 function readServices(lines: TaggedLines): Facts["services"] {
   const services = lines.words("service").map(([unit = "", state = ""]) => {
     const [enabled = "", active] = state.split("/");
@@ -128,7 +139,7 @@ export function parseProbe(text: string): Facts | undefined {
     packageManager: (["dpkg", "rpm"] as const).find((it) => it === lines.first("package-manager")),
     packagesUnread: lines.first("packages-unread") === "yes" || undefined,
     lostPackages: lines.all("lost"),
-    keyrings: recordOf(lines.words("keyring").map(([sha256 = "", , path = ""]) => [path, sha256])),
+    keyrings: readKeyrings(lines),
     aptSources: lines.all("source").map((url) => url.replace(/(?<!\/)\/+$/, "")),
     toolkits: readToolkits(lines, packages),
     realPaths: recordOf(

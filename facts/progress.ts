@@ -30,7 +30,10 @@ export function readProgress(stdout: string, stderr: string): Progress {
     stalled: lines
       .all("stalled")
       .map(firstWord)
-      .flatMap(([kind, path]) => (kind === "home" || kind === "software" ? { kind, path } : [])),
+      .flatMap(([kind, path]): Progress["stalled"] => {
+        if (kind === "home") return [{ kind, path: lines.all("at-home").at(-1) ?? "the users' homes" }];
+        return kind === "software" ? [{ kind, path }] : [];
+      }),
     hungMounts: [...new Set(lines.all("asked"))]
       .filter((it) => !answered.has(it))
       .map(firstWord)

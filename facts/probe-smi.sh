@@ -1,0 +1,49 @@
+#!/bin/sh
+# The part of the probe that asks nvidia-smi. With no persistence daemon each call starts every card afresh, which
+# takes seconds for each, so one call asks for all that it can. It rejects a whole query for one field that it lacks.
+card_fields=pci.bus_id,pci.device_id,driver_version,name
+newer_fields=compute_cap,mig.mode.current
+ecc_fields=ecc.errors.uncorrected.volatile.total,ecc.errors.corrected.volatile.total,retired_pages.pending
+remap_fields=remapped_rows.pending,remapped_rows.failure
+
+# Sets $out. Status 14 only warns of a corrupt infoROM, so rows that come with it count.
+ask_cards() {
+  out=$(nvidia-smi "$1" --format=csv,noheader 2>&1) || case $?:$out in 14:*,*,*) ;; *) return 1 ;; esac
+}
+
+say_memory_of() { case $1 in *,*,*,*,*,*,*) say "memory ${1%%,*},${1#*,*,*,*,*,*,}" ;; esac }
+
+# For a driver before 535, which tells of remapped rows in a query of their own.
+ask_memory() {
+  ask_cards "--query-gpu=pci.bus_id,$ecc_fields" || return
+  say_lines memory "$out"
+  say "memory rows"
+  ! ask_cards "--query-remapped-rows=gpu_bus_id,$remap_fields" || say_lines memory "$out"
+  say "memory exit=0"
+}
+
+ask_smi() {
+  if [ -n "${is_audit:-}" ] && ask_cards "--query-gpu=$card_fields,$newer_fields,$ecc_fields,$remap_fields"; then
+    say_lines smi "$out"
+    each_line "$out" say_memory_of
+    say "memory exit=0"
+  elif ask_cards "--query-gpu=$card_fields,$newer_fields" || ask_cards "--query-gpu=$card_fields"; then
+    say_lines smi "$out"
+    [ -z "${is_audit:-}" ] || ask_memory
+  else
+    say_lines smi "$out"
+    say "smi exit=1"
+    return 1
+  fi
+  ! out=$(nvidia-smi --version) || say_lines smi "$out"
+  say "smi exit=0"
+}
+
+smi=absent
+# With no module loaded nvidia-smi would load one, which is a change.
+if has nvidia-smi && { [ -e /proc/driver/nvidia/version ] || [ -e /dev/nvidiactl ]; }; then
+  at nvidia-smi
+  # shellcheck disable=SC2034
+  if watched 30 ask_smi; then smi=ok; else smi=failed; fi
+  say "smi-ran yes"
+fi
