@@ -57,7 +57,11 @@ module.exports = ts.config(
   {
     files: ["**/*.{ts,tsx}"],
     ignores: ["test/**"],
-    rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
+    rules: {
+      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+      // What few runs need is loaded where it is used, in the one form that the bundler follows.
+      "@typescript-eslint/no-require-imports": "off",
+    },
   },
   {
     files: ["**/*.js"],

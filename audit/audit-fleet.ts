@@ -5,7 +5,7 @@ import { SshError } from "../ssh/connection";
 import type { Pool } from "../ssh/pool";
 import type { Audit, NodeAudit, Status } from "./audit";
 import type { Subject } from "./check";
-import { driftChecks } from "./checks/drift";
+import { checkDrift } from "./checks/drift";
 import { troubleChecks } from "./checks/trouble";
 import { examine } from "./examine";
 import { bySeverity, type Finding, isFinding, type Unknown } from "./finding";
@@ -48,7 +48,8 @@ async function checkNode(
   const { os, gpus } = examined.facts;
   const wanted = await wantedOf?.(node, examined.facts);
   const subject: Subject = { ...examined, name, settings: wantedOf && settings, stack: wanted?.stack };
-  const results = [...driftChecks, ...troubleChecks].flatMap((check) => check(subject));
+  const troubles = troubleChecks.flatMap((check) => check(subject));
+  const results = [...checkDrift(subject, troubles.filter(isFinding)), ...troubles];
   const findings = [...examined.findings, ...(wanted?.findings ?? []), ...results.filter(isFinding)];
   const unknown = results.filter((it): it is Unknown => !isFinding(it));
   const runs = runsOf(subject);

@@ -1,6 +1,7 @@
 import { type Examination, parseExamination } from "../facts/examination";
 import { readProgress } from "../facts/progress";
-import { loadScript } from "../node/script";
+import { TaggedLines } from "../facts/tagged-lines";
+import { loadLeanScript } from "../node/script";
 import { runTethered } from "../node/tether";
 import { type Connection, isNodeFailure } from "../ssh/connection";
 import type { Finding } from "./finding";
@@ -38,11 +39,12 @@ export async function examine(
     maxOutputMib: outputLimitMib,
   };
   try {
-    const result = await runTethered(connection, loadScript("facts/examine.sh"), options, patienceMs);
+    const result = await runTethered(connection, loadLeanScript("facts/examine.sh"), options, patienceMs);
     // A mount that was asked just before the end has had no time to answer, so stderr is left out.
-    const progress = readProgress(result.stdout, "");
+    const lines = new TaggedLines(result.stdout);
+    const progress = readProgress(lines);
     if (progress.lacks.length > 0) return lackFinding(progress.lacks);
-    const examination = parseExamination(result.stdout);
+    const examination = parseExamination(lines);
     return examination
       ? { ...examination, findings: stallFindings(progress) }
       : outputFinding(result, progress);

@@ -1,5 +1,6 @@
 // The one finding for a node that could not be read, or not all of it.
 import { type Progress, readProgress } from "../facts/progress";
+import { TaggedLines } from "../facts/tagged-lines";
 import type { RunResult, SshError } from "../ssh/connection";
 import { printable } from "../ssh/printable";
 import { quote } from "../ssh/quote";
@@ -74,7 +75,8 @@ export function outputFinding({ code, stdout, stderr }: RunResult, progress: Pro
 
 export function failureFinding({ kind, message, detail }: SshError, timeoutMs: number): Finding {
   const { stdout = "", stderr = "" } = detail.printed ?? {};
-  const progress = readProgress(stdout, stderr);
+  // stderr has the answers of the mounts that were asked while the probe itself hung.
+  const progress = readProgress(new TaggedLines(`${stdout}\n${stderr}`));
   const evidence = [message, ...reading(progress)];
   const inTime = `an answer in ${timeoutMs / 1000} s`;
   if (detail.isSilent) {

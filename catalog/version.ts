@@ -1,5 +1,4 @@
 /** Loaded on first use: it is 47 files, and most fleets have no range. */
-// eslint-disable-next-line @typescript-eslint/no-require-imports
 const semver = (): typeof import("semver") => require("semver");
 
 const DOTTED = /^\d+(\.\d+)*$/;

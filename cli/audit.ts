@@ -22,7 +22,7 @@ function milliseconds(seconds: string): number {
   throw refuse([explain(`--timeout: ${quoted(seconds)} is not a time.`, "Give seconds, from 0.1 to 3600.")]);
 }
 
-export function fails({ nodes }: Audit, failOn: FailOn): boolean {
+function fails({ nodes }: Audit, failOn: FailOn): boolean {
   if (failOn === "never") return false;
   return nodes.some(({ findings, unknown }) =>
     failOn === "unknown"

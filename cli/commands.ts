@@ -1,15 +1,33 @@
 // Declares every command and flag. A command's own file is loaded only when it runs, so that the offline
 // ones start without Pulumi or ssh2.
-import { createRequire } from "node:module";
 import { Command, Option } from "commander";
 import { plain } from "./output";
 
-const load = createRequire(__filename);
 
 /** What each `cli/<command>.ts` exports. The result is the exit code. */
 interface CommandFile {
   run(args: string[], flags: object): Promise<number>;
 }
+
+const files = {
+  init: (): CommandFile => require("./init"),
+  validate: (): CommandFile => require("./validate"),
+  resolve: (): CommandFile => require("./resolve"),
+  lock: (): CommandFile => require("./lock"),
+  mirror: (): CommandFile => require("./mirror"),
+  plan: (): CommandFile => require("./plan"),
+  up: (): CommandFile => require("./up"),
+  upgrade: (): CommandFile => require("./upgrade"),
+  rollback: (): CommandFile => require("./rollback"),
+  verify: (): CommandFile => require("./verify"),
+  audit: (): CommandFile => require("./audit"),
+  bench: (): CommandFile => require("./bench"),
+  inspect: (): CommandFile => require("./inspect"),
+  explain: (): CommandFile => require("./explain"),
+  history: (): CommandFile => require("./history"),
+  destroy: (): CommandFile => require("./destroy"),
+};
+type Name = keyof typeof files;
 
 /** What a word that the command does not take was most likely meant as. */
 function hintForArguments({ args: [word = ""], options }: Command, error: string): string {
@@ -19,11 +37,11 @@ function hintForArguments({ args: [word = ""], options }: Command, error: string
 }
 
 export function declare(program: Command, finished: (code: number) => void): void {
-  const command = (name: string, description: string): Command => {
+  const command = (name: Name, description: string): Command => {
     const it = program.command(name).description(description);
     it.option("--json", "print one JSON document on stdout, and all else on stderr");
     it.configureOutput({ outputError: (text, write) => write(plain(text + hintForArguments(it, text))) });
-    return it.action(async () => finished(await (load(`./${name}`) as CommandFile).run(it.args, it.opts())));
+    return it.action(async () => finished(await files[name]().run(it.args, it.opts())));
   };
   const fleet = new Option("--fleet <file>", "the fleet file").default("fleet.yaml");
   const limit = new Option(
@@ -41,16 +59,16 @@ export function declare(program: Command, finished: (code: number) => void): voi
     new Option("-o, --output <file>", `also write a report: ${endings}; may be repeated`).argParser(
       (file, earlier: string[] = []) => [...earlier, file],
     );
-  const online = (name: string, description: string): Command =>
+  const online = (name: Name, description: string): Command =>
     command(name, description).addOption(fleet).addOption(limit).addOption(hostKeys);
-  const anyHosts = (name: string, description: string): Command =>
+  const anyHosts = (name: Name, description: string): Command =>
     online(name, description)
       .argument("[hosts...]", "[user@]host[:port], a range or local, in place of the fleet file")
       .option("--hosts <file>", "a list of hosts, or an Ansible inventory, in place of the fleet file")
       .addOption(new Option("-i, --inventory <file>", "the same as --hosts"))
       .option("--ssh-config <file>", "with hosts: the ssh config to use in place of ~/.ssh/config")
       .option("--known-hosts <file>", "with hosts: the known_hosts file to use in place of yours");
-  const engine = (name: string, description: string): Command =>
+  const engine = (name: Name, description: string): Command =>
     online(name, description)
       .option("-y, --yes", "do not ask before changing nodes")
       .option("--backend <url>", "the Pulumi backend (default: a folder beside the fleet file)")

@@ -1,5 +1,4 @@
 // How a command's error is told, and which exit code it gets.
-import { createRequire } from "node:module";
 import { CommanderError } from "commander";
 import type * as Explain from "../audit/explain/explain";
 import { ReportError } from "../audit/report/report-error";
@@ -11,7 +10,6 @@ import { SshError } from "../ssh/connection";
 import { createOutput, hasDocument, type Output } from "./output";
 import { EngineError } from "./pulumi/engine-error";
 
-const load = createRequire(__filename);
 
 /** 2 for bad input or an impossible wish, 1 for work that failed, undefined for a fault of gpunode's own. */
 export function exitCodeOf(error: unknown): 1 | 2 | undefined {
@@ -23,7 +21,7 @@ export function exitCodeOf(error: unknown): 1 | 2 | undefined {
 /** A refusal has its own cause and fix, unless it only passes on what apt said. */
 function adviseOnApt(message: string, output: Output): object[] | undefined {
   if (!/\b[EW]: /.test(message)) return undefined;
-  const { adviceText, causesOfFailure } = load("../audit/explain/explain") as typeof Explain;
+  const { adviceText, causesOfFailure } = require("../audit/explain/explain") as typeof Explain;
   const findings = causesOfFailure(message);
   if (findings.length > 0) output.note(adviceText(findings));
   return findings;

@@ -1,17 +1,15 @@
-import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { declare } from "./commands";
 import { report, wantsJson } from "./failure";
 import { plain } from "./output";
 
-const load = createRequire(__filename);
 
 /** Runs one command line, and gives its exit code. */
 export async function main(argv: string[]): Promise<number> {
   let code = 0;
   const program = new Command("gpunode")
     .description("Pinned NVIDIA driver, CUDA, cuDNN and OpenBLAS on your GPU servers, proved on the GPU.")
-    .version((load("gpunode/package.json") as { version: string }).version)
+    .version((require("gpunode/package.json") as { version: string }).version)
     .showHelpAfterError("Add --help for the commands and their options.")
     .configureOutput({ outputError: (text, write) => write(plain(text)) })
     .exitOverride();

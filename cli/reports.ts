@@ -1,6 +1,5 @@
 // Which reports a command makes, and where they go. A format's code is loaded only when it is asked for.
 import { statSync } from "node:fs";
-import { createRequire } from "node:module";
 import type { Audit } from "../audit/audit";
 import type { Measurement } from "../audit/measurement";
 import { changesSince } from "../audit/report/changes";
@@ -12,11 +11,10 @@ import { explain, refuse } from "../fleet/problems";
 import { shownName } from "../fleet/text-file";
 import type { Output } from "./output";
 
-const load = createRequire(__filename);
-const saved = (): typeof import("../audit/report/saved") => load("../audit/report/saved");
-const csv = (): typeof import("../audit/report/csv") => load("../audit/report/csv");
-const prometheus = (): typeof import("../audit/report/prometheus") => load("../audit/report/prometheus");
-const page = (): typeof import("../audit/report/page/page") => load("../audit/report/page/page");
+const saved = (): typeof import("../audit/report/saved") => require("../audit/report/saved");
+const csv = (): typeof import("../audit/report/csv") => require("../audit/report/csv");
+const prometheus = (): typeof import("../audit/report/prometheus") => require("../audit/report/prometheus");
+const page = (): typeof import("../audit/report/page/page") => require("../audit/report/page/page");
 
 export interface ReportFlags {
   json?: boolean;

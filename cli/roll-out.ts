@@ -1,5 +1,4 @@
 // What up, upgrade and rollback share: show a plan, ask, apply it, and report each node.
-import { createRequire } from "node:module";
 import type * as Explain from "../audit/explain/explain";
 import type { FleetPlan, NodePlan, PlanOptions } from "../plan/plan";
 import { hasWork, saveLock } from "../plan/plan-fleet";
@@ -11,9 +10,8 @@ import { consents, type EngineFlags, type Session } from "./session";
 import { indent, nodeDocument, planText, stackSummary } from "./show-plan";
 import { isGood, verificationText } from "./show-verification";
 
-const load = createRequire(__filename);
 /** Its tables are needed only after a failure. */
-const explain = (): typeof Explain => load("../audit/explain/explain");
+const explain = (): typeof Explain => require("../audit/explain/explain");
 
 export interface Proposal {
   command: PlanOptions["command"];

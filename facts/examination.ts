@@ -12,9 +12,9 @@ export interface Examination {
 }
 
 /** Undefined when the output is not a whole run of the script. */
-export function parseExamination(text: string): Examination | undefined {
-  const facts = parseProbe(text);
-  const lines = new TaggedLines(text);
+export function parseExamination(output: string | TaggedLines): Examination | undefined {
+  const lines = TaggedLines.of(output);
+  const facts = parseProbe(lines);
   if (!facts || lines.first("examined") !== "yes") return undefined;
   return { facts, software: readSoftware(lines), health: readHealth(lines) };
 }

@@ -34,7 +34,7 @@ if [ -n "${GPUNODE_TETHER:-}" ]; then
   (
     exec >&8
     trap '' TERM HUP PIPE
-    kill -0 "-$PPID" && group=$PPID || group=
+    kill -0 "-$$" && group=$$ || group=
     # Even the search for a program hangs where a folder in PATH is on the dead mount.
     PATH=/usr/bin:/bin
     while read -r _ <&9; do ask_mounts; done

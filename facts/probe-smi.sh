@@ -22,6 +22,13 @@ ask_memory() {
   say "memory exit=0"
 }
 
+# The newest CUDA that a driver runs is asked only where the catalog may not know it.
+first_unsure_branch=620
+may_run_unknown_cuda() {
+  read -r branch </sys/module/nvidia/version || return 0
+  ! [ "${branch%%.*}" -lt $first_unsure_branch ]
+}
+
 ask_smi() {
   if [ -n "${is_audit:-}" ] && ask_cards "--query-gpu=$card_fields,$newer_fields,$ecc_fields,$remap_fields"; then
     say_lines smi "$out"
@@ -35,7 +42,7 @@ ask_smi() {
     say "smi exit=1"
     return 1
   fi
-  ! out=$(nvidia-smi --version) || say_lines smi "$out"
+  ! may_run_unknown_cuda || ! out=$(nvidia-smi --version) || say_lines smi "$out"
   say "smi exit=0"
 }
 

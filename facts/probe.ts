@@ -100,8 +100,8 @@ function readServices(lines: TaggedLines): Facts["services"] {
 }
 
 /** Undefined when the output is not a whole run of the probe. */
-export function parseProbe(text: string): Facts | undefined {
-  const lines = new TaggedLines(text);
+export function parseProbe(output: string | TaggedLines): Facts | undefined {
+  const lines = TaggedLines.of(output);
   if (lines.first("end") !== "yes") return undefined;
   const os = lines.all("os");
   const [running = "", next = running] = lines.words("kernel")[0] ?? [];

@@ -1,5 +1,5 @@
 // How far the probe came, and what it waited for.
-import { firstWord, TaggedLines } from "./tagged-lines";
+import { firstWord, type TaggedLines } from "./tagged-lines";
 
 export interface Mount {
   path: string;
@@ -21,9 +21,7 @@ function unescapeMount(path: string): string {
   return path.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8)));
 }
 
-/** `stderr` has the answers of the mounts that were asked while the probe itself hung. */
-export function readProgress(stdout: string, stderr: string): Progress {
-  const lines = new TaggedLines(`${stdout}\n${stderr}`);
+export function readProgress(lines: TaggedLines): Progress {
   const answered = new Set(lines.all("answered"));
   return {
     at: lines.all("at").at(-1),

@@ -11,6 +11,10 @@ export class TaggedLines {
     }
   }
 
+  static of(output: string | TaggedLines): TaggedLines {
+    return typeof output === "string" ? new TaggedLines(output) : output;
+  }
+
   all(tag: string): string[] {
     return this.values.get(tag) ?? [];
   }

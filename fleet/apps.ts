@@ -1,5 +1,5 @@
 // The keys that ask for an app: Caffe, Kaldi, or the user's own.
-import { z } from "zod";
+import * as z from "zod";
 import { type AppSetting, caffeGit } from "../recipes/apps/settings";
 import { checkForm } from "./forms";
 import { buildPackages, type SourceInput, sourceKeys, sourceOf } from "./source";

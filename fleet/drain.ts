@@ -1,5 +1,5 @@
 // The `drain` key: a word, or a map.
-import { z } from "zod";
+import * as z from "zod";
 import type { DrainSetting } from "../recipes/drain";
 import { explain } from "./problems";
 import { flag, isName, mapping, NAME_RULE, oneOf, reject, shellText, textThat } from "./values";

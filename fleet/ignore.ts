@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { line, mapping, text, textThat } from "./values";
 
 /** A finding that `audit` lists apart, and does not count. */

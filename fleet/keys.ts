@@ -1,7 +1,7 @@
 // Every key of a node. A new one goes into `NodeInput` and `nodeKeys`, which the compiler holds in step;
 // validation, inheritance, places, "did you mean" and the JSON Schema follow from them.
 import path from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { parseFramework } from "../catalog/frameworks";
 import { Refusal } from "../catalog/wish";
 import type { Settings } from "../recipes/settings";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Part, type Pin, pins } from "../recipes/pins";
 
 function entries<T extends z.ZodType>(pin: T): z.ZodOptional<z.ZodArray<z.ZodType<Entry<z.infer<T>>>>> {

@@ -1,5 +1,5 @@
 // The keys that choose a part of the stack. Each takes a short form or a map, and gives its setting.
-import { z } from "zod";
+import * as z from "zod";
 import {
   type CudaSetting,
   type CudnnSetting,

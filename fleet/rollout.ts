@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { check } from "./check";
 import { type Problem, quoted, refuse } from "./problems";
 import { mapping, reject, text, wholeNumber } from "./values";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Level, nodeKeys } from "./keys";
 import { rollout } from "./rollout";
 import { mapping } from "./values";

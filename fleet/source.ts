@@ -1,5 +1,5 @@
 // The keys that everything built from source shares.
-import { z } from "zod";
+import * as z from "zod";
 import { packageName } from "../recipes/pins";
 import type { SourceSetting } from "../recipes/settings";
 import { checkForm } from "./forms";

@@ -2,7 +2,7 @@
 import { isIP } from "node:net";
 import { homedir } from "node:os";
 import * as path from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { isVersionWish } from "../catalog/version";
 import { didYouMean, explain, quoted } from "./problems";
 

@@ -1,5 +1,5 @@
 // The stored form of a node's history. Each line is JSON, and a later line adds to the event of the same id.
-import { z } from "zod";
+import * as z from "zod";
 import type { Facts } from "../facts/facts";
 import { driverPin } from "../recipes/pins";
 

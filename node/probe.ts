@@ -1,12 +1,12 @@
 import type { Facts } from "../facts/facts";
 import { parseProbe } from "../facts/probe";
 import { type Connection, SshError } from "../ssh/connection";
-import { loadScript } from "./script";
+import { loadLeanScript } from "./script";
 import { runTethered } from "./tether";
 
 /** One round trip, with no root and no change. `toolkitPaths` are more folders that may hold a toolkit. */
 export async function probe(connection: Connection, toolkitPaths: string[] = []): Promise<Facts> {
-  const { stdout, code } = await runTethered(connection, loadScript("facts/probe.sh"), {
+  const { stdout, code } = await runTethered(connection, loadLeanScript("facts/probe.sh"), {
     args: toolkitPaths,
   });
   const facts = parseProbe(stdout);

@@ -3,6 +3,7 @@ import path from "node:path";
 
 const packageRoot = path.dirname(require.resolve("gpunode/package.json"));
 const loaded = new Map<string, string>();
+const lean = new Map<string, string>();
 
 /** A file of this package, by its path from the package's root. */
 export function readAsset(file: string): string {
@@ -28,5 +29,15 @@ function inline(file: string, seen: Set<string>): string {
 export function loadScript(file: string): string {
   let script = loaded.get(file);
   if (script === undefined) loaded.set(file, (script = inline(file, new Set())));
+  return script;
+}
+
+/**
+ * The same without comments and indentation, which are a quarter of it, for a script that every run sends to every
+ * node. It must have no here-document or quoted text in which they matter.
+ */
+export function loadLeanScript(file: string): string {
+  let script = lean.get(file);
+  if (script === undefined) lean.set(file, (script = loadScript(file).replace(/^ *#(?!!).*\n|^ +/gm, "")));
   return script;
 }

@@ -34,7 +34,6 @@ function contentOf(location: Location): Readable {
     strict: true,
   };
   // Loaded here, since few runs send a folder and every run loads this file.
-  // eslint-disable-next-line @typescript-eslint/no-require-imports
   const { create } = require("tar") as typeof import("tar");
   return Readable.from(create(options, ["./", ...entriesOf(location)]), { objectMode: false });
 }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { tryResolve, resolve } from "../catalog/resolve";
 import { maxGcc, toolkitReleases } from "../catalog/toolkits";
 import { matchesVersion, seriesOf } from "../catalog/version";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Recipe } from "./recipe";
 
 /** A site's own way to take a node out of service. Each command is shell text. */

@@ -1,6 +1,6 @@
 // What a generation was made from, read back from its manifest. Each reader checks only what it uses, so that a
 // part that it cannot read, as one that a newer gpunode wrote, does not hide the rest.
-import { z } from "zod";
+import * as z from "zod";
 import type { Facts } from "../facts/facts";
 import { kinds } from "./apps/kinds";
 import { cudaPin, cudnnPin, openblasPin, type Part, type Pin, pins } from "./pins";

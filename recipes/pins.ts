@@ -1,6 +1,6 @@
 // What the lock holds for each recipe. A pin names bits, never a path on the controller, so that a lock
 // works in anyone's checkout.
-import { z } from "zod";
+import * as z from "zod";
 
 const sha256 = z.string().regex(/^[0-9a-f]{64}$/);
 const version = z.string().regex(/^\d+(\.\d+)*$/);

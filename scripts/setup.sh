@@ -4,3 +4,4 @@ set -eu
 cd "$(dirname "$0")/.."
 sh scripts/install.sh
 node_modules/.bin/tsc >&2
+node scripts/bundle.js

@@ -42,6 +42,8 @@ export interface RunOptions {
   timesConnecting?: boolean;
   /** The run fails once the node has printed more, in MiB. Default: 64. */
   maxOutputMib?: number;
+  /** Runs it in a subshell of the shell that starts it, which saves two processes. `$$` is then that shell. Not with `sudo`. */
+  inSubshell?: boolean;
   /** Called with each line of the script's standard output as it comes. */
   onLine?: (line: string) => void;
 }

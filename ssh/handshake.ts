@@ -1,6 +1,5 @@
 import type { Duplex } from "node:stream";
-import { NodeSSH } from "node-ssh";
-import type { AnyAuthMethod, AuthHandlerMiddleware, Client, VerifyCallback } from "ssh2";
+import { type AnyAuthMethod, type AuthHandlerMiddleware, Client, type VerifyCallback } from "ssh2";
 import { SshError } from "./connection";
 import type { HostKeyCheck } from "./host-keys";
 import { type HostKey, keyFromBlob } from "./known-hosts";
@@ -15,6 +14,22 @@ export class NoAnswer extends Unreachable {
   constructor(seconds: number) {
     super(`no answer in ${seconds} s`);
   }
+}
+
+type GlobalRequest = (protocol: unknown, name: string, wantsReply: boolean, data: unknown) => void;
+
+/**
+ * After the login sshd lists its host keys, and ssh2 has it sign with each of them, for an event that we do not use.
+ * It has no option for that. A release of it with other insides only costs that time again.
+ */
+function ignoreOtherHostKeys(client: Client): void {
+  const { _protocol } = client as { _protocol?: { _handlers?: { GLOBAL_REQUEST?: GlobalRequest } } };
+  const handlers = _protocol?._handlers;
+  const handle = handlers?.GLOBAL_REQUEST;
+  if (!handle) return;
+  handlers.GLOBAL_REQUEST = (protocol, name, wantsReply, data) => {
+    if (name !== "hostkeys-00@openssh.com" || wantsReply) handle(protocol, name, wantsReply, data);
+  };
 }
 
 /** Checks the host key and logs in. Any failure, then or later, goes to `abort`. */
@@ -55,21 +70,9 @@ export function handshake(
       } else abort(new Unreachable(error.message));
     };
 
-    const ssh = new NodeSSH();
-    ssh
-      .connect({
-        sock: stream,
-        username: name,
-        // The caller keeps the time, since time at a prompt must not count.
-        readyTimeout: 0,
-        algorithms: { serverHostKey: check.algorithms() },
-        hostVerifier,
-        authHandler: authHandler as AuthHandlerMiddleware,
-      })
-      .catch(onError);
-    const client = ssh.connection;
+    const client = new Client();
     client
-      ?.on("error", onError)
+      .on("error", onError)
       .on("end", () => abort(new Unreachable("it closed the connection")))
       .on("close", () => abort(new Unreachable("it closed the connection")))
       .on("change password", () => abort(login.expired()))
@@ -77,5 +80,19 @@ export function handshake(
         login.succeeded();
         if (hostKey) resolve({ client, hostKey });
       });
+    try {
+      client.connect({
+        sock: stream,
+        username: name,
+        // The caller keeps the time, since time at a prompt must not count.
+        readyTimeout: 0,
+        algorithms: { serverHostKey: check.algorithms() },
+        hostVerifier,
+        authHandler: authHandler as AuthHandlerMiddleware,
+      });
+      ignoreOtherHostKeys(client);
+    } catch (error) {
+      onError(error as Error);
+    }
   });
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, createPrivateKey, type KeyObject, sign } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { createAgent, type ParsedKey, type SigningRequestOptions, utils } from "ssh2";
 import type { ResolvedTarget } from "./config";
@@ -21,6 +21,19 @@ const AGENT_TIMEOUT_MS = 5000;
 function parse(text: string | Buffer, passphrase?: string): ParsedKey | undefined {
   const key = utils.parseKey(text, passphrase) as ParsedKey | ParsedKey[] | Error | undefined;
   return key instanceof Error ? undefined : [key].flat()[0];
+}
+
+const decoded = new WeakMap<ParsedKey, KeyObject>();
+
+/** ssh2 decodes the key for each signature, which with Ed25519 takes many times as long as the signing. */
+function signWith(key: ParsedKey, data: Buffer, hash: string | undefined): Buffer | undefined {
+  if (key.type === "ssh-ed25519") {
+    const object = decoded.get(key) ?? createPrivateKey(key.getPrivatePEM());
+    decoded.set(key, object);
+    return sign(null, data, object);
+  }
+  const signature: unknown = key.sign(data, hash);
+  return Buffer.isBuffer(signature) ? signature : undefined;
 }
 
 function isEncrypted(text: string): boolean {
@@ -157,8 +170,8 @@ export class Keyring {
       passphraseId,
       publicKey: async () => half ?? unlock(),
       sign: async (data, { hash }) => {
-        const signature: unknown = (await unlock())?.sign(data, hash);
-        return Buffer.isBuffer(signature) ? signature : undefined;
+        const unlocked = await unlock();
+        return unlocked && signWith(unlocked, data, hash);
       },
     };
     return identity;

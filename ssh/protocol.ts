@@ -12,15 +12,17 @@ export interface Request {
   command: string;
   /** First on standard input: start.sh and its arguments. */
   starter: Buffer;
-  /** Second on standard input: the script, its arguments and its environment. */
+  /** Second on standard input: the script, its arguments and its environment. Empty where `starter` has them. */
   payload: Buffer;
 }
 
 let startScript: string | undefined;
+/** A fleet's nodes get the same script one after another. */
+let last = { script: "", quoted: Buffer.from("''") };
 
 export function buildRequest(
   script: string,
-  { args = [], env = {}, sudo, stdin }: RunOptions,
+  { args = [], env = {}, sudo, stdin, inSubshell }: RunOptions,
   sudoMayAsk = true,
 ): Request {
   const badName = Object.keys(env).find((name) => !/^[A-Za-z_]\w*$/.test(name));
@@ -41,21 +43,26 @@ export function buildRequest(
     ...Object.entries(env).map(([name, value]) => `export ${name}=${quote(value)}`),
     ...(stdin ? [] : ["exec </dev/null"]),
     `printf '%s:begin;' ${token}; printf '%s:begin;' ${token} >&2`,
-    `eval ${quote(script)}`,
-    "}",
+    "eval ",
   ];
-  const payload = Buffer.from(lines.join("\n"));
+  if (script !== last.script) last = { script, quoted: Buffer.from(quote(script)) };
+  const payload = Buffer.concat([Buffer.from(lines.join("\n")), last.quoted, Buffer.from("\n}")]);
 
   startScript ??= readFileSync(
     path.join(path.dirname(require.resolve("gpunode/package.json")), "ssh/start.sh"),
     "utf8",
   );
-  const mode = sudo ? (sudoMayAsk ? "sudo" : "sudo-n") : "plain";
-  const starter = Buffer.from(`{ set -- ${token} ${payload.length} ${mode}\n${startScript}}`);
+  const mode = sudo ? (sudoMayAsk ? "sudo" : "sudo-n") : inSubshell ? "subshell" : "plain";
+  const start = Buffer.from(`{ set -- ${token} ${payload.length} ${mode}\n${startScript}}`);
+  if (mode !== "subshell") return { token, command: commandFor(start), starter: start, payload };
+  const starter = Buffer.concat([Buffer.from("gpunode_script() "), payload, Buffer.from("\n"), start]);
+  return { token, command: commandFor(starter), starter, payload: Buffer.alloc(0) };
+}
+
+function commandFor(starter: Buffer): string {
   const read = (size: string): string => `starter=$(PATH=/bin:/usr/bin:$PATH; exec dd ${size} 2>/dev/null)`;
   const inOneBlock = read(`bs=${starter.length} count=1 iflag=fullblock`);
-  const command = `exec /bin/sh -c '${inOneBlock} || ${read(`bs=1 count=${starter.length}`)}; eval "$starter"'`;
-  return { token, command, starter, payload };
+  return `exec /bin/sh -c '${inOneBlock} || ${read(`bs=1 count=${starter.length}`)}; eval "$starter"'`;
 }
 
 /** Splits a stream into text and marks (`TOKEN:mark;`), wherever its chunks happen to end. */

@@ -119,7 +119,7 @@ export class Run {
   private send(channel: Channel): void {
     const { stdin } = this.options;
     this.stage = "sent";
-    channel.stdin.write(this.request.payload);
+    if (this.request.payload.length > 0) channel.stdin.write(this.request.payload);
     if (Buffer.isBuffer(stdin)) channel.stdin.end(stdin);
     else stdin?.pipe(channel.stdin);
   }

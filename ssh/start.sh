@@ -1,8 +1,9 @@
 #!/bin/sh
 # Starts one script, which follows on standard input, and marks where its output ends.
 # Arguments: a token for the marks, the script's size in bytes, and "plain", "sudo", or "sudo-n" if there is
-# no password to give.
+# no password to give. With "subshell" the script has come already, as the function gpunode_script.
 token=$1 size=$2 mode=$3
+unset starter
 
 # dd reads no byte beyond the script, so the rest of the input is the script's own.
 # The system's folders come first: dash's `command -p` would look in /usr/local, which may be on a dead NFS server.
@@ -14,7 +15,7 @@ eval "unset script; $script"'
 set -- /bin/sh -c "$reader" sh "$token" "$size"
 
 printf '%s:hello;' "$token" >&2
-if [ "$mode" != plain ] && [ "$(PATH=/bin:/usr/bin:$PATH && id -u)" != 0 ]; then
+if [ "${mode#sudo}" != "$mode" ] && [ "$(PATH=/bin:/usr/bin:$PATH && id -u)" != 0 ]; then
   if ! command -v sudo >/dev/null; then
     printf '%s:nosudo;' "$token" >&2
     exit 1
@@ -28,7 +29,10 @@ fi
 
 # This shell's own remarks, such as "Killed", are not the script's.
 exec 3>&2 2>/dev/null
-(exec "$@" 2>&3 3>&-)
+(
+  exec 2>&3 3>&-
+  if [ "$mode" = subshell ]; then gpunode_script; else exec "$@"; fi
+)
 code=$?
 printf '%s:end %s;' "$token" "$code"
 printf '%s:end %s;' "$token" "$code" >&3

@@ -1,6 +1,6 @@
 import { matchesVersion } from "../../catalog/version";
 import { installedDriver } from "../../facts/hardware";
-import type { Check, Subject } from "../check";
+import type { Subject } from "../check";
 import { cardFindings } from "../drift/cards";
 import { driverFindings } from "../drift/driver";
 import { libcudaFindings } from "../drift/libcuda";
@@ -10,7 +10,6 @@ import { toolkitFindings } from "../drift/toolkit";
 import { type Finding, isFinding, type Unknown } from "../finding";
 import { toolkitInUse } from "../in-use";
 import type { DriftCode } from "../rules/drift";
-import { troubleChecks } from "./trouble";
 
 const ofShells: DriftCode[] = [
   "nvcc-shadowed",
@@ -56,10 +55,9 @@ const consequences: Record<string, DriftCode[]> = {
   "gpu-off-bus": [...ofCards, "gpus-changed"],
 };
 
-function withoutConsequences(found: Finding[], subject: Subject): Finding[] {
+function withoutConsequences(found: Finding[], subject: Subject, troubles: Finding[]): Finding[] {
   if (found.length === 0) return found;
   const { facts, settings } = subject;
-  const troubles = troubleChecks.flatMap((check) => check(subject)).filter(isFinding);
   const told = new Set<string>([...found, ...troubles].flatMap(({ code }) => consequences[code] ?? []));
   // A driver that is not the one wished for is told with the stack.
   const wish = settings?.driver.version ?? "keep";
@@ -88,7 +86,8 @@ function unread({ software }: Subject): Unknown[] {
   return [{ check: "login-shell", component: "nvcc", reason }];
 }
 
-const drift: Check = (subject) => {
+/** Leaves out what follows from `troubles`, which were found on the same node. */
+export function checkDrift(subject: Subject, troubles: Finding[]): (Finding | Unknown)[] {
   const inUse = toolkitInUse(subject);
   const canLook = subject.software.isRead && !isGenerationGone(subject.facts);
   const results = [
@@ -100,10 +99,8 @@ const drift: Check = (subject) => {
     ...(canLook ? [...toolkitFindings(subject, inUse), ...libraryFindings(subject, inUse)] : []),
   ];
   return [
-    ...withoutConsequences(results.filter(isFinding), subject),
+    ...withoutConsequences(results.filter(isFinding), subject, troubles),
     ...results.filter((it) => !isFinding(it)),
     ...unread(subject),
   ];
-};
-
-export const driftChecks: Check[] = [drift];
+}

@@ -1,5 +1,5 @@
 // Reading back an audit or a bench that was saved as JSON. Unknown keys are passed over.
-import { z } from "zod";
+import * as z from "zod";
 import { explain, refuse } from "../../fleet/problems";
 import { readText, shownName } from "../../fleet/text-file";
 import { type Audit, statuses } from "../audit";

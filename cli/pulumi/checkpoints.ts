@@ -3,7 +3,7 @@
 // found it, which costs nothing but what this file keeps: the node is the truth.
 import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Intent } from "../../components/resource-inputs";
 import { replaceFile } from "../../disk/replace-file";
 import type { ReadyPlan } from "../../plan/plan";

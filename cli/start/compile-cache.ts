@@ -1,23 +1,23 @@
-// Compiling some 300 files is a third of a short command's time, so V8's compiled code is kept between runs.
+// Compiling is a third of a short command's time, so V8's compiled code is kept between runs.
 // Node.js 22 can do that itself. For Node.js 20 there is v8-compile-cache, but it breaks `import()`.
-import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, statSync } from "node:fs";
 import Module, { createRequire } from "node:module";
 import path from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { Script } from "node:vm";
+import { crc32 } from "node:zlib";
 import { replaceFile } from "../../disk/replace-file";
 import { cacheFolder } from "../../node/cache-folder";
 
-/** By the digest of the source: V8 itself compares no more than its length. */
+/** By the name and the checksum of the source: V8 itself compares no more than its length. */
 type Codes = Map<string, Buffer>;
 
 interface Loader {
   _compile(this: Module, source: string, file: string, format?: string): unknown;
 }
 
-const digestLength = 64;
-const digestOf = (data: string | Buffer): string => createHash("sha256").update(data).digest("hex");
+const sumLength = 8;
+const sumOf = (data: string | Buffer): string => crc32(data).toString(16).padStart(sumLength, "0");
 
 /** The cache only saves time, so no trouble with it may reach the user. */
 function orNothing<T>(work: () => T): T | undefined {
@@ -32,8 +32,8 @@ function orNothing<T>(work: () => T): T | undefined {
 function read(file: string): Codes | undefined {
   if (statSync(file).uid !== process.getuid?.()) return undefined;
   const stored = readFileSync(file);
-  const body = stored.subarray(digestLength);
-  return digestOf(body) === stored.toString("latin1", 0, digestLength)
+  const body = stored.subarray(sumLength);
+  return sumOf(body) === stored.toString("latin1", 0, sumLength)
     ? (deserialize(body) as Codes)
     : undefined;
 }
@@ -41,7 +41,7 @@ function read(file: string): Codes | undefined {
 function write(file: string, scripts: Map<string, Script>): void {
   mkdirSync(path.dirname(file), { recursive: true });
   const body = serialize(new Map([...scripts].map(([key, script]) => [key, script.createCachedData()])));
-  replaceFile(file, Buffer.concat([Buffer.from(digestOf(body)), body]), 0o600);
+  replaceFile(file, Buffer.concat([Buffer.from(sumOf(body)), body]), 0o600);
 }
 
 function loadThrough(file: string): void {
@@ -51,7 +51,7 @@ function loadThrough(file: string): void {
   const loader = Module.prototype as unknown as Loader;
   const original = loader._compile;
   loader._compile = function (source, filename, format) {
-    const key = digestOf(`${filename}\0${source}`);
+    const key = `${filename} ${sumOf(source)}`;
     const cachedData = codes?.get(key);
     // A `Script` cannot import, and an ES module is no valid one.
     const script = source.includes("import(")

@@ -1,5 +1,4 @@
 // What a node's requests are answered from. It is the one file of this folder that a run with no mirror loads.
-import { createRequire } from "node:module";
 import type { Connection } from "../../ssh/connection";
 import type { Relay, RelayKind } from "./relay";
 
@@ -35,13 +34,12 @@ export interface Supply {
   findRef(url: string, ref: string): Promise<Answer>;
 }
 
-const load = createRequire(__filename);
 
 /** Reads a mirror folder, and never the network. */
 export function mirrorAt(folder: string | undefined): Supply | undefined {
   return folder === undefined
     ? undefined
-    : (load("./folder") as typeof import("./folder")).openFolder(folder);
+    : (require("./folder") as typeof import("./folder")).openFolder(folder);
 }
 
 /** `urls` are those that the fleet file and the lock give the script. */
@@ -51,7 +49,7 @@ export function relayTo(
   kind: RelayKind,
   urls: readonly string[] = [],
 ): Relay {
-  return new (load("./relay") as typeof import("./relay")).Relay(connection, supply, kind, urls);
+  return new (require("./relay") as typeof import("./relay")).Relay(connection, supply, kind, urls);
 }
 
 /** The mirror does not hold a repository that is on the node's own disk. */

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import type { Subject } from "../../../audit/check";
-import { driftChecks } from "../../../audit/checks/drift";
+import { checkDrift } from "../../../audit/checks/drift";
+import { troubleChecks } from "../../../audit/checks/trouble";
 import { runsOn } from "../../../audit/drift/cards";
 import type { Finding } from "../../../audit/finding";
 import { runsOf } from "../../../audit/runs";
@@ -37,8 +38,8 @@ function subjectOf(lines: string[]): Subject {
 function told(lines: string[], stack?: Stack): string[] {
   const subject = { ...subjectOf(lines), stack };
   const brief = (it: Finding): string => `${it.severity} ${it.code}`;
-  return driftChecks
-    .flatMap((check) => check(subject))
+  const troubles = troubleChecks.flatMap((check) => check(subject)).filter((it) => "code" in it);
+  return checkDrift(subject, troubles)
     .map((it) => ("code" in it ? brief(it) : `unknown ${it.check}`));
 }
 

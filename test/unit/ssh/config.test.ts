@@ -212,11 +212,9 @@ test("a config that is named must exist", () => {
 
 test("loads no SSH client", () => {
   jest.isolateModules(() => {
-    for (const name of ["ssh2", "node-ssh"]) {
-      jest.doMock(name, () => {
-        throw new Error(`${name} was loaded`);
-      });
-    }
+    jest.doMock("ssh2", () => {
+      throw new Error("ssh2 was loaded");
+    });
     expect(() => jest.requireActual("../../../ssh/config")).not.toThrow();
     expect(() => jest.requireActual("../../../ssh/pool")).toThrow(/was loaded/);
   });
