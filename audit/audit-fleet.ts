@@ -4,16 +4,12 @@ import { toolkitPaths } from "../recipes/settings";
 import { SshError } from "../ssh/connection";
 import type { Pool } from "../ssh/pool";
 import type { Audit, NodeAudit, Status } from "./audit";
-import type { Subject } from "./check";
-import { checkDrift } from "./checks/drift";
-import { troubleChecks } from "./checks/trouble";
+import type { Checked, CheckNode } from "./check-node";
 import { examine } from "./examine";
-import { bySeverity, type Finding, isFinding, type Unknown } from "./finding";
+import { bySeverity, type Finding } from "./finding";
 import { applyIgnores } from "./ignores";
-import { oddOnesOut, type Peer } from "./peers";
-import { runsOf } from "./runs";
+import { oddOnesOut } from "./peers";
 import { faultFinding } from "./unread";
-import { wantedBy, type WantedOf } from "./wanted";
 
 export interface AuditOptions {
   pool: Pool;
@@ -25,37 +21,17 @@ export interface AuditOptions {
   loginShell?: boolean;
 }
 
-/** A node that has been read and checked by itself. Its facts are dropped, so that a large fleet stays small. */
-interface Checked extends Pick<NodeAudit, "os" | "runs" | "findings" | "unknown"> {
-  node: PlannedNode;
-  /** Absent when it could not be read. */
-  peer?: Peer;
-}
-
-async function checkNode(
+async function auditNode(
   node: PlannedNode,
-  wantedOf: WantedOf | undefined,
+  check: CheckNode,
   { pool, timeoutMs = 45_000, loginShell }: AuditOptions,
 ): Promise<Checked> {
-  const { name, address, settings } = node;
-  const examined = await examine(pool.get(address), {
-    toolkitPaths: toolkitPaths(settings),
+  const examined = await examine(pool.get(node.address), {
+    toolkitPaths: toolkitPaths(node.settings),
     timeoutMs,
     loginShell,
   });
-  if ("code" in examined) return { node, runs: {}, findings: [examined], unknown: [] };
-
-  const { os, gpus } = examined.facts;
-  const wanted = await wantedOf?.(node, examined.facts);
-  const subject: Subject = { ...examined, name, settings: wantedOf && settings, stack: wanted?.stack };
-  const troubles = troubleChecks.flatMap((check) => check(subject));
-  const results = [...checkDrift(subject, troubles.filter(isFinding)), ...troubles];
-  const findings = [...examined.findings, ...(wanted?.findings ?? []), ...results.filter(isFinding)];
-  const unknown = results.filter((it): it is Unknown => !isFinding(it));
-  const runs = runsOf(subject);
-  // Nodes that the fleet file tells apart are meant to differ.
-  const kind = JSON.stringify([settings.driver, settings.cuda, settings.cudnn, settings.framework]);
-  return { node, os, runs, findings, unknown, peer: { name, kind, os, gpus, runs, unknown } };
+  return "code" in examined ? { node, runs: {}, findings: [examined], unknown: [] } : check(node, examined);
 }
 
 /** One node's odd answer must not cost the report on all the others. */
@@ -74,9 +50,14 @@ function statusOf({ peer, unknown }: Checked, findings: Finding[]): Status {
 export async function auditFleet(nodes: PlannedNode[], options: AuditOptions): Promise<Audit> {
   const began = new Date();
   const { lock } = options;
-  const wantedOf = lock && wantedBy(lock);
+  // The checks load when the first node has answered, while the others are still at work.
+  let loaded: CheckNode | undefined;
+  const check: CheckNode = (node, examined) => {
+    loaded ??= (require("./check-node") as typeof import("./check-node")).checkerFor(lock);
+    return loaded(node, examined);
+  };
   const checked = await Promise.all(
-    nodes.map((node) => checkNode(node, wantedOf, options).catch((error: unknown) => unchecked(node, error))),
+    nodes.map((node) => auditNode(node, check, options).catch((error: unknown) => unchecked(node, error))),
   );
   const basis = Object.keys(lock?.targets ?? {}).length > 0 ? "lock" : "peers";
   const odd = oddOnesOut(basis === "peers" ? checked.flatMap((it) => it.peer ?? []) : []);

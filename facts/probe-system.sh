@@ -2,16 +2,22 @@
 # Part of the probe: the machine, its system and its disks.
 # shellcheck disable=SC2034,SC2154
 at "the programs in PATH"
-read -r hostname running machine <<EOF
+kernel=/proc/sys/kernel
+# Linux has `arch` from 6.1.
+{ read -r machine <$kernel/arch && read -r running <$kernel/osrelease && read -r hostname <$kernel/hostname; } ||
+  read -r hostname running machine <<EOF
 $(uname -nrm)
 EOF
 say "hostname $hostname"
 say "machine $machine"
-read -r boot_id </proc/sys/kernel/random/boot_id && say "boot $boot_id"
+read -r boot_id <$kernel/random/boot_id && say "boot $boot_id"
 send_file os /etc/os-release || send_file os /usr/lib/os-release
 for tool in awk cat grep readlink uname; do has $tool || say "lacks $tool"; done
 has apt-get && has dpkg && say "apt yes"
-has gcc && say "gcc $(gcc -dumpfullversion -dumpversion)"
+if has gcc; then
+  printf 'gcc '
+  gcc -dumpfullversion -dumpversion || echo
+fi
 
 # free_space FOLDER...: a line for each, after a heading.
 free_space() {

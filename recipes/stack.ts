@@ -83,9 +83,16 @@ export function generationContent(stack: Stack): object {
   return { os, machine, cuda, cudnn, openblas, nccl, apps, gencode };
 }
 
+/** Checking one node asks for its id dozens of times. A stack's parts may be replaced, but are never changed. */
+let last: { parts: unknown[]; id: string } | undefined;
+
 /** Equal stacks have equal ids on every node. */
 export function generationId(stack: Stack): string {
-  return `cuda-${stack.cuda.version}-${digest(generationContent(stack))}`;
+  const content = generationContent(stack);
+  const parts = Object.values(content);
+  if (!last?.parts.every((it, index) => it === parts[index]))
+    last = { parts, id: `cuda-${stack.cuda.version}-${digest(content)}` };
+  return last.id;
 }
 
 export const generationsFolder = "/opt/gpunode/generations";

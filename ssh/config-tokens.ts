@@ -6,9 +6,12 @@ import { SshError } from "./connection";
 /** The tokens that describe a login: host, alias, port, user and the host key's alias. */
 export type LoginTokens = Record<"h" | "n" | "p" | "r" | "k", string>;
 
+let userName: string | undefined;
+
+/** Looked up once, since it may come from a directory server. */
 export function localUser(): string {
   try {
-    return userInfo().username;
+    return (userName ??= userInfo().username);
   } catch {
     // A container may run under a uid that has no name.
     return process.env.USER ?? "root";

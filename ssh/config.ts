@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { type Directive, settingsFor } from "./config-file";
 import { expand, expandHome, expandPath, localUser, pathTokens } from "./config-tokens";
 import { SshError, type Target } from "./connection";
@@ -35,6 +36,17 @@ const DEFAULT_KEYS = ["~/.ssh/id_rsa", "~/.ssh/id_ecdsa", "~/.ssh/id_ed25519"];
 /** Reads only files: it looks up no name and runs no command. Throws an `SshError` of kind `config`. */
 export function resolveTarget(target: Target): ResolvedTarget {
   return resolve(target.host === "local" ? { ...target, sshConfig: "/dev/null" } : target, 0);
+}
+
+/** A key that the target itself names must be there. One from the ssh config may be missing, as in OpenSSH. */
+export function requireKeyFile({ host, identityFiles: [own] }: ResolvedTarget, target: Partial<Target>): void {
+  if (target.identityFile === undefined || own === undefined) return;
+  try {
+    if (readFileSync(own).length > 0) return;
+  } catch {
+    // The same fix serves.
+  }
+  throw new SshError("config", `${host}: cannot read the key ${own}. Correct \`identityFile\`.`);
 }
 
 function wholeNumber(text: string, least: number, most: number, what: string): number {

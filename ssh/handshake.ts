@@ -5,16 +5,7 @@ import type { HostKeyCheck } from "./host-keys";
 import { type HostKey, keyFromBlob } from "./known-hosts";
 import type { Login } from "./login";
 import { printable } from "./printable";
-
-/** A failure that another attempt may not have. */
-export class Unreachable extends Error {}
-
-/** Nothing came in time. */
-export class NoAnswer extends Unreachable {
-  constructor(seconds: number) {
-    super(`no answer in ${seconds} s`);
-  }
-}
+import { Unreachable } from "./unreachable";
 
 type GlobalRequest = (protocol: unknown, name: string, wantsReply: boolean, data: unknown) => void;
 

@@ -2,7 +2,7 @@ import { createHash, createPrivateKey, type KeyObject, sign } from "node:crypto"
 import { existsSync, readFileSync } from "node:fs";
 import { createAgent, type ParsedKey, type SigningRequestOptions, utils } from "ssh2";
 import type { ResolvedTarget } from "./config";
-import { type Endpoint, SshError, type Target } from "./connection";
+import type { Endpoint, Target } from "./connection";
 import type { Secrets } from "./secrets";
 
 /** A key to offer. An encrypted one is unlocked only when a node accepts its public half. */
@@ -107,10 +107,6 @@ export class Keyring {
 
   /** Keys that are named come first: sshd hangs up after a few wrong ones, and an agent may hold many. */
   async identities(resolved: ResolvedTarget, target: Partial<Target>): Promise<Identity[]> {
-    const [own] = resolved.identityFiles;
-    if (target.identityFile !== undefined && own !== undefined && readIfPossible(own) === "") {
-      throw new SshError("config", `${resolved.host}: cannot read the key ${own}. Correct \`identityFile\`.`);
-    }
     const inAgent = await agentIdentities(resolved.agentSocket);
     const load = (text: string, file?: string): Identity[] => {
       if (!this.parsed.has(text)) this.parsed.set(text, parse(text));

@@ -3,24 +3,28 @@ import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Limit } from "p-limit";
 import type { Client } from "ssh2";
-import { loginName, type ResolvedTarget } from "./config";
+import { loginName, requireKeyFile, type ResolvedTarget } from "./config";
 import { type Endpoint, SshError, type Target } from "./connection";
 import { dialCommand, dialDirect, dialThrough } from "./dial";
-import { handshake, NoAnswer, Unreachable } from "./handshake";
 import { HostKeyCheck } from "./host-keys";
 import type { Keyring } from "./identities";
 import { keepAlive } from "./keep-alive";
-import { Login } from "./login";
 import { printable } from "./printable";
+import type { Login } from "./login";
 import type { Prompts } from "./prompts";
 import type { Secrets } from "./secrets";
 import { Turn } from "./turn";
+import { NoAnswer, Unreachable } from "./unreachable";
+
+// These load ssh2, which takes about as long as the nodes' sshd need to start. So the nodes are dialled first.
+const handshakeFile = (): typeof import("./handshake") => require("./handshake");
+const loginFile = (): typeof import("./login") => require("./login");
 
 /** What the links of one pool have in common. */
 export interface Shared {
   prompts: Prompts;
   secrets: Secrets;
-  keyring: Keyring;
+  keyring: () => Keyring;
   handshakes: Limit;
   proxyCommands: Limit;
 }
@@ -167,20 +171,23 @@ export class Link {
     };
 
     try {
-      const identities = await keyring.identities(this.resolved, this.target);
-      const need = {
-        id: `password ${this.name}`,
-        // What was typed for a jump host is not shown to nodes, nor the other way round.
-        group: `${this.role} password ${user}`,
-        question: `Password for ${this.name}:`,
-        given: [this.target.password || process.env.GPUNODE_PASSWORD],
+      requireKeyFile(this.resolved, this.target);
+      const prepareLogin = async (): Promise<Login> => {
+        const identities = await keyring().identities(this.resolved, this.target);
+        const need = {
+          id: `password ${this.name}`,
+          // What was typed for a jump host is not shown to nodes, nor the other way round.
+          group: `${this.role} password ${user}`,
+          question: `Password for ${this.name}:`,
+          given: [this.target.password || process.env.GPUNODE_PASSWORD],
+        };
+        const passwords = secrets.guesses(need, this.refusedPasswords);
+        return new (loginFile().Login)(this.name, user, identities, passwords, prompts, abort);
       };
-      const passwords = secrets.guesses(need, this.refusedPasswords);
-      const login = new Login(this.name, user, identities, passwords, prompts, abort);
-      const logIn = async (stream: Duplex): Promise<Session> => {
+      const logIn = async (stream: Duplex, login: Login): Promise<Session> => {
         ended.throwIfAborted();
         if (stream.destroyed || !stream.writable) throw new Unreachable("it closed the connection");
-        const { client, hostKey } = await inTime(handshake(this.name, stream, this.check, login, abort));
+        const { client, hostKey } = await inTime(handshakeFile().handshake(this.name, stream, this.check, login, abort));
         const dead = (): void => abort(new NoAnswer(aliveSeconds * aliveCount));
         const timer = keepAlive(client, stream, aliveSeconds, aliveCount, dead);
         ended.addEventListener("abort", () => clearInterval(timer));
@@ -195,9 +202,10 @@ export class Link {
       };
 
       if (proxyCommand !== undefined) {
+        const login = await prepareLogin();
         return await this.turn.take(proxyCommands, () => {
           ended.throwIfAborted();
-          return logIn(dialCommand(proxyCommand, ended));
+          return logIn(dialCommand(proxyCommand, ended), login);
         });
       }
       ended.throwIfAborted();
@@ -209,7 +217,8 @@ export class Link {
         }),
       );
       this.isDialled = true;
-      return await this.turn.take(handshakes, () => logIn(stream), stream);
+      const login = await prepareLogin();
+      return await this.turn.take(handshakes, () => logIn(stream, login), stream);
     } catch (error) {
       abort(error);
       throw error;

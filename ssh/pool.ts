@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import type { Transport } from "./channel";
 import { loginName, type ResolvedTarget, resolveTarget } from "./config";
 import type { Connection, Endpoint, RunOptions, RunResult, Target } from "./connection";
-import { Keyring } from "./identities";
+import type { Keyring } from "./identities";
 import { Link, type Shared } from "./link";
 import { LocalTransport } from "./local";
 import type { Prompter } from "./prompter";
@@ -107,10 +107,11 @@ export class Pool {
   constructor(prompter?: Prompter) {
     const prompts = new Prompts(prompter);
     const secrets = new Secrets(prompts);
+    let keyring: Keyring | undefined;
     this.shared = {
       prompts,
       secrets,
-      keyring: new Keyring(secrets),
+      keyring: () => (keyring ??= new (require("./identities") as typeof import("./identities")).Keyring(secrets)),
       handshakes: pLimit(MAX_HANDSHAKES),
       proxyCommands: pLimit(MAX_PROXY_COMMANDS),
     };

@@ -3,7 +3,7 @@
 import { mkdirSync, readFileSync, statSync } from "node:fs";
 import Module, { createRequire } from "node:module";
 import path from "node:path";
-import { deserialize, serialize } from "node:v8";
+import { deserialize, serialize, setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { crc32 } from "node:zlib";
 import { replaceFile } from "../../disk/replace-file";
@@ -47,10 +47,11 @@ function write(file: string, scripts: Map<string, Script>): void {
 function loadThrough(file: string): void {
   const codes = orNothing(() => read(file));
   const scripts = new Map<string, Script>();
-  let isStale = false;
+  let [isStale, isStarting] = [false, true];
   const loader = Module.prototype as unknown as Loader;
   const original = loader._compile;
   loader._compile = function (source, filename, format) {
+    if (!isStarting && !filename.includes("/node_modules/ssh2/")) return original.call(this, source, filename, format);
     const key = `${filename} ${sumOf(source)}`;
     const cachedData = codes?.get(key);
     // A `Script` cannot import, and an ES module is no valid one.
@@ -64,8 +65,8 @@ function loadThrough(file: string): void {
     const body = script.runInThisContext() as (...args: unknown[]) => unknown;
     return body.call(this.exports, this.exports, require, this, filename, path.dirname(filename));
   };
-  // What loads later, such as Pulumi's SDK, is for long runs, and would only make the file slow to read.
-  setImmediate(() => (loader._compile = original));
+  // What else loads later, such as Pulumi's SDK, is for long runs, and would only make the file slow to read.
+  setImmediate(() => (isStarting = false));
   // At the end, when the functions that the run needed have been compiled too.
   process.on("exit", () => isStale && orNothing(() => write(file, scripts)));
 }
@@ -77,5 +78,9 @@ export function cacheCompiledCode(command = ""): void {
   if (!folder) return;
   const { enableCompileCache } = Module as { enableCompileCache?: (folder: string) => unknown };
   if (enableCompileCache) enableCompileCache(folder);
-  else loadThrough(path.join(folder, command));
+  else {
+    // In a run of a few seconds, V8's optimizing compiler spends more than it saves on all but the hottest code.
+    setFlagsFromString("--interrupt-budget=2000000");
+    loadThrough(path.join(folder, command));
+  }
 }

@@ -38,7 +38,7 @@ if [ -e "$lab/secure-boot" ]; then
 fi
 
 kernel=$(printf '%s\n' /boot/vmlinuz-* | sed 's|/boot/vmlinuz-||' | sort -V | tail -n 1)
-echo "$kernel" >/run/gpunode-lab/kernel
+echo "$kernel" | tee /run/gpunode-lab/osrelease >/run/gpunode-lab/kernel
 echo "[    0.000000] Linux version $kernel" >/run/gpunode-lab/kernel-log
 if [ -e "$lab/nouveau" ] && ! grep -qsx 'blacklist nouveau' "/boot/initrd.img-$kernel"; then
   modprobe nouveau

@@ -8,10 +8,9 @@ case $* in
   -r) echo "$release" ;;
   -m) echo "$machine" ;;
   -n) exec /bin/uname.real -n ;;
-  -nrm) read -r name </proc/sys/kernel/hostname && echo "$name $release $machine" ;;
   *)
     real=$(/bin/uname.real "$@") || exit
-    read -r real_release </proc/sys/kernel/osrelease
+    read -r real_release </run/gpunode-lab/host-kernel
     printf '%s\n' "$real" | sed "s|$real_release|$release|; s|x86_64|$machine|g"
     ;;
 esac

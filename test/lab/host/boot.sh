@@ -33,6 +33,10 @@ done
 mount -t tmpfs -o mode=755 tmpfs proc/driver
 cat /proc/sys/kernel/random/uuid >run/gpunode-lab/boot_id
 mount --bind -o ro run/gpunode-lab/boot_id proc/sys/kernel/random/boot_id
+# hardware/init.sh writes the release of the kernel that it boots.
+tee run/gpunode-lab/host-kernel </proc/sys/kernel/osrelease >run/gpunode-lab/osrelease
+mount --bind -o ro run/gpunode-lab/osrelease proc/sys/kernel/osrelease
+[ ! -e etc/gpunode-lab/machine ] || [ ! -e proc/sys/kernel/arch ] || mount --bind -o ro etc/gpunode-lab/machine proc/sys/kernel/arch
 : >run/gpunode-lab/modules
 # A kernel without module support has no such file to cover.
 [ ! -e proc/modules ] || mount --bind -o ro run/gpunode-lab/modules proc/modules

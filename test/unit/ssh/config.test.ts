@@ -216,6 +216,6 @@ test("loads no SSH client", () => {
       throw new Error("ssh2 was loaded");
     });
     expect(() => jest.requireActual("../../../ssh/config")).not.toThrow();
-    expect(() => jest.requireActual("../../../ssh/pool")).toThrow(/was loaded/);
+    expect(() => jest.requireActual("../../../ssh/handshake")).toThrow(/was loaded/);
   });
 });

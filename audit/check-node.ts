@@ -1,0 +1,40 @@
+import type { Lock } from "../fleet/lock";
+import type { PlannedNode } from "../plan/plan";
+import type { NodeAudit } from "./audit";
+import type { Subject } from "./check";
+import { checkDrift } from "./checks/drift";
+import { troubleChecks } from "./checks/trouble";
+import type { Examined } from "./examine";
+import { isFinding, type Unknown } from "./finding";
+import type { Peer } from "./peers";
+import { runsOf } from "./runs";
+import { wantedBy, type WantedOf } from "./wanted";
+
+/** A node that has been read and checked by itself. Its facts are dropped, so that a large fleet stays small. */
+export interface Checked extends Pick<NodeAudit, "os" | "runs" | "findings" | "unknown"> {
+  node: PlannedNode;
+  /** Absent when it could not be read. */
+  peer?: Peer;
+}
+
+export type CheckNode = (node: PlannedNode, examined: Examined) => Promise<Checked>;
+
+async function check(node: PlannedNode, examined: Examined, wantedOf: WantedOf | undefined): Promise<Checked> {
+  const { name, settings } = node;
+  const { os, gpus } = examined.facts;
+  const wanted = await wantedOf?.(node, examined.facts);
+  const subject: Subject = { ...examined, name, settings: wantedOf && settings, stack: wanted?.stack };
+  const troubles = troubleChecks.flatMap((check) => check(subject));
+  const results = [...checkDrift(subject, troubles.filter(isFinding)), ...troubles];
+  const findings = [...examined.findings, ...(wanted?.findings ?? []), ...results.filter(isFinding)];
+  const unknown = results.filter((it): it is Unknown => !isFinding(it));
+  const runs = runsOf(subject);
+  // Nodes that the fleet file tells apart are meant to differ.
+  const kind = JSON.stringify([settings.driver, settings.cuda, settings.cudnn, settings.framework]);
+  return { node, os, runs, findings, unknown, peer: { name, kind, os, gpus, runs, unknown } };
+}
+
+export function checkerFor(lock: Lock | undefined): CheckNode {
+  const wantedOf = lock && wantedBy(lock);
+  return (node, examined) => check(node, examined, wantedOf);
+}
