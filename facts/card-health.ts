@@ -1,4 +1,4 @@
-// What the bus, the driver and the kernel's log say of each card, from the output of examine-cards.sh.
+// What the bus, the driver and the kernel's log say of each card, from the output of examine.sh.
 import { busIdIn, type GpuEvent, readGpuEvents } from "./kernel-log";
 import type { TaggedLines } from "./tagged-lines";
 

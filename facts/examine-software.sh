@@ -71,6 +71,7 @@ sw_shell() {
 # Ends with a line of its own, since a program that a startup file leaves running would keep the pipe open.
 sw_login() {
   if [ -n "${GPUNODE_NO_LOGIN_SHELL:-}" ]; then return; fi
+  [ -z "$login_libraries" ] || export LD_LIBRARY_PATH="$login_libraries"
   case ${SHELL:-} in
     *csh) echo '/usr/bin/env; echo gpunode-end' | exec_within 4 "$SHELL" -l ;;
     *) exec_within 4 "${SHELL:-/bin/sh}" -l -c 'echo; /usr/bin/env; echo gpunode-end' ;;
@@ -177,7 +178,7 @@ sw_startup_files() {
 sw_all() {
   folders=$nl tops=$nl
   set -f
-  sw_shell ssh "$PATH" "${CUDA_HOME:-}" "${LD_LIBRARY_PATH:-}"
+  sw_shell ssh "$PATH" "${CUDA_HOME:-}" "$login_libraries"
   cd / || return
   if [ -L /usr/local/cuda ] && [ ! -e /usr/local/cuda ]; then say "link-dangles yes"; fi
   [ -z "${GPUNODE_NO_LOGIN_SHELL:-}" ] || say "login-skipped yes"

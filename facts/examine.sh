@@ -6,9 +6,12 @@ is_audit=yes
 . ./probe-parts.sh
 . ./probe-rpm.sh
 . ./examine-repositories.sh
-{ wanted_keys=$(run_readers 2>&1 >&7) || exit; } 7>&1
-jobs=
-each_line "$wanted_keys" send_keys
+. ./examine-log.sh
+told=
+if wants_log; then read_with_log dmesg; else read_with_log none; fi
+each_line "$told" send_keys
+if wants_log && has journalctl; then read_with_log journal; fi
+if wants_log && [ -r /var/log/kern.log ]; then read_with_log kern.log; fi
 say "end yes"
 . ./examine-health.sh
 . ./examine-software.sh

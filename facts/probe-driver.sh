@@ -56,7 +56,7 @@ for device in /sys/bus/pci/devices/*; do
   case $class in 0x030[02]*) cards="$cards $device" ;; esac
 done
 at /proc/driver/nvidia/version
-IFS= read -r banner </proc/driver/nvidia/version && say "nvrm $banner"
+send_file nvrm /proc/driver/nvidia/version
 
 at "the loader's cache"
 loader_cache=$(ldconfig -p)

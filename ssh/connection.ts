@@ -42,7 +42,10 @@ export interface RunOptions {
   timesConnecting?: boolean;
   /** The run fails once the node has printed more, in MiB. Default: 64. */
   maxOutputMib?: number;
-  /** Runs it in a subshell of the shell that starts it, which saves two processes. `$$` is then that shell. Not with `sudo`. */
+  /**
+   * Runs it as a function in a subshell of the shell that starts it, which saves two processes. `$$` is then that shell,
+   * and a syntax error looks like a login that failed. It has no effect with `sudo`.
+   */
   inSubshell?: boolean;
   /** Called with each line of the script's standard output as it comes. */
   onLine?: (line: string) => void;

@@ -17,8 +17,6 @@ export interface Request {
 }
 
 let startScript: string | undefined;
-/** A fleet's nodes get the same script one after another. */
-let last = { script: "", quoted: Buffer.from("''") };
 
 export function buildRequest(
   script: string,
@@ -43,10 +41,11 @@ export function buildRequest(
     ...Object.entries(env).map(([name, value]) => `export ${name}=${quote(value)}`),
     ...(stdin ? [] : ["exec </dev/null"]),
     `printf '%s:begin;' ${token}; printf '%s:begin;' ${token} >&2`,
-    "eval ",
+    // eval keeps a syntax error within the marks, at the cost of parsing twice.
+    inSubshell && !sudo ? script : `eval ${quote(script)}`,
+    "}",
   ];
-  if (script !== last.script) last = { script, quoted: Buffer.from(quote(script)) };
-  const payload = Buffer.concat([Buffer.from(lines.join("\n")), last.quoted, Buffer.from("\n}")]);
+  const payload = Buffer.from(lines.join("\n"));
 
   startScript ??= readFileSync(
     path.join(path.dirname(require.resolve("gpunode/package.json")), "ssh/start.sh"),
