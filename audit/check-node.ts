@@ -19,7 +19,11 @@ export interface Checked extends Pick<NodeAudit, "os" | "runs" | "findings" | "u
 
 export type CheckNode = (node: PlannedNode, examined: Examined) => Promise<Checked>;
 
-async function check(node: PlannedNode, examined: Examined, wantedOf: WantedOf | undefined): Promise<Checked> {
+async function check(
+  node: PlannedNode,
+  examined: Examined,
+  wantedOf: WantedOf | undefined,
+): Promise<Checked> {
   const { name, settings } = node;
   const { os, gpus } = examined.facts;
   const wanted = await wantedOf?.(node, examined.facts);

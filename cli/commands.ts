@@ -3,7 +3,6 @@
 import { Command, Option } from "commander";
 import { plain } from "./output";
 
-
 /** What each `cli/<command>.ts` exports. The result is the exit code. */
 interface CommandFile {
   run(args: string[], flags: object): Promise<number>;

@@ -10,7 +10,6 @@ import { SshError } from "../ssh/connection";
 import { createOutput, hasDocument, type Output } from "./output";
 import { EngineError } from "./pulumi/engine-error";
 
-
 /** 2 for bad input or an impossible wish, 1 for work that failed, undefined for a fault of gpunode's own. */
 export function exitCodeOf(error: unknown): 1 | 2 | undefined {
   if (error instanceof SshError) return error.kind === "config" ? 2 : 1;

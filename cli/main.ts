@@ -3,7 +3,6 @@ import { declare } from "./commands";
 import { report, wantsJson } from "./failure";
 import { plain } from "./output";
 
-
 /** Runs one command line, and gives its exit code. */
 export async function main(argv: string[]): Promise<number> {
   let code = 0;

@@ -75,7 +75,9 @@ function readEvents(lines: TaggedLines): CardHealth["events"] {
 export function readCardHealth(lines: TaggedLines): CardHealth {
   const smi = lines.all("smi");
   return {
-    silent: lines.words("config").flatMap(([busId = "", ...bytes]) => (bytes.join("") === "ffff" ? busId : [])),
+    silent: lines
+      .words("config")
+      .flatMap(([busId = "", ...bytes]) => (bytes.join("") === "ffff" ? busId : [])),
     listed: [...rowsOf(smi).keys()],
     smiMessages: [...new Set(smi.filter((it) => it && !isRow(it) && !/^(exit=|Field )/.test(it)))].slice(
       0,

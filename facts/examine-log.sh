@@ -6,7 +6,7 @@
 # A flood of one event must not push out the others, so each is sent once, with its count and its last line.
 reader kernel_log '
   function kernel_log(source, b,   number, lines, is_unusable, is_whole, card, card_at, line, key, keys, n, count, last, i) {
-    while ((getline < "-") > 0) {
+    while ((getline < "/dev/stdin") > 0) {
       number++
       if (/Starting gVisor|^-- cut$/) is_unusable = 1
       if (!/^-- /) lines++

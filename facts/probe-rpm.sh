@@ -14,9 +14,10 @@ say_rpm_owner() { read_rpm -qf "$1" >/dev/null || say "unpackaged $1"; }
 ask_rpm() {
   listed=$(read_rpm -qa --qf '%{NAME} %{ARCH} %{VERSION}-%{RELEASE}\n') && [ -n "$listed" ] || return 1
   each_line "$libcuda" say_rpm_owner
-  say "$listed" | awk '$2 !~ /^i.86$/ && $1 ~ /cuda|nvidia|^libcu[a-z]+-|^libnv|^libnpp|nccl|cudnn|nsight|openblas|^(dkms|gcc-c\+\+)$/ {
-    print "package " $1, $3
-  }'
+  say "$listed" | awk '
+    $2 !~ /^i.86$/ && $1 ~ /cuda|nvidia|^libcu[a-z]+-|^libnv|^libnpp|nccl|cudnn|nsight|openblas|^(dkms|gcc-c\+\+)$/ {
+      print "package " $1, $3
+    }'
 }
 
 if [ -z "$package_manager" ] && has rpm; then

@@ -18,7 +18,12 @@ export async function runTethered(
     },
   });
   try {
-    return await connection.run(script, { ...options, stdin, inSubshell: true, env: { ...options.env, GPUNODE_TETHER: "1" } });
+    return await connection.run(script, {
+      ...options,
+      stdin,
+      inSubshell: true,
+      env: { ...options.env, GPUNODE_TETHER: "1" },
+    });
   } finally {
     clearTimeout(timer);
   }

@@ -12,7 +12,8 @@ const root = path.dirname(require.resolve("../package.json"));
 // zod has its messages in some sixty languages, and loads the English by itself.
 const withoutLocales = {
   name: "without-locales",
-  setup: (it) => it.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({ contents: "export {}" })),
+  setup: (it) =>
+    it.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({ contents: "export {}" })),
 };
 
 const options = {
@@ -34,7 +35,9 @@ const options = {
 function licenceOf(folder) {
   const name = readdirSync(path.join(root, folder)).find((it) => /^licen[sc]e/i.test(it));
   const { license, author } = JSON.parse(readFileSync(path.join(root, folder, "package.json"), "utf8"));
-  const text = name ? readFileSync(path.join(root, folder, name), "utf8") : `${license}; ${author?.name ?? author}\n`;
+  const text = name
+    ? readFileSync(path.join(root, folder, name), "utf8")
+    : `${license}; ${author?.name ?? author}\n`;
   return `== ${folder.replace(/.*node_modules\//, "")} ==\n\n${text}`;
 }
 
@@ -47,7 +50,9 @@ function write(name, text) {
 
 build(options).then(
   ({ outputFiles, metafile }) => {
-    const packages = Object.keys(metafile.inputs).flatMap((it) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(it)?.[0] ?? []);
+    const packages = Object.keys(metafile.inputs).flatMap(
+      (it) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(it)?.[0] ?? [],
+    );
     write("gpunode.js", outputFiles[0].text);
     write("gpunode.licenses.txt", [...new Set(packages)].sort().map(licenceOf).join("\n"));
   },

@@ -39,7 +39,10 @@ export function resolveTarget(target: Target): ResolvedTarget {
 }
 
 /** A key that the target itself names must be there. One from the ssh config may be missing, as in OpenSSH. */
-export function requireKeyFile({ host, identityFiles: [own] }: ResolvedTarget, target: Partial<Target>): void {
+export function requireKeyFile(
+  { host, identityFiles: [own] }: ResolvedTarget,
+  target: Partial<Target>,
+): void {
   if (target.identityFile === undefined || own === undefined) return;
   try {
     if (readFileSync(own).length > 0) return;

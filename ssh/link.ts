@@ -187,7 +187,9 @@ export class Link {
       const logIn = async (stream: Duplex, login: Login): Promise<Session> => {
         ended.throwIfAborted();
         if (stream.destroyed || !stream.writable) throw new Unreachable("it closed the connection");
-        const { client, hostKey } = await inTime(handshakeFile().handshake(this.name, stream, this.check, login, abort));
+        const { client, hostKey } = await inTime(
+          handshakeFile().handshake(this.name, stream, this.check, login, abort),
+        );
         const dead = (): void => abort(new NoAnswer(aliveSeconds * aliveCount));
         const timer = keepAlive(client, stream, aliveSeconds, aliveCount, dead);
         ended.addEventListener("abort", () => clearInterval(timer));

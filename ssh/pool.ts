@@ -111,7 +111,8 @@ export class Pool {
     this.shared = {
       prompts,
       secrets,
-      keyring: () => (keyring ??= new (require("./identities") as typeof import("./identities")).Keyring(secrets)),
+      keyring: () =>
+        (keyring ??= new (require("./identities") as typeof import("./identities")).Keyring(secrets)),
       handshakes: pLimit(MAX_HANDSHAKES),
       proxyCommands: pLimit(MAX_PROXY_COMMANDS),
     };

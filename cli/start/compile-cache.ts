@@ -33,9 +33,7 @@ function read(file: string): Codes | undefined {
   if (statSync(file).uid !== process.getuid?.()) return undefined;
   const stored = readFileSync(file);
   const body = stored.subarray(sumLength);
-  return sumOf(body) === stored.toString("latin1", 0, sumLength)
-    ? (deserialize(body) as Codes)
-    : undefined;
+  return sumOf(body) === stored.toString("latin1", 0, sumLength) ? (deserialize(body) as Codes) : undefined;
 }
 
 function write(file: string, scripts: Map<string, Script>): void {
@@ -51,7 +49,8 @@ function loadThrough(file: string): void {
   const loader = Module.prototype as unknown as Loader;
   const original = loader._compile;
   loader._compile = function (source, filename, format) {
-    if (!isStarting && !filename.includes("/node_modules/ssh2/")) return original.call(this, source, filename, format);
+    if (!isStarting && !filename.includes("/node_modules/ssh2/"))
+      return original.call(this, source, filename, format);
     const key = `${filename} ${sumOf(source)}`;
     const cachedData = codes?.get(key);
     // A `Script` cannot import, and an ES module is no valid one.

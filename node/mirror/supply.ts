@@ -34,7 +34,6 @@ export interface Supply {
   findRef(url: string, ref: string): Promise<Answer>;
 }
 
-
 /** Reads a mirror folder, and never the network. */
 export function mirrorAt(folder: string | undefined): Supply | undefined {
   return folder === undefined

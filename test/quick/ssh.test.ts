@@ -93,8 +93,8 @@ describeLab("ssh", () => {
     test.each(["bash", "tcsh", "zsh", "fish"])("under %s, a banner and a noisy rc file", async (user) => {
       const connection = newPool().get(to("a", { user, port: 2203 }));
       const odd = 'it\'s "$(odd)" !x \\ é\n';
-      for (const sudo of [false, true]) {
-        const options = { sudo, args: [odd], env: { ODD: odd }, stdin: Buffer.from("in") };
+      for (const { sudo, inSubshell } of [{ sudo: false }, { sudo: true }, { inSubshell: true }]) {
+        const options = { sudo, inSubshell, args: [odd], env: { ODD: odd }, stdin: Buffer.from("in") };
         const result = await connection.run(
           'id -un; printf %s "$1"; cat; printf %s "$ODD" >&2; exit 3',
           options,

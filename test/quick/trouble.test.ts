@@ -18,8 +18,9 @@ const xid = (number: number): string =>
   log(`Xid (PCI:0000:3b:00): ${number}, pid=4242, name=python3, Ch 00000008`);
 
 const tidy = `rm -rf /etc/gpunode-lab/faults /etc/gpunode-lab/dmesg-restrict ${sources}/* /etc/yum.repos.d /var/log/kern.log \\
-  /boot/*lab2* ${modules}/kernel /etc/modprobe.d/by-hand.conf /var/lib/dpkg/info/linux-image-amd64.md5sums /etc/dnf \\
+  /boot/*lab2* ${modules}/kernel /etc/modprobe.d/by-hand.conf /etc/dnf \\
   /etc/systemd/system/timers.target.wants/dnf-*
+  sed -i '/^Package: linux-image-amd64$/,/^$/d' /var/lib/dpkg/status
   sed -i 1!d /run/gpunode-lab/kernel-log
   printf '\\336\\020' >/sys/bus/pci/devices/${card}/config
   modprobe nvidia`;
@@ -38,7 +39,7 @@ const troubles: [string, string, string[], string][] = [
   ],
   [
     "a kernel meta-package without its headers",
-    "touch /var/lib/dpkg/info/linux-image-amd64.md5sums",
+    "printf 'Package: linux-image-amd64\\nStatus: install ok installed\\nArchitecture: amd64\\nVersion: 6.1\\n\\n' >>/var/lib/dpkg/status",
     ["warning kernel-headers-missing"],
     "install linux-headers-amd64",
   ],

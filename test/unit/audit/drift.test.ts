@@ -39,8 +39,7 @@ function told(lines: string[], stack?: Stack): string[] {
   const subject = { ...subjectOf(lines), stack };
   const brief = (it: Finding): string => `${it.severity} ${it.code}`;
   const troubles = troubleChecks.flatMap((check) => check(subject)).filter((it) => "code" in it);
-  return checkDrift(subject, troubles)
-    .map((it) => ("code" in it ? brief(it) : `unknown ${it.check}`));
+  return checkDrift(subject, troubles).map((it) => ("code" in it ? brief(it) : `unknown ${it.check}`));
 }
 
 const libcuda = (folder: string, version: string): string[] => [

@@ -53,7 +53,7 @@ test.each([" ", "/", "1", "1.", "a"])("long runs of %j under every tag are read"
 });
 
 test("a home that was slow while every mount answers is no finding", async () => {
-  const slow = "stalled home /home/bob\nasked nfs4 /home\n";
+  const slow = "at-home /home/ann\nat-home /home/bob\nstalled home\nasked nfs4 /home\n";
   const read = (text: string): Promise<unknown> => examine(printing(text + whole), options);
   expect(await read(`${slow}answered nfs4 /home`)).toMatchObject({ findings: [] });
   expect(await read(`asked cifs /data\n${slow}`)).toMatchObject({

@@ -90,11 +90,15 @@ test("the offline commands load neither Pulumi nor ssh2", () => {
       line,
       line.startsWith("explain") ? 1 : 0,
     ]);
-    expect(read("loaded")).toContain(`cli/${line === "--help" ? "main" : line.split(" ")[0]}.js`);
-    expect(read("loaded")).not.toMatch(/node_modules\/(@pulumi|@grpc|ssh2|node-ssh)/);
-    // These only slow the start.
-    expect(read("loaded")).not.toMatch(/node_modules\/(semver|zod\/v4\/locales\/index)/);
+    expect(read("loaded")).toContain("dist/gpunode.js");
+    expect(read("loaded")).not.toMatch(/node_modules\/(@pulumi|@grpc|ssh2|semver)/);
   }
+  // What is inside the one file would not show in that list.
+  const inside = fs
+    .readFileSync(path.join(bin, "../../dist/gpunode.licenses.txt"), "utf8")
+    .match(/^== .* ==$/gm);
+  expect(inside).toContain("== zod ==");
+  expect(inside.join()).not.toMatch(/pulumi|grpc|ssh2/);
 });
 
 test("a reader that leaves early causes no complaint", () => {

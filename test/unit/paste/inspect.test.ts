@@ -24,7 +24,7 @@ test("UTF-16 gives JSON, with neither Pulumi nor SSH loaded", () => {
     "--json",
   );
   expect(JSON.parse(stdout)).toMatchObject(outputs.deviceQuery[1]);
-  expect(stderr).toContain("node_modules/commander");
+  expect(stderr).toContain("dist/gpunode.js");
   expect(stderr).not.toMatch(/node_modules\/(@pulumi|ssh2)/);
   expect(status).toBe(0);
 });

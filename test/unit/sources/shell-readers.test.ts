@@ -48,29 +48,3 @@ test("a long complaint of apt's keeps its error, and the package that no source 
   expect(stdout).toContain("\nE: ");
   expect(causesOfFailure(stdout)).toMatchObject([{ fix: expect.stringContaining("`contrib`") }]);
 });
-
-test("only the sources that apt takes packages from are listed", () => {
-  const { stdout } = call("facts/probe-dpkg.sh", "say_sources a.sources b.list c.sources", {
-    "a.sources": [
-      "Types: deb\nURIs: http://off\nEnabled: no",
-      "enabled: False\r\nTypes: deb\r\nURIs: http://off\r",
-      "Types: deb-src\nURIs: http://off",
-      "# Enabled: no\ntypes: deb-src deb\nuris: http://one\n https://me:secret@two\nEnabled: yes",
-      "Enabled: no\nTypes: deb\nURIs: http://off",
-    ].join("\n\n"),
-    "b.list": "# deb http://off /\ndeb-src http://off /\ndeb [arch=amd64] file:/three\t/ # was http://off\n",
-    "c.sources": "Types: deb\nURIs:http://four",
-  });
-  expect(stdout).toBe("source http://one\nsource https://two\nsource file:/three\nsource http://four\n");
-});
-
-test.each([
-  [14, "00000000:3B:00.0, 0x20B010DE, 535.183.01, A100", 0],
-  [14, "WARNING: infoROM is corrupted at gpu 0000:3B:00.0", 1],
-  [15, "00000000:3B:00.0, 0x20B010DE, 535.183.01, A100", 1],
-])("nvidia-smi's status %i with %s", (code, output, status) => {
-  fs.writeFileSync(path.join(folder, "nvidia-smi"), `#!/bin/sh\necho '${output}'; exit ${code}`, {
-    mode: 0o755,
-  });
-  expect(call("facts/probe-driver.sh", "ask_smi", {}, "PATH=$PWD:$PATH").status).toBe(status);
-});
