@@ -1,3 +1,4 @@
+import { isatty } from "node:tty";
 import { type Fleet, FleetError } from "../fleet/fleet";
 import { limitMatcher } from "../fleet/limit";
 import { loadFleet } from "../fleet/load";
@@ -36,7 +37,7 @@ export interface Session {
 
 /** Undefined without a terminal. It asks on stderr, since stdout may be a JSON document. */
 export function terminalPrompter(): Prompter | undefined {
-  if (!process.stdin.isTTY || !process.stderr.isTTY) return undefined;
+  if (!isatty(0) || !isatty(2)) return undefined;
   const onStderr = { output: process.stderr };
   return {
     confirm: async (question) =>

@@ -81,7 +81,6 @@ export function declareCommands(
     connection: pulumi.Input<Connection> | undefined,
     ignoreChanges: string[],
   ): pulumi.Resource => {
-    // eslint-disable-next-line @typescript-eslint/no-require-imports -- most fleets never need it loaded
     const { local, remote } = require("@pulumi/command") as typeof import("@pulumi/command");
     let dependsOn: pulumi.Resource = current;
     for (const command of commands) {

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Part of an audit: what the kernel's log says of each card.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2034,SC2154
 
 # Reads a log on standard input, and tells the script "log-whole" if it goes back to the boot.
 # A flood of one event must not push out the others, so each is sent once, with its count and its last line.

@@ -68,13 +68,13 @@ sw_shell() {
   sw_say shell "$1" "$nvcc" "$top" "$3" "$real" "$searched" "$personal"
 }
 
-# Ends with a line of its own, since a program that a startup file leaves running would keep the pipe open.
+# env prints the variable that it adds last. That marks the end, since a program that a startup file leaves running would keep the pipe open.
 sw_login() {
   if [ -n "${GPUNODE_NO_LOGIN_SHELL:-}" ]; then return; fi
   [ -z "$login_libraries" ] || export LD_LIBRARY_PATH="$login_libraries"
   case ${SHELL:-} in
-    *csh) echo '/usr/bin/env; echo gpunode-end' | exec_within 4 "$SHELL" -l ;;
-    *) exec_within 4 "${SHELL:-/bin/sh}" -l -c 'echo; /usr/bin/env; echo gpunode-end' ;;
+    *csh) echo 'exec /usr/bin/env gpunode-end=' | exec_within 4 "$SHELL" -l ;;
+    *) exec_within 4 "${SHELL:-/bin/sh}" -l -c 'echo; exec /usr/bin/env gpunode-end=' ;;
   esac
 }
 
@@ -85,7 +85,7 @@ sw_read_login() {
       PATH=*) path=${line#*=} ;;
       CUDA_HOME=*) home=${line#*=} ;;
       LD_LIBRARY_PATH=*) libraries=${line#*=} ;;
-      gpunode-end) sw_shell login "$path" "$home" "$libraries" && return ;;
+      gpunode-end=) sw_shell login "$path" "$home" "$libraries" && return ;;
     esac
   done
 }

@@ -43,7 +43,7 @@ export interface RunOptions {
   /** The run fails once the node has printed more, in MiB. Default: 64. */
   maxOutputMib?: number;
   /**
-   * Runs it as a function in a subshell of the shell that starts it, which saves two processes. `$$` is then that shell,
+   * Runs it as a function in a subshell of the shell that starts it, which saves three processes. `$$` is then that shell,
    * and a syntax error looks like a login that failed. It has no effect with `sudo`.
    */
   inSubshell?: boolean;

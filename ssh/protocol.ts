@@ -14,6 +14,8 @@ export interface Request {
   starter: Buffer;
   /** Second on standard input: the script, its arguments and its environment. Empty where `starter` has them. */
   payload: Buffer;
+  /** The shell reads `starter` by itself, and would swallow what follows. So the script's input waits for its mark. */
+  readsAhead: boolean;
 }
 
 let startScript: string | undefined;
@@ -45,17 +47,18 @@ export function buildRequest(
     inSubshell && !sudo ? script : `eval ${quote(script)}`,
     "}",
   ];
-  const payload = Buffer.from(lines.join("\n"));
-
   startScript ??= readFileSync(
     path.join(path.dirname(require.resolve("gpunode/package.json")), "ssh/start.sh"),
     "utf8",
   );
-  const mode = sudo ? (sudoMayAsk ? "sudo" : "sudo-n") : inSubshell ? "subshell" : "plain";
-  const start = Buffer.from(`{ set -- ${token} ${payload.length} ${mode}\n${startScript}}`);
-  if (mode !== "subshell") return { token, command: commandFor(start), starter: start, payload };
-  const starter = Buffer.concat([Buffer.from("gpunode_script() "), payload, Buffer.from("\n"), start]);
-  return { token, command: commandFor(starter), starter, payload: Buffer.alloc(0) };
+  if (inSubshell && !sudo) {
+    const starter = `{ gpunode_script() ${lines.join("\n")}\nset -- ${token} 0 subshell\n${startScript}exit; }\n`;
+    return { token, command: "exec /bin/sh -s", starter: Buffer.from(starter), payload: Buffer.alloc(0), readsAhead: true };
+  }
+  const payload = Buffer.from(lines.join("\n"));
+  const mode = sudo ? (sudoMayAsk ? "sudo" : "sudo-n") : "plain";
+  const starter = Buffer.from(`{ set -- ${token} ${payload.length} ${mode}\n${startScript}}`);
+  return { token, command: commandFor(starter), starter, payload, readsAhead: false };
 }
 
 function commandFor(starter: Buffer): string {

@@ -117,9 +117,14 @@ export class Run {
   }
 
   private send(channel: Channel): void {
-    const { stdin } = this.options;
     this.stage = "sent";
-    if (this.request.payload.length > 0) channel.stdin.write(this.request.payload);
+    if (this.request.readsAhead) return;
+    channel.stdin.write(this.request.payload);
+    this.sendInput(channel);
+  }
+
+  private sendInput(channel: Channel): void {
+    const { stdin } = this.options;
     if (Buffer.isBuffer(stdin)) channel.stdin.end(stdin);
     else stdin?.pipe(channel.stdin);
   }
@@ -161,8 +166,10 @@ export class Run {
     if (mark.startsWith("end ")) return this.onEnd(output, Number(mark.slice(4)));
     // A script that lists processes prints sudo's prompt, which looks like a mark.
     if (output.phase !== "before") return this.onText(output, `${this.request.token}:${mark};`);
-    if (mark === "begin") output.phase = "script";
-    else if (mark === "nosudo") throw sudoMissing(this.transport.name);
+    if (mark === "begin") {
+      output.phase = "script";
+      if (this.request.readsAhead && output === this.stderr && this.channel) this.sendInput(this.channel);
+    } else if (mark === "nosudo") throw sudoMissing(this.transport.name);
     else if (mark === "hello" || mark === "password") {
       output.noise = "";
       if (this.stage === "login") this.stage = "sudo";
