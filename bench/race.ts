@@ -21,10 +21,10 @@ export interface Listener {
   failed(contender: ContenderName, message: string): void;
 }
 
-const rounds = 5;
+const rounds = 15;
 
 function runsFor(firstSeconds: number): number {
-  return firstSeconds < 3 ? rounds : firstSeconds < 20 ? 3 : 1;
+  return firstSeconds < 5 ? rounds : firstSeconds < 45 ? 5 : 1;
 }
 
 /** The exit code of `timeout`. */

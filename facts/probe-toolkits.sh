@@ -58,7 +58,8 @@ reader toolkit '
   }'
 say_toolkit() {
   at "$1/bin/nvcc"
-  out=$(exec_within 10 "$1/bin/nvcc" -V)
+  # It has no deadline of its own, since a toolkit that was only slow must not count as absent.
+  out=$("$1/bin/nvcc" -V)
   case $out in *"release "[0-9]*", V"[0-9]*) out=${out##*release } ;; *) return ;; esac
   nvcc=${out#*, V} file=$1/version.json
   [ -f "$file" ] || file=/dev/null

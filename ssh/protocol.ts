@@ -53,7 +53,13 @@ export function buildRequest(
   );
   if (inSubshell && !sudo) {
     const starter = `{ gpunode_script() ${lines.join("\n")}\nset -- ${token} 0 subshell\n${startScript}exit; }\n`;
-    return { token, command: "exec /bin/sh -s", starter: Buffer.from(starter), payload: Buffer.alloc(0), readsAhead: true };
+    return {
+      token,
+      command: "exec /bin/sh -s",
+      starter: Buffer.from(starter),
+      payload: Buffer.alloc(0),
+      readsAhead: true,
+    };
   }
   const payload = Buffer.from(lines.join("\n"));
   const mode = sudo ? (sudoMayAsk ? "sudo" : "sudo-n") : "plain";

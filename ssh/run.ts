@@ -70,7 +70,8 @@ export class Run {
       kill = false;
       return result;
     } finally {
-      this.over.abort();
+      // With no reason, it would make an error and its stack.
+      this.over.abort(null);
       source?.off("close", cutShort);
       if (this.channel) source?.unpipe(this.channel.stdin);
       this.channel?.release(kill);

@@ -80,6 +80,8 @@ export function cacheCompiledCode(command = ""): void {
   else {
     // In a run of a few seconds, V8's optimizing compiler spends more than it saves on all but the hottest code.
     setFlagsFromString("--interrupt-budget=2000000");
+    // Nearly all that the start makes is kept, so collecting it again and again while the heap grows frees nothing.
+    setFlagsFromString("--semi-space-growth-factor=16");
     loadThrough(path.join(folder, command));
   }
 }

@@ -15,7 +15,7 @@
 /* These change nothing, and loops that wait run them any number of times. */
 static const char passedOver[] = " awk basename cat cmp comm cut dd dirname env flock grep head id readlink sed"
                                  " sha256sum sleep sort stat tail tee timeout tr uname wc xargs ";
-static int readsScript;
+static int readsScript, readsItself;
 
 static void tell(const char *kind, const char *text, size_t size, int startsStep) {
   int before = errno, wire = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -40,6 +40,7 @@ __attribute__((constructor)) static void starting(int count, char **words) {
   snprintf(name, sizeof name, " %s ", program_invocation_short_name);
   /* As ssh/start.sh reads a script. */
   readsScript = !strcmp(name, " dd ") && !strcmp(words[count - 1], "iflag=fullblock");
+  readsItself = count == 2 && !strcmp(name, " sh ") && !strcmp(words[1], "-s");
   int startsStep = count == 2 && !strcmp(name, " sh ") && strstr(words[1], "/steps/");
   if (!strstr(passedOver, name)) tell("run", name + 1, strlen(name) - 2, startsStep);
 }
@@ -50,6 +51,22 @@ ssize_t write(int file, const void *bytes, size_t size) {
     tell("script", bytes, size, 1);
   }
   return syscall(SYS_write, file, bytes, size);
+}
+
+/* The shell reads a probe by itself, in pieces, and runs none of it before the last. */
+ssize_t read(int file, void *bytes, size_t size) {
+  static const char end[] = "\nexit; }\n";
+  static char script[1 << 18];
+  static size_t length;
+  ssize_t got = syscall(SYS_read, file, bytes, size);
+  if (!readsItself || file != 0 || got <= 0 || length + got > sizeof script) return got;
+  memcpy(script + length, bytes, got);
+  length += got;
+  if (length >= strlen(end) && !memcmp(script + length - strlen(end), end, strlen(end))) {
+    readsItself = 0;
+    tell("script", script, length, 1);
+  }
+  return got;
 }
 
 int renameat2(int fromFolder, const char *from, int toFolder, const char *to, unsigned flags) {

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import net from "node:net";
 import path from "node:path";
-import { loadScript } from "../../node/script";
+import { loadLeanScript, loadScript } from "../../node/script";
 import { quote } from "../../ssh/quote";
 import type { LabNode } from "../lab";
 import { cached } from "../lab/cache";
@@ -43,7 +43,10 @@ function scriptName(payload: string): string {
         .map((it) => `${folder}/${it}`),
     )
     .filter((it) => it.endsWith(".sh"))
-    .map((it) => [it, `eval ${quote(loadScript(it))}`]);
+    .flatMap((it): [string, string][] => [
+      [it, `eval ${quote(loadScript(it))}`],
+      [it, ` >&2\n${loadLeanScript(it)}\n}`],
+    ]);
   const known = scripts.find(([, quoted]) => payload.includes(quoted));
   return (
     known?.[0] ??

@@ -38,9 +38,11 @@ const damage = {
 
 describeLab("the fault campaign", () => {
   let verdicts: Verdict[];
+  let steps: string[];
   const judged: Record<string, string[]> = {};
 
   async function tryTheCheck(clean: CleanRun, node: LabNode) {
+    steps = clean.moments.map(({ step }) => step);
     judged.untouched = whyNotWhole(await look(node), clean);
     judged.unconverged = whyNotConverged(clean.old, clean);
     for (const [name, file] of Object.entries(damage)) {
@@ -65,6 +67,8 @@ describeLab("the fault campaign", () => {
     const failed = verdicts.filter(({ problems }) => problems.length > 0);
     expect(failed.map((it) => [verdictLine(it), ...it.problems, it.output].join("\n"))).toEqual([]);
   });
+
+  test("the probe is among the steps", () => expect(steps).toContain("facts/probe.sh"));
 
   test("a full disk is named as the cause", () => {
     const [inDpkg, inSwitch] = [1, 2].map((i) =>
