@@ -17,10 +17,11 @@ reader packages '
     while ((kind == "command" ? (source | getline) : (getline < source)) > 0) {
       name = substr($0, 10, index($0, "\n") - 10)
       if (name ~ /cuda|nvidia/) file_lists[++file_list_count] = name ":" dpkg_field("Architecture")
+      # These bring each new kernel, or its headers. A failed build of a module leaves them unconfigured.
+      if (name ~ /^linux-(image|headers)-[a-z]/ && name !~ /[0-9]\.[0-9].*\.[0-9]/ && dpkg_field("Status") !~ / (not-installed|config-files)$/)
+        print "kernel-meta " name
       if (!index($0, " installed\n") || dpkg_field("Status") !~ / installed$/) continue
       installed[name] = 1
-      # These bring each new kernel, or its headers.
-      if (name ~ /^linux-(image|headers)-[a-z]/ && name !~ /[0-9]\.[0-9].*\.[0-9]/) print "kernel-meta " name
       if (!(name in pinned) && name !~ /cuda|nvidia|^libcu[a-z]+-|^libnv|^libnpp|nccl|cudnn|nsight|openblas|^(dkms|xz-utils)$|^g\+\+/) continue
       if (dpkg_field("Architecture") != "i386") print "package " name, dpkg_field("Version")
     }

@@ -11,7 +11,8 @@ ask_mounts() {
         (
           folder=$(printf '%s\n' "$mount" | sed 's/\\/\\0/g')
           stat -f "$(printf %b "$folder")" >/dev/null
-          say "answered $type $mount"
+          # After `watched` has given up, this could land within another line.
+          [ -n "${sleeper:-}" ] && ! kill -0 "$sleeper" || say "answered $type $mount"
         ) &
         ;;
     esac

@@ -65,7 +65,8 @@ say_homes() {
     fi
   done
   say "at-home the users' rc files"
-  run_readers
+  # If it is late, it must not print into the probe's later lines.
+  say "$(run_readers)"
 }
 
 # Once gpunode has both the environment and /usr/local/cuda, there is nothing left to warn of.

@@ -35,7 +35,12 @@ run_readers() {
   set +f
   unset IFS
   jobs=
-  awk "$readers BEGIN { for (job = 1; job < ARGC; job += 3) { $dispatch } }" "$@"
+  awk "$readers BEGIN { for (job = 1; job < ARGC; job += 3) { $dispatch } }" "$@" && return
+  # mawk gives up at a file with an I/O error, and does not name it. A second run tells how far it comes.
+  say
+  awk "$readers BEGIN { for (job = 1; job < ARGC; job += 3) { print \"\\njob \" ARGV[job + 1]; fflush(); $dispatch } }" "$@" \
+    </dev/null 2>&1 | sed -n 's/^job /at /p' | tail -n 1
+  return 1
 }
 
 reader at 'function at(what, b) { print "at " what; fflush() }'

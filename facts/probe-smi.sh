@@ -46,11 +46,19 @@ ask_smi() {
   say "smi exit=0"
 }
 
+ask_without_memory() { is_audit='' && ask_smi; }
+
 smi=absent
 # With no module loaded nvidia-smi would load one, which is a change.
 if has nvidia-smi && { [ -e /proc/driver/nvidia/version ] || [ -e /dev/nvidiactl ]; }; then
   at nvidia-smi
-  # shellcheck disable=SC2034
-  if watched 30 ask_smi; then smi=ok; else smi=failed; fi
+  watched 30 ask_smi
+  smi=$?
+  # It may be only the memory's state that is slow to read, which is no hung driver.
+  if [ $smi = 124 ] && [ -n "${is_audit:-}" ]; then
+    watched 10 ask_without_memory
+    smi=$?
+  fi
+  if [ $smi = 0 ]; then smi=ok; else smi=failed; fi
   say "smi-ran yes"
 fi

@@ -58,8 +58,8 @@ reader toolkit '
   }'
 say_toolkit() {
   at "$1/bin/nvcc"
-  # It has no deadline of its own, since a toolkit that was only slow must not count as absent.
-  out=$("$1/bin/nvcc" -V)
+  # An audit must not take a slow toolkit for none, and rather runs out of time with this one's name.
+  if [ -n "${is_audit:-}" ]; then out=$("$1/bin/nvcc" -V); else out=$(exec_within 10 "$1/bin/nvcc" -V); fi
   case $out in *"release "[0-9]*", V"[0-9]*) out=${out##*release } ;; *) return ;; esac
   nvcc=${out#*, V} file=$1/version.json
   [ -f "$file" ] || file=/dev/null

@@ -41,6 +41,21 @@ function byFirstWord(lines: TaggedLines, tag: string): TaggedLines {
   return new TaggedLines(lines.all(tag).join("\n"));
 }
 
+/** The system's come before the users', since messages name only the first few. */
+function readMentions(lines: TaggedLines): Facts["mentions"] {
+  const isOwn = (file: string): number => Number(!file.startsWith("/etc/"));
+  return lines
+    .words("mention")
+    .map(([file = "", line, variable = "", place, folder = ""]) => ({
+      file,
+      line: Number(line),
+      variable,
+      isFirst: place === "first",
+      folder,
+    }))
+    .sort((a, b) => isOwn(a.file) - isOwn(b.file));
+}
+
 function readGenerations(lines: TaggedLines): Record<string, GenerationFacts> {
   const proofs = byFirstWord(lines, "proof");
   const parts = byFirstWord(lines, "part");
@@ -150,13 +165,7 @@ export function parseProbe(output: string | TaggedLines): Facts | undefined {
     ),
     cudaLink: lines.first("cuda-link"),
     formerCuda: lines.first("former-cuda"),
-    mentions: lines.words("mention").map(([file = "", line, variable = "", place, folder = ""]) => ({
-      file,
-      line: Number(line),
-      variable,
-      isFirst: place === "first",
-      folder,
-    })),
+    mentions: readMentions(lines),
     closedHomes: lines.all("closed-home"),
     cudnn: lines.first("cudnn"),
     files: readFiles(lines, "file"),

@@ -52,10 +52,11 @@ export function buildRequest(
     "utf8",
   );
   if (inSubshell && !sudo) {
-    const starter = `{ gpunode_script() ${lines.join("\n")}\nset -- ${token} 0 subshell\n${startScript}exit; }\n`;
+    const starter = `${token}\n{ gpunode_script() ${lines.join("\n")}\nset -- ${token} 0 subshell\n${startScript}exit; }\n`;
     return {
       token,
-      command: "exec /bin/sh -s",
+      // Had an rc file read some of the input, the shell would run the script from its middle.
+      command: `exec /bin/sh -c 'read -r first && [ "$first" = ${token} ] && exec /bin/sh -s'`,
       starter: Buffer.from(starter),
       payload: Buffer.alloc(0),
       readsAhead: true,

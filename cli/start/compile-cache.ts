@@ -77,7 +77,8 @@ export function cacheCompiledCode(command = ""): void {
   if (!folder) return;
   const { enableCompileCache } = Module as { enableCompileCache?: (folder: string) => unknown };
   if (enableCompileCache) enableCompileCache(folder);
-  else {
+  // Other releases have other flags.
+  else if (process.versions.node.startsWith("20.")) {
     // In a run of a few seconds, V8's optimizing compiler spends more than it saves on all but the hottest code.
     setFlagsFromString("--interrupt-budget=2000000");
     // Nearly all that the start makes is kept, so collecting it again and again while the heap grows frees nothing.

@@ -20,6 +20,7 @@ const shells = {
   rc: "exec sleep 4242",
   binary: "head -c 3000 /dev/urandom; printf '\\0'",
   flood: "exec yes",
+  greedy: 'read -r line; exec /bin/sh "$@"',
   closed: "echo This account is not available.",
 };
 const tools = {
@@ -99,6 +100,10 @@ describeLab("a node that cannot be read", () => {
       [
         { user: "closed" },
         { code: "node-login-failed", evidence: [expect.stringContaining("not available")] },
+      ],
+      [
+        { user: "greedy" },
+        { code: "node-login-failed", evidence: [expect.stringContaining("reads its input")] },
       ],
       [{ user: "binary" }, { code: "node-output", actual: "bytes that are not text" }],
       [{ user: "flood" }, { code: "node-output", actual: "more than 4 MiB" }],

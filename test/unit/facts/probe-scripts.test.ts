@@ -102,11 +102,13 @@ for (const [shell, awk] of [
         entry("libnvidia-ml1", "install ok installed", "i386"),
         entry("linux-image-amd64", "install ok installed"),
         entry("linux-image-6.1.0-9-amd64", "install ok installed"),
+        entry("linux-headers-amd64", "install ok unpacked"),
+        entry("linux-headers-generic", "deinstall ok config-files"),
         entry("zsh", "install ok installed"),
       ];
       write({ status: entries.join("\n"), two: "a\nb\n" });
       expect(run("probe-dpkg", "queue packages status; send_file t two; run_readers", tools).stdout).toBe(
-        "package cuda-nvcc-12-4 1:2-3\nkernel-meta linux-image-amd64\nt a\nt b\n",
+        "package cuda-nvcc-12-4 1:2-3\nkernel-meta linux-image-amd64\nkernel-meta linux-headers-amd64\nt a\nt b\n",
       );
     });
 
@@ -138,6 +140,15 @@ for (const [shell, awk] of [
     });
   });
 }
+
+(has("mawk") ? test : test.skip)("a file that ends mawk is named, and the run fails", () => {
+  write({ before: "a\n", after: "b\n" });
+  const command = "for it in before /proc/self/mem after; do queue tagged $it t; done; run_readers";
+  expect(run("", command, { awk: "mawk" })).toMatchObject({
+    status: 1,
+    stdout: "t a\n\nat /proc/self/mem\n",
+  });
+});
 
 describe("nvidia-smi", () => {
   const row = "00000000:3B:00.0, 0x20B010DE, 535.183.01, A100";

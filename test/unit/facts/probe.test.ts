@@ -110,3 +110,9 @@ describe("garbage", () => {
     );
   });
 });
+
+test("the system's settings come before the users'", () => {
+  const files = ["/home/z/.bashrc", "/etc/profile", "/home/a/.bashrc", "/etc/environment"];
+  const { mentions } = parse(...files.map((it) => `mention ${it} 1 PATH first /usr/local/cuda/bin`));
+  expect(mentions.map(({ file }) => file)).toEqual([files[1], files[3], files[0], files[2]]);
+});
