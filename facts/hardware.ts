@@ -17,7 +17,8 @@ function sysfsBusId(busId: string): string {
 }
 
 function smiRows(lines: TaggedLines): SmiRow[] {
-  return lines.all("smi").flatMap((line) => {
+  // A slow nvidia-smi is asked twice.
+  return [...new Set(lines.all("smi"))].flatMap((line) => {
     const [busId = "", id = "", driver = "", name, capability = "", mig] = line
       .split(",")
       .map((it) => it.trim());
@@ -79,7 +80,8 @@ function smiState(lines: TaggedLines): Pick<DriverFacts, "smi" | "isSmiSlow"> {
   const exit = lines.all("smi").find((line) => line.startsWith("exit="));
   if (exit === undefined || exit === "exit=137")
     return smiRows(lines).length > 0 ? { smi: "ok", isSmiSlow: true } : { smi: "hung" };
-  return { smi: exit === "exit=0" ? "ok" : "failed" };
+  if (exit !== "exit=0") return { smi: "failed" };
+  return lines.first("smi-slow") ? { smi: "ok", isSmiSlow: true } : { smi: "ok" };
 }
 
 export function readDriver(lines: TaggedLines): DriverFacts {

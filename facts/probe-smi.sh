@@ -56,6 +56,7 @@ if has nvidia-smi && { [ -e /proc/driver/nvidia/version ] || [ -e /dev/nvidiactl
   smi=$?
   # It may be only the memory's state that is slow to read, which is no hung driver.
   if [ $smi = 124 ] && [ -n "${is_audit:-}" ]; then
+    say "smi-slow yes"
     watched 10 ask_without_memory
     smi=$?
   fi

@@ -62,8 +62,8 @@ const cases: [name: string, make: string, labels: string[], text: string][] = [
     "closed",
   ],
   [
-    "a slow nvidia-smi",
-    wrap("nvidia-smi", '[ "$1" != --version ] || sleep 60'),
+    "an nvidia-smi that is slow on ECC",
+    wrap("nvidia-smi", "case $1 in *ecc*) sleep 60 ;; esac"),
     ["unknown ecc"],
     "persistence mode",
   ],

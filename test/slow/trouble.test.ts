@@ -92,16 +92,6 @@ describeLab("trouble ahead that needs real packages", () => {
     ]);
   });
 
-  test("an nvidia-smi that hangs only on ECC is no hung driver", async () => {
-    const slow = "/usr/local/bin/nvidia-smi";
-    await run(
-      `printf '#!/bin/sh\\ncase $1 in *ecc*) exec sleep 99 ;; esac; exec /usr/bin/nvidia-smi "$@"' >${slow}; chmod +x ${slow}`,
-    );
-    const found = await labels(9_000);
-    await run(`rm ${slow}`);
-    expect(found).toEqual(["unknown ecc"]);
-  });
-
   test("a hung nvidia-smi", async () => {
     await run("rm /var/lib/gpunode/proofs/*; touch /etc/gpunode-lab/nvidia-smi-hangs");
     expect(await labels(9_000)).toEqual(["error driver-hung", "unknown ecc"]);

@@ -116,3 +116,9 @@ test("the system's settings come before the users'", () => {
   const { mentions } = parse(...files.map((it) => `mention ${it} 1 PATH first /usr/local/cuda/bin`));
   expect(mentions.map(({ file }) => file)).toEqual([files[1], files[3], files[0], files[2]]);
 });
+
+test("a card that a slow nvidia-smi listed twice is one card", () => {
+  const row = "smi 00000000:00:06.0, 0x102410DE, 470.256.02, Tesla K40c";
+  const facts = parse(row, "smi-slow yes", row, "smi exit=0", "smi-ran yes");
+  expect(facts).toMatchObject({ gpus: [{ name: "Tesla K40c" }], driver: { smi: "ok", isSmiSlow: true } });
+});
