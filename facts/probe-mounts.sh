@@ -12,7 +12,7 @@ ask_mounts() {
           folder=$(printf '%s\n' "$mount" | sed 's/\\/\\0/g')
           stat -f "$(printf %b "$folder")" >/dev/null
           # After `watched` has given up, this could land within another line.
-          [ -n "${sleeper:-}" ] && ! kill -0 "$sleeper" || say "answered $type $mount"
+          if [ -z "${sleeper:-}" ] || kill -0 "$sleeper"; then say "answered $type $mount"; fi
         ) &
         ;;
     esac
