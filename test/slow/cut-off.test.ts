@@ -73,7 +73,8 @@ describeLab("cut off", () => {
   }, 900_000);
 
   test("a pruning leaves nothing that leads to a half-removed generation, and the next up ends it", async () => {
-    const newer = { environment: "take-over", cuda: "12.8" };
+    // With two kept, a generation from the test above is gone before the cuts begin.
+    const newer = { environment: "take-over", cuda: "12.8", keep: 2 };
     const old = await plan({ environment: "take-over", cudnn: "9.1" });
     await converge(pool, old);
     const current = await plan(newer);
