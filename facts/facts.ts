@@ -1,5 +1,7 @@
+import type { AptFacts } from "./apt";
 import type { DriverFacts } from "./driver-facts";
-import type { GenerationLibraries } from "./generation-libraries";
+import type { EnvironmentFacts } from "./environment";
+import type { GenerationsFacts } from "./generations";
 
 export interface Gpu {
   /** Such as `0000:3b:00.0`. */
@@ -22,34 +24,6 @@ export interface InstalledToolkit {
   version: string;
 }
 
-export interface GenerationFacts {
-  /** Each recipe that finished in it, and whether its files are still as it left them. */
-  parts: Record<string, "whole" | "damaged">;
-  /** Whether it has a manifest, which is written last. */
-  sealed: boolean;
-  /** The last verification that `up` recorded, and the driver and cards that it saw. */
-  proof?: { status: string; subject: string };
-  /** Its manifest, parsed but not checked. */
-  manifest?: unknown;
-  /** When it was last built or proved, in seconds by the node's clock. */
-  touched?: number;
-  /** The processes that kept the last pruning from removing it, and still run. */
-  usedBy?: number[];
-  libraries?: GenerationLibraries;
-}
-
-/** A line of the owner's or a user's that sets up a CUDA. */
-export interface Mention {
-  file: string;
-  line: number;
-  /** `PATH`, `LD_LIBRARY_PATH`, `CUDA_HOME`, or `loader` in ld.so.conf. */
-  variable: string;
-  /** Whether the folder goes before what the variable held. */
-  isFirst: boolean;
-  /** As written, perhaps with a variable in it. */
-  folder: string;
-}
-
 export interface Disk {
   /** Equal for folders on one filesystem. */
   mount: string;
@@ -57,7 +31,7 @@ export interface Disk {
 }
 
 /** What one probe reads from a node. */
-export interface Facts {
+export interface Facts extends AptFacts, EnvironmentFacts, GenerationsFacts {
   hostname: string;
   bootId: string;
   /** os-release's ID and VERSION_ID, such as `ubuntu22.04`. */
@@ -84,12 +58,6 @@ export interface Facts {
   packageManager?: "dpkg" | "rpm";
   /** The package database hung or failed, so `packages` says nothing. */
   packagesUnread?: boolean;
-  /** The distribution's packages that a build needed, and that have been removed since. */
-  lostPackages: string[];
-  /** The SHA-256 of each keyring that may be that of NVIDIA's repository, by path. */
-  keyrings: Record<string, string>;
-  /** The URLs in apt's sources, with no trailing slash. A path may hold a token, so show only the host. */
-  aptSources: string[];
   /** Toolkits outside the generations. */
   toolkits: InstalledToolkit[];
   /** The real path of each folder that the probe was asked to look in. */
@@ -98,16 +66,10 @@ export interface Facts {
   cudaLink?: string;
   /** While gpunode has taken /usr/local/cuda over: where the folder that it used to be, or lead to, is now. */
   formerCuda?: string;
-  /** Not read once gpunode has both the environment and /usr/local/cuda. */
-  mentions?: Mention[];
-  /** The homes in which the login could not look for mentions. */
-  closedHomes?: string[];
   /** The version in a cuDNN header outside the generations. */
   cudnn?: string;
   /** The text of the files that gpunode writes under /etc, and for users under /opt/gpunode, by path. */
   files: Record<string, string>;
-  /** /etc/environment: the owner's own search paths, and the lines of gpunode's block. */
-  environment: { path?: string; libraryPath?: string; pythonPath?: string; block: string[] };
   /** Each libcudart in the loader's cache, in the cache's order. */
   loaderCudart: string[];
   loaderCudnn?: string[];
@@ -115,15 +77,6 @@ export interface Facts {
   records: string[];
   /** The text of each file in /var/lib/gpunode/notes, by name. */
   notes: Record<string, string>;
-  generations: Record<string, GenerationFacts>;
-  /** The first few files of each damaged part that are missing, or of another size. */
-  damagedFiles?: string[];
-  /** The keys of the downloads and builds that are kept whole on the node, for any generation to use. */
-  keptParts: string[];
-  /** The id of the current generation. */
-  current?: string;
-  /** In seconds by the node's clock. */
-  times?: { now: number; lastSwitch: number };
   /** Whether the program behind use.sh is there. */
   hasChooser?: boolean;
 }

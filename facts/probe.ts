@@ -1,20 +1,10 @@
 // Turns the output of probe.sh into facts.
-import { createHash } from "node:crypto";
-import type { Facts, GenerationFacts, InstalledToolkit } from "./facts";
-import { readGenerationLibraries } from "./generation-libraries";
+import { readApt } from "./apt";
+import { readEnvironment } from "./environment";
+import type { Facts, InstalledToolkit } from "./facts";
+import { readGenerations } from "./generations";
 import { readDriver, readGpus, readNvSwitch, readSecureBoot } from "./hardware";
-import { firstWord, recordOf, TaggedLines } from "./tagged-lines";
-
-/** The last value that `NAME=value` lines give a name, as pam_env and os-release read them. */
-function assigned(lines: string[], name: string): string | undefined {
-  const assignment = new RegExp(`^\\s*(?:export )?${name}=(.*)$`);
-  const values = lines.flatMap((line) => assignment.exec(line)?.[1] ?? []);
-  return values
-    .at(-1)
-    ?.replace(/#.*/, "")
-    .trim()
-    .replace(/^(["'])(.*)\1$/, "$2");
-}
+import { assigned, firstWord, recordOf, TaggedLines } from "./tagged-lines";
 
 function readToolkits(lines: TaggedLines, packages: Facts["packages"]): InstalledToolkit[] {
   return lines.words("toolkit").map(([series = "", nvcc = "", stated = "", ...path]) => {
@@ -28,79 +18,12 @@ function readToolkits(lines: TaggedLines, packages: Facts["packages"]): Installe
   });
 }
 
-function parseManifest(text: string | undefined): unknown {
-  try {
-    return JSON.parse(text ?? "");
-  } catch {
-    return undefined;
-  }
-}
-
-/** The values of a tag by their first word. */
-function byFirstWord(lines: TaggedLines, tag: string): TaggedLines {
-  return new TaggedLines(lines.all(tag).join("\n"));
-}
-
-/** The system's come before the users', since messages name only the first few. */
-function readMentions(lines: TaggedLines): Facts["mentions"] {
-  const isOwn = (file: string): number => Number(!file.startsWith("/etc/"));
-  return lines
-    .words("mention")
-    .map(([file = "", line, variable = "", place, folder = ""]) => ({
-      file,
-      line: Number(line),
-      variable,
-      isFirst: place === "first",
-      folder,
-    }))
-    .sort((a, b) => isOwn(a.file) - isOwn(b.file));
-}
-
-function readGenerations(lines: TaggedLines): Record<string, GenerationFacts> {
-  const proofs = byFirstWord(lines, "proof");
-  const parts = byFirstWord(lines, "part");
-  const manifests = byFirstWord(lines, "manifest");
-  const touches = byFirstWord(lines, "touched");
-  const users = byFirstWord(lines, "used");
-  const states = new Map(lines.all("generation").map(firstWord));
-  const entries = [...states].map(([id, state]): [string, GenerationFacts] => {
-    const [status, subject] = proofs.words(id)[0] ?? [];
-    const usedBy = users.all(id).map(Number);
-    return [
-      id,
-      {
-        sealed: state === "sealed",
-        parts: recordOf(parts.words(id).map(([name = "", it]) => [name, it === "whole" ? it : "damaged"])),
-        proof: status && subject ? { status, subject } : undefined,
-        manifest: parseManifest(manifests.first(id)),
-        touched: touches
-          .all(id)
-          .map(Number)
-          .sort((a, b) => b - a)[0],
-        usedBy: usedBy.length > 0 ? usedBy : undefined,
-        libraries: readGenerationLibraries(lines, id),
-      },
-    ];
-  });
-  return recordOf(entries);
-}
-
 function readFiles(lines: TaggedLines, tag: string): Record<string, string> {
   const files = new Map<string, string>();
   for (const [path, line] of lines.all(tag).map(firstWord)) {
     files.set(path, `${files.get(path) ?? ""}${line}\n`);
   }
   return recordOf(files);
-}
-
-/** The SHA-256 of each, by its path. */
-function readKeyrings(lines: TaggedLines): Facts["keyrings"] {
-  const files = byFirstWord(lines, "key-file");
-  const digest = (path: string): string =>
-    createHash("sha256")
-      .update(files.first(path) ?? "", "base64")
-      .digest("hex");
-  return recordOf([...new Set(lines.all("keyring"))].map((path) => [path, digest(path)]));
 }
 
 function readServices(lines: TaggedLines): Facts["services"] {
@@ -121,8 +44,6 @@ export function parseProbe(output: string | TaggedLines): Facts | undefined {
   const os = lines.all("os");
   const [running = "", next = running] = lines.words("kernel")[0] ?? [];
   const packages = recordOf(lines.all("package").map(firstWord));
-  const [now, lastSwitch] = lines.words("times")[0]?.map(Number) ?? [];
-  const owner = lines.all("env-owner");
   return {
     hostname: lines.first("hostname") ?? "",
     bootId: lines.first("boot") ?? "",
@@ -153,9 +74,6 @@ export function parseProbe(output: string | TaggedLines): Facts | undefined {
     packages,
     packageManager: (["dpkg", "rpm"] as const).find((it) => it === lines.first("package-manager")),
     packagesUnread: lines.first("packages-unread") === "yes" || undefined,
-    lostPackages: lines.all("lost"),
-    keyrings: readKeyrings(lines),
-    aptSources: lines.all("source").map((url) => url.replace(/(?<!\/)\/+$/, "")),
     toolkits: readToolkits(lines, packages),
     realPaths: recordOf(
       lines
@@ -165,31 +83,15 @@ export function parseProbe(output: string | TaggedLines): Facts | undefined {
     ),
     cudaLink: lines.first("cuda-link"),
     formerCuda: lines.first("former-cuda"),
-    mentions: readMentions(lines),
-    closedHomes: lines.all("closed-home"),
     cudnn: lines.first("cudnn"),
     files: readFiles(lines, "file"),
     notes: readFiles(lines, "note"),
-    environment: {
-      path: assigned(owner, "PATH"),
-      libraryPath: assigned(owner, "LD_LIBRARY_PATH"),
-      pythonPath: assigned(owner, "PYTHONPATH"),
-      block: lines.all("env-block"),
-    },
     loaderCudart: lines.all("loader"),
     loaderCudnn: lines.all("loader-cudnn"),
     records: lines.all("record"),
-    generations: readGenerations(lines),
-    damagedFiles: lines.all("damaged-file"),
-    keptParts: lines.all("kept"),
-    current: lines.first("current"),
-    times: now && lastSwitch ? { now, lastSwitch } : undefined,
+    ...readApt(lines),
+    ...readEnvironment(lines),
+    ...readGenerations(lines),
     hasChooser: lines.first("chooser") === "yes",
   };
-}
-
-/** The parts of a generation whose files are missing or changed. */
-export function damagedParts({ generations }: Facts, id: string | undefined): string[] {
-  const parts = (id && generations[id]?.parts) || {};
-  return Object.keys(parts).filter((it) => parts[it] === "damaged");
 }

@@ -26,6 +26,11 @@ export class TaggedLines {
   words(tag: string): string[][] {
     return this.all(tag).map((value) => value.split(" "));
   }
+
+  /** The values of a tag, by their first word. */
+  byFirstWord(tag: string): TaggedLines {
+    return new TaggedLines(this.all(tag).join("\n"));
+  }
 }
 
 /** The text before the first space, and all that follows it. */
@@ -37,4 +42,15 @@ export function firstWord(text: string): [string, string] {
 /** A record whose keys are a node's text. It has no prototype, so `constructor` is a key like any other. */
 export function recordOf<Value>(entries: Iterable<readonly [string, Value]>): Record<string, Value> {
   return Object.setPrototypeOf(Object.fromEntries(entries), null) as Record<string, Value>;
+}
+
+/** The last value that `NAME=value` lines give a name, as pam_env and os-release read them. */
+export function assigned(lines: string[], name: string): string | undefined {
+  const assignment = new RegExp(`^\\s*(?:export )?${name}=(.*)$`);
+  const values = lines.flatMap((line) => assignment.exec(line)?.[1] ?? []);
+  return values
+    .at(-1)
+    ?.replace(/#.*/, "")
+    .trim()
+    .replace(/^(["'])(.*)\1$/, "$2");
 }

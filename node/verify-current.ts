@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { damagedParts } from "../facts/probe";
+import { damagedParts } from "../facts/generations";
 import { manifestToVerify } from "../recipes/manifest";
 import type { Connection } from "../ssh/connection";
 import { probe } from "./probe";

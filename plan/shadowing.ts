@@ -1,5 +1,6 @@
 // What will come before what, once gpunode sets the environment of a node that has a CUDA of its own.
-import type { Facts, Mention } from "../facts/facts";
+import type { Mention } from "../facts/environment";
+import type { Facts } from "../facts/facts";
 import { cudaLink, formerCuda, hasEnvironment, hasOwnLink, setAside } from "../recipes/environment";
 import { isInstalled } from "../recipes/packages";
 import { loaderFile } from "../recipes/recent";

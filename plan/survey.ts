@@ -1,7 +1,7 @@
 // Reads where each node has been, and settles where a rollback takes it.
 import type { Facts } from "../facts/facts";
 import { installedDriver } from "../facts/hardware";
-import { damagedParts } from "../facts/probe";
+import { damagedParts } from "../facts/generations";
 import type { FleetEditor } from "../fleet/edit";
 import type { Lock } from "../fleet/lock";
 import { explain } from "../fleet/problems";

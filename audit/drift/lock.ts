@@ -1,7 +1,7 @@
 // The node against its lock. The recipes say what differs, so that audit and plan cannot disagree.
 import { groupedBy } from "../../catalog/grouped";
 import type { Facts } from "../../facts/facts";
-import { damagedParts } from "../../facts/probe";
+import { damagedParts } from "../../facts/generations";
 import { isAheadOfLock } from "../../plan/pin-driver";
 import { differences } from "../../recipes";
 import { apps } from "../../recipes/apps";

@@ -1,6 +1,6 @@
 // nvcc, CUDA_HOME and /usr/local/cuda against the generation and one another.
 import { seriesOf } from "../../catalog/version";
-import type { Mention } from "../../facts/facts";
+import type { Mention } from "../../facts/environment";
 import type { Shell } from "../../facts/software";
 import { cudaLink, hasOwnLink } from "../../recipes/environment";
 import { generationId, generationOf, generationsFolder } from "../../recipes/stack";

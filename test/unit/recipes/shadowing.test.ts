@@ -1,4 +1,5 @@
-import type { Facts, Mention } from "../../../facts/facts";
+import type { Mention } from "../../../facts/environment";
+import type { Facts } from "../../../facts/facts";
 import { shadowing } from "../../../plan/shadowing";
 import type { Stack } from "../../../recipes/stack";
 

@@ -1,5 +1,6 @@
 import fc from "fast-check";
-import type { Facts, GenerationFacts } from "../../../facts/facts";
+import type { Facts } from "../../../facts/facts";
+import type { GenerationFacts } from "../../../facts/generations";
 import { choiceFiles, cmakeArchitectures } from "../../../recipes/choices";
 import { loaderFile, recentGenerations } from "../../../recipes/recent";
 import { surplusGenerations } from "../../../recipes/tidying";

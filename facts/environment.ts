@@ -1,0 +1,52 @@
+// What the probe reads of users' environment.
+import { assigned, type TaggedLines } from "./tagged-lines";
+
+/** A line of the owner's or a user's that sets up a CUDA. */
+export interface Mention {
+  file: string;
+  line: number;
+  /** `PATH`, `LD_LIBRARY_PATH`, `CUDA_HOME`, or `loader` in ld.so.conf. */
+  variable: string;
+  /** Whether the folder goes before what the variable held. */
+  isFirst: boolean;
+  /** As written, perhaps with a variable in it. */
+  folder: string;
+}
+
+export interface EnvironmentFacts {
+  /** Not read once gpunode has both the environment and /usr/local/cuda. */
+  mentions?: Mention[];
+  /** The homes in which the login could not look for mentions. */
+  closedHomes?: string[];
+  /** /etc/environment: the owner's own search paths, and the lines of gpunode's block. */
+  environment: { path?: string; libraryPath?: string; pythonPath?: string; block: string[] };
+}
+
+/** The system's come before the users', since messages name only the first few. */
+function readMentions(lines: TaggedLines): Mention[] {
+  const isOwn = (file: string): number => Number(!file.startsWith("/etc/"));
+  return lines
+    .words("mention")
+    .map(([file = "", line, variable = "", place, folder = ""]) => ({
+      file,
+      line: Number(line),
+      variable,
+      isFirst: place === "first",
+      folder,
+    }))
+    .sort((a, b) => isOwn(a.file) - isOwn(b.file));
+}
+
+export function readEnvironment(lines: TaggedLines): EnvironmentFacts {
+  const owner = lines.all("env-owner");
+  return {
+    mentions: readMentions(lines),
+    closedHomes: lines.all("closed-home"),
+    environment: {
+      path: assigned(owner, "PATH"),
+      libraryPath: assigned(owner, "LD_LIBRARY_PATH"),
+      pythonPath: assigned(owner, "PYTHONPATH"),
+      block: lines.all("env-block"),
+    },
+  };
+}
