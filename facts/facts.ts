@@ -22,6 +22,8 @@ export interface InstalledToolkit {
   nvcc: string;
   /** The release, such as `12.4.1`, or only the series where the toolkit does not say. */
   version: string;
+  /** Set where gpunode installed its packages, so that it is not the owner's. */
+  isOurs?: true;
 }
 
 export interface Disk {
@@ -60,6 +62,10 @@ export interface Facts extends AptFacts, EnvironmentFacts, GenerationsFacts {
   packagesUnread?: boolean;
   /** Toolkits outside the generations. */
   toolkits: InstalledToolkit[];
+  /** Each /usr/local/cuda-X.Y, with or without an nvcc, that gpunode did not install. */
+  ownersFolders?: string[];
+  /** The packages that gpunode installed, and may remove. */
+  ownPackages?: string[];
   /** The real path of each folder that the probe was asked to look in. */
   realPaths: Record<string, string>;
   /** The real path of /usr/local/cuda. */

@@ -26,6 +26,12 @@ elif [ -L /usr/local/cuda ]; then
   say "cuda-link $(readlink -m /usr/local/cuda || readlink /usr/local/cuda)"
 fi
 
+send_file own-package /var/lib/gpunode/installed-packages
+for folder in /usr/local/cuda-[0-9]*.*; do
+  at "$folder"
+  [ ! -d "$folder" ] || say "toolkit-folder $folder"
+done
+
 toolkits=
 note_toolkit() {
   case $real in /opt/gpunode/* | */generations/cuda-*) return ;; esac

@@ -1,22 +1,11 @@
 // Turns the output of probe.sh into facts.
 import { readApt } from "./apt";
 import { readEnvironment } from "./environment";
-import type { Facts, InstalledToolkit } from "./facts";
+import type { Facts } from "./facts";
 import { readGenerations } from "./generations";
 import { readDriver, readGpus, readNvSwitch, readSecureBoot } from "./hardware";
 import { assigned, firstWord, recordOf, TaggedLines } from "./tagged-lines";
-
-function readToolkits(lines: TaggedLines, packages: Facts["packages"]): InstalledToolkit[] {
-  return lines.words("toolkit").map(([series = "", nvcc = "", stated = "", ...path]) => {
-    // Partial installs have no version.json, and some releases put a date where the patch number belongs.
-    const packaged = packages[`cuda-compiler-${series.replace(".", "-")}`]?.split("-")[0];
-    const folder = path.join(" ");
-    const release = [stated, folder === `/usr/local/cuda-${series}` ? packaged : undefined].find(
-      (it) => it?.startsWith(`${series}.`) && /^\d+\.\d+\.\d{1,3}$/.test(it),
-    );
-    return { path: folder, nvcc, version: release ?? series };
-  });
-}
+import { readToolkits } from "./toolkits";
 
 function readFiles(lines: TaggedLines, tag: string): Record<string, string> {
   const files = new Map<string, string>();
@@ -74,7 +63,7 @@ export function parseProbe(output: string | TaggedLines): Facts | undefined {
     packages,
     packageManager: (["dpkg", "rpm"] as const).find((it) => it === lines.first("package-manager")),
     packagesUnread: lines.first("packages-unread") === "yes" || undefined,
-    toolkits: readToolkits(lines, packages),
+    ...readToolkits(lines, packages),
     realPaths: recordOf(
       lines
         .all("real")

@@ -22,7 +22,10 @@ function installedCandidates({ settings: { cuda }, facts }: NodeContext): Candid
   const path = asked && (facts.realPaths[asked] ?? asked);
   const found = facts.toolkits.filter((it) => (path ?? it.path) === it.path);
   if (found.length > 0)
-    return found.map((it) => ({ version: it.version, pin: () => ({ from: "installed", ...it }) }));
+    return found.map(({ path, nvcc, version }) => ({
+      version,
+      pin: () => ({ from: "installed", path, nvcc, version }),
+    }));
   throw new NodeRefusal(
     "cuda",
     `There is no CUDA toolkit with an nvcc in ${asked ?? "/usr/local or /opt/cuda"} on this node.`,
