@@ -6,7 +6,7 @@ import { describeNode, type SeenNode } from "../plan/adopt";
 import { isNodeFailure, SshError } from "../ssh/connection";
 import { refuseExisting, writeFleetFolder } from "./fleet-folder";
 import { namedHosts } from "../fleet/host-argument";
-import { LIBRARY_PATH_NOTE, seenFleetText, type SshFiles, templateText } from "./new-fleet";
+import { seenFleetText, type SshFiles, templateText } from "./new-fleet";
 import { createOutput } from "./output";
 
 export interface Flags {
@@ -88,7 +88,6 @@ export async function run(args: string[], flags: Flags): Promise<number> {
   const files = writeFleetFolder(flags.fleet, text, flags);
   for (const { name, summary, remarks } of seen) output.say([`${name}: ${summary}`, ...remarks].join("\n  "));
   output.say(`Wrote ${files.map(shownName).join(", ")}.`);
-  output.note(`Note: ${LIBRARY_PATH_NOTE.join("\n  ")}`);
   output.say(
     `Next: ${seen.length > 0 ? "read" : "put your nodes in"} ${shownName(flags.fleet)}, then run \`gpunode plan\`.`,
   );

@@ -6,11 +6,6 @@ import { fleetText, type FleetTextOptions } from "../fleet/write";
 import type { SeenNode } from "../plan/adopt";
 import { loginInput, namedHosts } from "../fleet/host-argument";
 
-export const LIBRARY_PATH_NOTE = [
-  "gpunode sets LD_LIBRARY_PATH, which shadows the CUDA libraries inside pip's PyTorch and can break it.",
-  "Where that is used, set `libraryPath: false` or `framework: pytorch@2.5` (your version) to leave it out.",
-];
-
 export type SshFiles = Pick<FleetTextOptions, "sshConfig" | "knownHosts">;
 
 export function templateText(sshFiles: SshFiles): string {
@@ -25,7 +20,6 @@ export function templateText(sshFiles: SshFiles): string {
         "  cudnn:     auto, a version such as 9, a range, or none",
         "  openblas:  distribution, none, or a release to build, such as 0.3.29",
         "  reboot:    whether a node may be rebooted to load a driver",
-        ...LIBRARY_PATH_NOTE,
       ],
       defaults: { driver: "auto", cuda: "auto", cudnn: "auto", openblas: "distribution", reboot: false },
       comments: {
@@ -69,7 +63,7 @@ export function adHocFleetText(
   // A node that is added to the file later then gets the same.
   const defaults = { user, repository, driver, cuda, cudnn, openblas };
   nodeFromInput(host.name, { ...defaults, ...own }, process.cwd());
-  return { name: host.name, text: fleetText({ [host.name]: own }, { defaults, header: LIBRARY_PATH_NOTE }) };
+  return { name: host.name, text: fleetText({ [host.name]: own }, { defaults }) };
 }
 
 /** `unreached` are left out, since the defaults would stand for a guess at what they run. */
@@ -82,10 +76,7 @@ export function seenFleetText(seen: SeenNode[], unreached: string[], sshFiles: S
   return fleetText(Object.fromEntries(seen.map(({ name, input }) => [name, { ...input, ...lifted }])), {
     ...sshFiles,
     defaults,
-    header: [
-      ...LIBRARY_PATH_NOTE,
-      ...(unreached.length > 0 ? [`Not reached, and left out: ${unreached.join(", ")}`] : []),
-    ],
+    header: unreached.length > 0 ? [`Not reached, and left out: ${unreached.join(", ")}`] : [],
     comments: Object.fromEntries(seen.map(({ name, summary, remarks }) => [name, [summary, ...remarks]])),
   });
 }

@@ -1,5 +1,5 @@
 // What the probe reads of users' environment.
-import { assigned, type TaggedLines } from "./tagged-lines";
+import { assigned, firstWord, recordOf, type TaggedLines } from "./tagged-lines";
 
 /** A line of the owner's or a user's that sets up a CUDA. */
 export interface Mention {
@@ -18,6 +18,10 @@ export interface EnvironmentFacts {
   mentions?: Mention[];
   /** The homes in which the login could not look for mentions. */
   closedHomes?: string[];
+  /** The id that each name in /opt/gpunode/versions leads to. */
+  versionLinks?: Record<string, string>;
+  /** The generations that have their folder for `libraryPath: auto`. */
+  libraryFolders?: string[];
   /** /etc/environment: the owner's own search paths, and the lines of gpunode's block. */
   environment: { path?: string; libraryPath?: string; pythonPath?: string; block: string[] };
 }
@@ -42,6 +46,8 @@ export function readEnvironment(lines: TaggedLines): EnvironmentFacts {
   return {
     mentions: readMentions(lines),
     closedHomes: lines.all("closed-home"),
+    versionLinks: recordOf(lines.all("version-link").map(firstWord)),
+    libraryFolders: lines.all("library-folder"),
     environment: {
       path: assigned(owner, "PATH"),
       libraryPath: assigned(owner, "LD_LIBRARY_PATH"),

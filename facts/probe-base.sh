@@ -6,7 +6,7 @@ LC_ALL=C
 export PATH LC_ALL
 # No program here needs a generation's libraries, and each would look there first for its own.
 login_libraries=${LD_LIBRARY_PATH:-}
-while case ${LD_LIBRARY_PATH:-} in /opt/gpunode/generations/*) ;; *) false ;; esac do
+while case ${LD_LIBRARY_PATH:-} in /opt/gpunode/generations/* | /opt/gpunode/versions/*) ;; *) false ;; esac do
   case $LD_LIBRARY_PATH in *:*) LD_LIBRARY_PATH=${LD_LIBRARY_PATH#*:} ;; *) unset LD_LIBRARY_PATH ;; esac
 done
 # The login's folder may be on a dead NFS server.

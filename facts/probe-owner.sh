@@ -2,6 +2,7 @@
 # Part of the probe: where the node's owner and its users set up a CUDA of their own. Such files hold secrets too,
 # so only a line's place, its variable and the folder that it names leave the node.
 # shellcheck disable=SC2016,SC2034
+. ./probe-environment.sh
 
 # The rest of /etc/environment may hold the owner's secrets, so it stays on the node.
 reader environment '

@@ -10,6 +10,7 @@ import { drain, type DrainInput } from "./drain";
 import type { Address, SiteCommand } from "./fleet";
 import { ignore, type IgnoreInput } from "./ignore";
 import { cuda, cudnn, driver, nccl, openblas, repository } from "./parts";
+import { explain } from "./problems";
 import type { SourceInput } from "./source";
 import { asFlag, flag, line, localPath, oneOf, port, reject, text, url, user, wholeNumber } from "./values";
 
@@ -104,8 +105,8 @@ export interface NodeInput {
   apps?: Record<string, false | OwnAppInput>;
   /** Such as `tensorflow@1.4` or `pytorch@2.5`: CUDA and cuDNN are chosen to fit it. */
   framework?: string;
-  /** Whether to set LD_LIBRARY_PATH, which shadows the libraries inside pip's PyTorch. */
-  libraryPath?: boolean;
+  /** What LD_LIBRARY_PATH holds: `auto` (default) no library that wheels bring, `true` the whole toolkit, `false` none. */
+  libraryPath?: boolean | "auto";
   /** An http(s) proxy for apt, git and downloads. Credentials go in `GPUNODE_PROXY_AUTH`. */
   proxy?: string;
   /** A folder from `gpunode mirror`, which the node gets everything from. `none` lifts an inherited one. */
@@ -154,6 +155,11 @@ const framework = line.transform((it, context) => {
     throw error;
   }
 });
+
+const libraryPath = z.preprocess(
+  asFlag,
+  z.literal(["auto", true, false], explain("It is not a choice here.", "Write auto, true or false.")),
+);
 
 const hold = z
   .preprocess(asFlag, z.union([text, z.boolean()]))
@@ -210,8 +216,8 @@ export function nodeKeys(baseDir: string): { [Key in keyof Required<NodeInput>]:
     framework: framework.describe(
       "Such as tensorflow@1.4 or pytorch@2.5. Picks CUDA and cuDNN over inherited versions.",
     ),
-    libraryPath: flag.describe(
-      "Whether to set LD_LIBRARY_PATH, which shadows the libraries inside pip's PyTorch.",
+    libraryPath: libraryPath.describe(
+      "What LD_LIBRARY_PATH holds: auto (default) no library that wheels bring, true the whole toolkit, false none.",
     ),
     proxy: proxy.describe(
       "An http(s) proxy for apt, git and downloads. Credentials go in GPUNODE_PROXY_AUTH.",

@@ -91,6 +91,7 @@ export async function resolveStack(context: NodeContext, settleDriver = pinDrive
     );
   const nccl = await pinNccl(context, cuda.version);
   const usesRepository = nccl !== undefined || [cuda, cudnn, driver].some((it) => it?.from === "repository");
+  const { libraryPath = "auto" } = settings;
   const stack: Stack = {
     os: facts.os,
     machine: facts.machine,
@@ -101,7 +102,7 @@ export async function resolveStack(context: NodeContext, settleDriver = pinDrive
     nccl,
     openblas: await pinOpenblas(context),
     gencode: found.gencode,
-    libraryPath: settings.libraryPath ?? !found.frameworkBringsLibraries,
+    libraryPath: libraryPath === "auto" && found.frameworkBringsLibraries ? false : libraryPath,
     environment: settings.environment === "managed" ? undefined : settings.environment,
     keep: settings.keep,
     proxy: settings.proxy,

@@ -2,9 +2,9 @@
 import type { Mention } from "../facts/environment";
 import type { Facts } from "../facts/facts";
 import { cudaLink, formerCuda, hasEnvironment, hasOwnLink, setAside } from "../recipes/environment";
-import { isInstalled } from "../recipes/packages";
 import { loaderFile } from "../recipes/recent";
 import type { Stack } from "../recipes/stack";
+import { hasToolkitOnLibraryPath } from "../recipes/variables";
 
 const mentionsShown = 20;
 
@@ -24,7 +24,8 @@ function fate({ file, variable, isFirst, folder }: Mention, stack: Stack, movesL
     return isBefore ? "will still win in the loader's cache" : "will come after the generation";
   }
   if (/^\$CUDA_HOME\b/.test(folder)) return "will follow CUDA_HOME";
-  if (variable === "LD_LIBRARY_PATH" && !stack.libraryPath) return "will still win";
+  if (variable === "LD_LIBRARY_PATH" && !hasToolkitOnLibraryPath(stack, stack.libraryPath))
+    return "will still win";
   if (!isFirst || !comesLater(file)) return "will be shadowed";
   return file === "/etc/bash.bashrc"
     ? "will still win in shells that are not login shells"
@@ -69,14 +70,7 @@ function programLines(stack: Stack, facts: Facts): string[] {
 
 /** Lines for the plan. None once the change is made. */
 export function shadowing(stack: Stack, facts: Facts): string[] {
-  if (stack.environment === "keep") {
-    const installs = "packages" in stack.cuda && !stack.cuda.packages.every((it) => isInstalled(it, facts));
-    return installs
-      ? [
-          `\`environment: keep\` does not stop the packages of CUDA ${stack.cuda.version} from adding their libraries to the loader's cache.`,
-        ]
-      : [];
-  }
+  if (stack.environment === "keep") return [];
   const former = facts.formerCuda === undefined ? formerCuda(stack, facts) : undefined;
   const hasOwnCuda = hasOwnLink(facts) || (facts.mentions ?? []).some((it) => it.variable !== "loader");
   const isAdopted = hasOwnCuda || stack.cuda.from === "installed" || stack.environment === "take-over";

@@ -2,10 +2,13 @@
 // generation gets them, and they lie outside the generations, whose ids they do not touch.
 import type { z } from "zod";
 import type { Facts } from "../facts/facts";
-import { generationVariables } from "./environment";
+import { libraryPathNote } from "./environment";
 import { manifestToOffer, safeWord } from "./manifest";
 import { recentGenerations } from "./recent";
 import { generationsFolder } from "./stack";
+import type { Step } from "./step";
+import { generationVariables } from "./variables";
+import { choicesFolder, versionName, versionsFolder } from "./versions";
 
 const home = "/opt/gpunode";
 const modules = `${home}/modulefiles/gpunode`;
@@ -31,14 +34,37 @@ export function cmakeArchitectures(gencode: string[]): string {
     .join(";");
 }
 
+interface Choice {
+  id: string;
+  /** Absent where a generation that was current more recently has the same versions, and so the name. */
+  name?: string;
+  manifest: z.infer<typeof manifestToOffer>;
+}
+
+/** A generation that was never current has not been proved in use, and is not on offer. */
+function choices(facts: Facts): Choice[] {
+  const named = recentGenerations(facts).flatMap((id) => {
+    const manifest = manifestToOffer.safeParse(facts.generations[id]?.manifest).data;
+    return manifest && safeWord.test(id) ? { id, manifest, name: versionName(manifest) } : [];
+  });
+  return named.map((it) =>
+    named.find(({ name }) => name === it.name) === it ? it : { ...it, name: undefined },
+  );
+}
+
 /** One whose name ends in PATH goes in front of what the variable holds. */
-function variables(id: string, { gencode, apps }: z.infer<typeof manifestToOffer>): [string, string][] {
+function variables({ id, name, manifest }: Choice, facts: Facts): [string, string][] {
+  const path = name ? `${versionsFolder}/${name}` : `${generationsFolder}/${id}`;
+  const setting = facts.notes[libraryPathNote]?.trim();
+  const own = generationVariables(path, manifest, setting === "true" || (setting !== "false" && "auto"));
   return Object.entries({
     GPUNODE_GENERATION: id,
-    GPUNODE_GENCODE: gencode.map((it) => `-gencode=${it}`).join(" "),
-    CUDAARCHS: cmakeArchitectures(gencode),
-    // LD_LIBRARY_PATH whatever `libraryPath` says, since the loader's cache has the current generation first.
-    ...generationVariables(`${generationsFolder}/${id}`, apps, true),
+    GPUNODE_GENCODE: manifest.gencode.map((it) => `-gencode=${it}`).join(" "),
+    CUDAARCHS: cmakeArchitectures(manifest.gencode),
+    ...own,
+    // The loader's cache has the current generation first, or none, so a program must name its own.
+    LD_RUN_PATH: `${path}/cuda/lib64`,
+    PATH: `${own.PATH}:${choicesFolder}/linker`,
   });
 }
 
@@ -58,25 +84,31 @@ function modulefile(id: string, values: [string, string][]): string {
   ].join("\n");
 }
 
-/** With a dot before the digest, Environment Modules takes `12.4.1` for the start of it. prune.sh does the same. */
-function moduleVersion(id: string): string {
-  return id.replace(/^cuda-/, "").replace("-", ".");
+/** Of a name or an id. With a dot after the CUDA version, Environment Modules takes `12.4.1` for the start of it. */
+function moduleVersion(name: string): string {
+  return name.replace(/^cuda-/, "").replace("-", ".");
 }
 
-/** By path. A generation that was never current has not been proved in use, and is not on offer. */
+/** A module that is named after an id stays for as long as its generation, since users' scripts may load it. */
+function modulePaths({ id, name }: Choice, facts: Facts): string[] {
+  const [byId, byName] = [`${modules}/${moduleVersion(id)}`, `${modules}/${moduleVersion(name ?? id)}`];
+  return byId in facts.files ? [byId, byName] : [byName];
+}
+
+/** By path. */
 export function choiceFiles(facts: Facts): Record<string, string> {
-  const offered = recentGenerations(facts).flatMap((id) => {
-    const manifest = manifestToOffer.safeParse(facts.generations[id]?.manifest).data;
-    return manifest && safeWord.test(id) ? { id, values: variables(id, manifest) } : [];
-  });
-  if (!offered[0]) return {};
+  const offered = choices(facts);
+  if (!offered[0]?.name) return {};
   return Object.fromEntries([
-    ...offered.flatMap(({ id, values }) => [
-      [`${home}/choices/${id}`, values.map(([name, value]) => `${name}=${value}\n`).join("")],
-      [`${modules}/${moduleVersion(id)}`, modulefile(id, values)],
-    ]),
-    [`${home}/choices/order`, offered.map(({ id }) => `${id}\n`).join("")],
-    [`${modules}/.version`, `#%Module1.0\nset ModulesVersion "${moduleVersion(offered[0].id)}"\n`],
+    ...offered.flatMap((choice): [string, string][] => {
+      const values = variables(choice, facts);
+      return [
+        [`${choicesFolder}/${choice.id}`, values.map(([name, value]) => `${name}=${value}\n`).join("")],
+        ...modulePaths(choice, facts).map((it): [string, string] => [it, modulefile(choice.id, values)]),
+      ];
+    }),
+    [`${choicesFolder}/order`, offered.map(({ id }) => `${id}\n`).join("")],
+    [`${modules}/.version`, `#%Module1.0\nset ModulesVersion "${moduleVersion(offered[0].name)}"\n`],
     [`${home}/use.sh`, useScript],
   ]);
 }
@@ -84,5 +116,21 @@ export function choiceFiles(facts: Facts): Record<string, string> {
 export function areChoicesWritten(facts: Facts): boolean {
   const wanted = Object.entries(choiceFiles(facts));
   if (wanted.length === 0) return true;
-  return facts.hasChooser === true && wanted.every(([path, text]) => facts.files[path] === text);
+  const isLinked = ({ id, name }: Choice): boolean =>
+    facts.libraryFolders?.includes(id) === true && (!name || facts.versionLinks?.[name] === id);
+  return (
+    facts.hasChooser === true &&
+    choices(facts).every(isLinked) &&
+    wanted.every(([path, text]) => facts.files[path] === text)
+  );
+}
+
+export function offerStep(facts: Facts): Step {
+  const links = choices(facts).map(({ id, name = "" }) => `${id} ${name}`);
+  return {
+    title: "let users choose among the generations",
+    script: "offer-choices.sh",
+    args: [links.join("\n"), ...Object.entries(choiceFiles(facts)).flat()],
+    attachments: ["recipes/sh/choose.sh", "recipes/sh/linker.sh"],
+  };
 }

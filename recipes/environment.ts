@@ -1,8 +1,9 @@
 import type { Facts } from "../facts/facts";
-import { appEnvironment } from "./apps";
 import { loaderFile, recentGenerations } from "./recent";
 import { compare, type Mismatch, type Recipe, subjects } from "./recipe";
-import { type App, generationId, generationPath, generationsFolder, type Stack } from "./stack";
+import { generationId, generationPath, generationsFolder, type Stack } from "./stack";
+import { loginVariables, profile } from "./variables";
+import { ownFolders, versionName, versionPath } from "./versions";
 
 export const cudaLink = "/usr/local/cuda";
 /** Where a real folder at /usr/local/cuda is while that name is taken over. */
@@ -15,31 +16,16 @@ const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bi
 /** This record stays until the proof after a switch has passed, so that a run that died in between is finished. */
 export const unprovedSwitch = "before-switch";
 
+/** The setting of the last switch. */
+export const libraryPathNote = "library-path";
+
 /** `first`, then the owner's entries. An empty entry would mean the current folder. */
 export function searchPath(first: string, owners: string | undefined): string {
   const kept = (owners ?? "")
     .split(":")
     // pam_env expands nothing, so `$PATH` there has always been a folder that does not exist.
-    .filter((it) => it !== "" && !/[$"`]/.test(it) && !it.startsWith(`${generationsFolder}/`));
+    .filter((it) => it !== "" && !/[$"`]/.test(it) && !ownFolders.some((own) => it.startsWith(`${own}/`)));
   return [...new Set([first, ...kept])].join(":");
-}
-
-/** A generation's own values. One whose name ends in PATH goes in front of what the variable holds. */
-export function generationVariables(
-  generation: string,
-  apps: Pick<App, "name" | "kind" | "options">[] | undefined,
-  libraryPath: boolean,
-): Record<string, string> {
-  return {
-    CUDA_HOME: `${generation}/cuda`,
-    PATH: `${generation}/cuda/bin${apps ? `:${generation}/bin` : ""}`,
-    ...(libraryPath ? { LD_LIBRARY_PATH: `${generation}/cuda/lib64` } : {}),
-    ...Object.fromEntries((apps ?? []).flatMap((app) => Object.entries(appEnvironment(app, generation)))),
-  };
-}
-
-function variables(stack: Stack): [name: string, value: string][] {
-  return Object.entries(generationVariables(generationPath(stack), stack.apps, stack.libraryPath));
 }
 
 /** pam_env gives these to every session, `ssh node command` included. */
@@ -49,41 +35,8 @@ function environmentLines(stack: Stack, { environment }: Facts): string[] {
     LD_LIBRARY_PATH: environment.libraryPath,
     PYTHONPATH: environment.pythonPath,
   };
-  return variables(stack).map(([name, value]) => `${name}="${searchPath(value, owners[name])}"`);
-}
-
-function profileWith(stack: Stack, putFirst: (name: string, folders: string) => string): string {
-  const lines = variables(stack).map(([name, value]) =>
-    name.endsWith("PATH") ? `${putFirst(name, value)}\nexport ${name}\n` : `export ${name}=${value}\n`,
-  );
-  return `# Written by gpunode, anew on each switch.\n${lines.join("")}`;
-}
-
-/**
- * Debian's /etc/profile resets PATH, and a shell may have inherited an older generation, so login shells set
- * it again. It can run any number of times, and starts no program.
- */
-export function profile(stack: Stack): string {
-  return profileWith(
-    stack,
-    (name, folders) => `gpunode_rest=\${${name}:-}: ${name}=${folders}
-while [ -n "$gpunode_rest" ]; do
-  gpunode_entry=\${gpunode_rest%%:*} gpunode_rest=\${gpunode_rest#*:}
-  case $gpunode_entry in '' | ${generationsFolder}/*) continue ;; esac
-  case :$${name}: in *:"$gpunode_entry":*) ;; *) ${name}=$${name}:$gpunode_entry ;; esac
-done
-unset gpunode_rest gpunode_entry`,
-  );
-}
-
-/** What earlier releases wrote. It does the same, so a node that has it does not differ. */
-export function profileWithAwk(stack: Stack): string {
-  const keepOwners =
-    'NR == 1 { printf "%s", ours; next } $0 != "" && !/^\\/opt\\/gpunode\\/generations\\// && !seen[$0]++ { printf ":%s", $0 }';
-  return profileWith(
-    stack,
-    (name, folders) =>
-      `${name}=$(printf '%s:%s' - "\${${name}:-}" | /usr/bin/awk -v RS=: -v ours=${folders} '${keepOwners}')`,
+  return Object.entries(loginVariables(stack)).map(
+    ([name, value]) => `${name}="${searchPath(value, owners[name])}"`,
   );
 }
 
@@ -158,14 +111,24 @@ function settingDifferences(stack: Stack, facts: Facts): Mismatch[] {
   return [
     ...textDifference(loaderFile, loader(stack, facts), facts.files[loaderFile]),
     ...(isCached ? [] : compare(`libcudart${subjects.inLoaderCache}`, "this generation's", undefined)),
-    ...(facts.files[profileFile] === profileWithAwk(stack)
-      ? []
-      : textDifference(profileFile, profile(stack), facts.files[profileFile])),
+    ...textDifference(profileFile, profile(stack), facts.files[profileFile]),
     ...textDifference(
       "/etc/environment",
       environmentLines(stack, facts).join("\n"),
       facts.environment.block.join("\n"),
     ),
+  ];
+}
+
+/** Under `environment: keep` too, since use.sh and the modules name the same paths and obey the same setting. */
+function pathDifferences(stack: Stack, facts: Facts): Mismatch[] {
+  const id = generationId(stack);
+  if (facts.current !== id) return [];
+  const hasFolder = facts.libraryFolders?.includes(id);
+  return [
+    ...compare(versionPath(stack), id, facts.versionLinks?.[versionName(stack)]),
+    ...compare(`${generationPath(stack)}/lib`, "there", hasFolder ? "there" : undefined),
+    ...compare("libraryPath", String(stack.libraryPath), facts.notes[libraryPathNote]?.trim()),
   ];
 }
 
@@ -177,6 +140,7 @@ export const environment: Recipe = {
     ...(facts.records.includes(unprovedSwitch) ? compare(subjects.lastSwitch, "proved", "unfinished") : []),
     ...settingDifferences(stack, facts),
     ...linkDifferences(stack, facts),
+    ...pathDifferences(stack, facts),
   ],
   steps: (stack, facts) => {
     const mode = stack.environment ?? "managed";
@@ -200,6 +164,8 @@ export const environment: Recipe = {
           environmentLines(stack, facts).join("\n"),
           mode,
           recentAfter(stack, facts).join("\n"),
+          versionName(stack),
+          String(stack.libraryPath),
         ],
       },
     ];

@@ -64,13 +64,18 @@ export const manifestToVerify = z.object({
 
 /** Only what is safe to write, unquoted, into shell and Tcl. */
 export const safeWord = /^[\w.+-]+$/;
+const named = z.object({ version: z.string() });
 export const manifestToOffer = z.object({
+  cuda: named,
+  cudnn: named.optional(),
+  nccl: named.optional(),
   gencode: z.array(z.string().regex(/^arch=\w+,code=\w+$/)),
   apps: z
     .array(
       z.object({
         name: z.string().regex(safeWord),
         kind: z.custom<App["kind"]>((it) => typeof it === "string" && Object.hasOwn(kinds, it)),
+        source: z.unknown().optional(),
         options,
       }),
     )

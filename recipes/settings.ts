@@ -67,8 +67,8 @@ export interface Settings {
   /** By name. */
   apps: AppSetting[];
   framework?: string;
-  /** Whether to set LD_LIBRARY_PATH. Default: yes, unless the framework brings its own libraries. */
-  libraryPath?: boolean;
+  /** What LD_LIBRARY_PATH holds. Default: `auto`, which is nothing where the framework brings its own libraries. */
+  libraryPath?: boolean | "auto";
   /** An http(s) URL with no credentials in it: those come from `GPUNODE_PROXY_AUTH`. */
   proxy?: string;
   /** A folder on the controller, from `gpunode mirror`, that takes the place of the network. */

@@ -49,7 +49,8 @@ export interface Stack {
   nccl?: Pin<"nccl">;
   apps?: App[];
   gencode: string[];
-  libraryPath: boolean;
+  /** What LD_LIBRARY_PATH holds: the whole toolkit, nothing, or only what no wheel brings. */
+  libraryPath: boolean | "auto";
   /** Absent where gpunode sets the environment, and leaves a /usr/local/cuda of the owner's where it is. */
   environment?: "keep" | "take-over";
   /** How many generations to keep, the current one included. Absent for the default. */

@@ -1,6 +1,6 @@
 // What follows a switch and changes nothing that runs: pruning, and offering the kept generations to users.
 import type { Facts } from "../facts/facts";
-import { areChoicesWritten, choiceFiles } from "./choices";
+import { areChoicesWritten, offerStep } from "./choices";
 import { unprovedSwitch } from "./environment";
 import { recentGenerations } from "./recent";
 import { compare, type Difference, type Recipe } from "./recipe";
@@ -35,15 +35,7 @@ export function pruningSteps(facts: Facts, keep: number | undefined, ownSession:
 }
 
 export function offeringSteps(facts: Facts): Step[] {
-  if (areChoicesWritten(facts)) return [];
-  return [
-    {
-      title: "let users choose among the generations",
-      script: "offer-choices.sh",
-      args: Object.entries(choiceFiles(facts)).flat(),
-      attachments: ["recipes/sh/choose.sh"],
-    },
-  ];
+  return areChoicesWritten(facts) ? [] : [offerStep(facts)];
 }
 
 /** It has no steps: they run once the switch is proved, and their failure is not the node's. */

@@ -5,6 +5,15 @@ import { type Sign, startCauses } from "./sign";
 const CUDA_LIBRARY =
   /^lib(?:cudart|cublas|cudnn|cufft|curand|cusolver|cusparse|cupti|cufile|cutensor|nccl|npp|nvrtc|nvjitlink|nvjpeg|nvtoolsext|nvinfer|nvvm|openblas)/i;
 
+const wheelsFirst =
+  "For a framework from pip, run `unset LD_LIBRARY_PATH` and try again: the variable can put the node's libraries before the wheel's own. On gpunode's nodes, `libraryPath: auto` (the default) keeps them off it from the next login.";
+
+/** A library that needs a symbol which the copy of its sibling that was loaded does not have. */
+const mixedLibraries = [
+  /(?:undefined )?symbol:? \w+,? version lib(?:nvJitLink|cublas\w*|cudart|cusparse|cupti)\.so/,
+  /undefined symbol:? (?:__nvJitLink|cublasLt|nccl[A-Z]|cupti[A-Z])\w+/,
+];
+
 export const cudaSigns: Sign[] = [
   {
     code: "loader-path",
@@ -59,7 +68,9 @@ export const cudaSigns: Sign[] = [
         `It was built with cuDNN ${cudnnVersion(built)} and loaded ${cudnnVersion(loaded)}.`,
       cause:
         "The loader picked another cuDNN library than the one that the program was compiled with. Mostly the machine has more than one copy.",
-      fix: "List every copy with `ldconfig -p | grep cudnn` and `find / -name 'libcudnn.so*' -o -name 'cudnn*.h'`, or with `gpunode audit`. Keep one for each toolkit, of the program's major version and no older, and take the others out of LD_LIBRARY_PATH. Or rebuild against the one that is loaded.",
+      fix:
+        wheelsFirst +
+        " Otherwise, list every copy with `ldconfig -p | grep cudnn` and `find / -name 'libcudnn.so*' -o -name 'cudnn*.h'`, or with `gpunode audit`. Keep one for each toolkit, of the program's major version and no older, and take the others out of LD_LIBRARY_PATH. Or rebuild against the one that is loaded.",
     }),
   },
   {
@@ -103,10 +114,15 @@ export const cudaSigns: Sign[] = [
       /PyTorch and torch\w+ were compiled with different CUDA (?:major )?versions/,
       /found CUDA version \d+, but JAX was built against version/,
       /outdated (?:cuda|cublas|cusparse|cusolver|cufft|cupti) installation found/,
-      /(?:undefined )?symbol:? \w+,? version lib(?:nvJitLink|cublas\w*|cudart)\.so/,
+      ...mixedLibraries,
       /unsupported \.version [\d.]+; current version is/,
     ],
-    read: ({ found, built }) => ({ detail: found && `It was built with CUDA ${built} and finds ${found}.` }),
+    read: ({ found, built }, log) => ({
+      detail: found && `It was built with CUDA ${built} and finds ${found}.`,
+      ...([...mixedLibraries, /outdated \w+ installation found/].some((it) => log.first(it)) && {
+        fix: `${wheelsFirst} For another program, put the CUDA that it was built for first in LD_LIBRARY_PATH, or build it again.`,
+      }),
+    }),
   },
   {
     code: "built-without-cuda",

@@ -4,12 +4,11 @@ defaults:
   cuda: 12.8
   cudnn: 9
 groups:
-  pytorch:
-    libraryPath: false # pip's PyTorch brings its own CUDA libraries
+  training:
+    nccl: auto
 nodes:
   gpu[01-02]:
-    group: pytorch
-    nccl: auto
+    group: training
   old-k40:
     cuda: auto # the newest that a Kepler card allows
     cudnn: none

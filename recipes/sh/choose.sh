@@ -1,11 +1,11 @@
 #!/bin/sh
-# choose.sh [ID | VERSION | current]: prints the commands that make a shell use that generation. use.sh evaluates
+# choose.sh [ID | NAME | VERSION | current]: prints the commands that make a shell use that generation. use.sh evaluates
 # them, so that nothing here depends on the user's shell.
 set -eu
 users_path=${PATH:-}
 PATH=/usr/bin:/bin
 choices=/opt/gpunode/choices
-ours=/opt/gpunode/generations/
+ours='/opt/gpunode/(generations|versions|choices)/'
 
 # The most recently current first.
 ids=$(while read -r id; do [ ! -f "$choices/$id" ] || echo "$id"; done <"$choices/order")
@@ -15,7 +15,8 @@ list() {
   for id in $ids; do
     remark=
     [ "$id" != "$current" ] || remark="  (current)"
-    [ "$ours$id/cuda" != "${CUDA_HOME:-}" ] || remark="$remark  (in this shell)"
+    # shellcheck disable=SC3013
+    ! [ "/opt/gpunode/generations/$id/cuda" -ef "${CUDA_HOME:-}" ] || remark="$remark  (in this shell)"
     echo "$id$remark"
   done
   echo "Choose one by its id or CUDA version: gpunode_use ID"
@@ -25,7 +26,7 @@ quote() { printf "'%s'" "$(printf '%s' "$1" | sed "s/'/'\\\\''/g")"; }
 
 # others SEARCH_PATH: each entry that is in no generation, after a colon.
 others() {
-  printf '%s' "$1" | awk -v RS=: -v ours="$ours" '$0 != "" && index($0, ours) != 1 && !seen[$0]++ { printf ":%s", $0 }'
+  printf '%s' "$1" | awk -v RS=: -v ours="$ours" '$0 != "" && $0 !~ "^" ours && !seen[$0]++ { printf ":%s", $0 }'
 }
 
 held() { if [ "$1" = PATH ]; then printf '%s' "$users_path"; else printenv "$1" || true; fi; }
@@ -36,6 +37,7 @@ if [ $# -eq 0 ]; then
 fi
 wish=$1
 [ "$wish" != current ] || wish=$current
+[ ! -L "/opt/gpunode/versions/$wish" ] || wish=$(basename "$(readlink "/opt/gpunode/versions/$wish")")
 chosen=
 for id in $ids; do
   case $id in "$wish" | "cuda-$wish" | "cuda-$wish"[.-]*) chosen=${chosen:-$id} ;; esac
@@ -45,17 +47,23 @@ if [ -z "$chosen" ]; then
   exit 1
 fi
 
-# What an app of another generation set must go.
-for name in $(env | sed -n "s|^\([A-Z_][A-Z0-9_]*\)=.*$ours.*|\1|p"); do
-  ! grep -q "^$name=" "$choices/$chosen" || continue
+values=$(cat "$choices/$chosen")
+# `current` is the way back to what a login has, where programs follow the node from one generation to the next.
+if [ "$1" = current ] && [ -f /etc/profile.d/zz-gpunode.sh ]; then
+  values=$(printf '%s\n' "$values" | sed "/^LD_RUN_PATH=/d; s|:$choices/linker||")
+fi
+
+# What another generation set, and this one does not, must go.
+for name in $(env | grep -E "^[A-Z_]+=.*$ours" | cut -d= -f1); do
+  ! printf '%s\n' "$values" | grep -q "^$name=" || continue
   case $name in
-    PYTHONPATH) rest=$(others "$(held "$name")") ;;
+    PYTHONPATH | LD_LIBRARY_PATH | LD_RUN_PATH) rest=$(others "$(held "$name")") ;;
     CAFFE_ROOT | KALDI_ROOT) rest= ;;
     *) continue ;;
   esac
   if [ -n "$rest" ]; then printf 'export %s=%s\n' "$name" "$(quote "${rest#:}")"; else echo "unset $name"; fi
 done
-while IFS='=' read -r name value; do
+printf '%s\n' "$values" | while IFS='=' read -r name value; do
   case $name in *PATH) value=$value$(others "$(held "$name")") ;; esac
   printf 'export %s=%s\n' "$name" "$(quote "$value")"
-done <"$choices/$chosen"
+done

@@ -1,10 +1,13 @@
 #!/bin/sh
 # What the switch and its undoing share.
 . ./take-over.sh
+. ./versions.sh
 
 PROFILE=/etc/profile.d/zz-gpunode.sh
 # Their ids, most recently current first.
 RECENT=$STATE/notes/generations
+# The setting, for use.sh and the modules.
+LIBRARY_PATH_NOTE=$STATE/notes/library-path
 NEWLINE='
 '
 
@@ -86,6 +89,6 @@ unset_environment() {
 }
 
 remove_environment() {
-  rm -f "$HOME_FOLDER/current" "$RECENT"
+  rm -f "$HOME_FOLDER/current" "$RECENT" "$LIBRARY_PATH_NOTE"
   unset_environment
 }

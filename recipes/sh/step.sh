@@ -27,13 +27,14 @@ note() {
   { printf 'note %s\n' "$1" >&3; } 2>/dev/null || true
 }
 
-# Replaces a file with standard input in one rename, so that no reader and no crash sees half of it.
+# write_file FILE [MODE]: replaces it with standard input in one rename, so that no reader and no crash sees half of it.
 # The temporary name ends in ~, which apt, ldconfig and /etc/profile all pass over.
 write_file() {
   mkdir -p "${1%/*}"
   if [ -f "$1" ]; then cp -p "$1" "$1.new~"; fi
   # Not left to `set -e`, which is off wherever a caller tests the result.
   cat >"$1.new~" || { rm -f "$1.new~" && return 1; }
+  [ -z "${2:-}" ] || chmod "$2" "$1.new~"
   sync "$1.new~" 2>/dev/null || true
   mv -f "$1.new~" "$1"
 }

@@ -10,7 +10,9 @@ if [ -z "$previous" ]; then
   remove_environment
 else
   write_link "$previous" "$HOME_FOLDER/current"
-  if [ -n "$(saved "$RECENT")" ]; then saved "$RECENT" | write_file "$RECENT"; else rm -f "$RECENT"; fi
+  for file in "$RECENT" "$LIBRARY_PATH_NOTE"; do
+    if [ -n "$(saved "$file")" ]; then saved "$file" | write_file "$file"; else rm -f "$file"; fi
+  done
   if [ -z "$(saved "$LOADER")$(saved "$PROFILE")$(saved block)" ]; then
     unset_environment
   else
@@ -18,6 +20,13 @@ else
     set_environment "$previous" "$(saved "$LOADER")" "$(saved "$PROFILE")" "$(saved block)" "$mode"
   fi
 fi
+for file in "$before"/versions/*[!~]; do
+  [ -f "$file" ] || continue
+  name=${file##*/}
+  rm -f "$VERSIONS/$name.new~"
+  if [ -s "$file" ]; then link_version "$name" "$(cat "$file")"; else rm -f "$VERSIONS/$name"; fi
+done
+rmdir "$VERSIONS" 2>/dev/null || true
 # In one step, since a record with some of its files gone would describe a state that never was.
 rm -rf "$before.new"
 mv "$before" "$before.new"

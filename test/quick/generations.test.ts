@@ -75,7 +75,7 @@ describeLab("old generations", () => {
     const start = `path=$1; shift
       for use; do setsid chroot --userspec=alice / sh -c "$use" "$path" >/dev/null 2>&1 & echo $!; done`;
     const pids = (await sh(start, generationPath(old.stack), ...uses)).split("\n");
-    expect((await pool.get(old.node.address).run("echo $CUDA_HOME")).stdout).toContain(
+    expect((await pool.get(old.node.address).run("readlink -f $CUDA_HOME")).stdout).toContain(
       generationId(old.stack),
     );
     const lowered = { cuda: "13.0", keep: 1 };

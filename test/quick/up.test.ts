@@ -75,11 +75,11 @@ describeLab("a fleet from plan to destroy", () => {
   ])("another user has the environment in %s", async (_, shell) => {
     const printed = await asAlice(shell("echo $CUDA_HOME; echo $PATH; echo $LD_LIBRARY_PATH; nvcc -V"));
     const [home, programs, libraries] = printed.split("\n");
-    expect(home).toMatch(/^\/opt\/gpunode\/generations\/cuda-12\.4\.1-\w+\/cuda$/);
+    expect(home).toMatch(/^\/opt\/gpunode\/versions\/cuda-12\.4\.1-cudnn-9[\d.]+\/cuda$/);
     const entries = programs.split(":");
     expect(entries[0]).toBe(`${home}/bin`);
     expect(entries).toEqual([...new Set(entries)].filter(Boolean));
-    expect(libraries).toBe(`${home}/lib64:/site/lib`);
+    expect(libraries).toBe(`${path.dirname(home)}/lib:/site/lib`);
     expect(printed).toContain("V12.4.131");
   });
 
@@ -162,7 +162,7 @@ describeLab("a fleet from plan to destroy", () => {
     });
     expect(await asAlice("nvcc -V")).not.toContain("V12.4.131");
     expect(await asAlice(`${old}/bin/nvcc -V`)).toContain("V12.4.131");
-    expect(await asAlice("readlink -f /usr/local/cuda")).toBe(await asAlice("echo $CUDA_HOME"));
+    expect(await asAlice("readlink -f /usr/local/cuda")).toBe(await asAlice("readlink -f $CUDA_HOME"));
   });
 
   test("a framework with its own libraries gets no LD_LIBRARY_PATH, and programs still find cuDNN", async () => {

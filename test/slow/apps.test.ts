@@ -103,7 +103,7 @@ describeLab("apps built from source", () => {
     expect(fs.readFileSync(path.join(lab.dir, "fleet.lock"), "utf8")).toContain(commit);
 
     // The build has moved to a new generation, and must know nothing of the one that it was made in.
-    const home = await alice("echo $CUDA_HOME");
+    const home = await alice("readlink -f $CUDA_HOME");
     expect(await alice("cat $CUDA_HOME/../apps/dot/paths")).toBe(home);
     const found = await alice(
       "env -u LD_LIBRARY_PATH ldd $CUDA_HOME/../apps/dot/bin/dot | awk '/libcu|blas/ { print $3 }' | xargs realpath",

@@ -1,7 +1,7 @@
 // Choosing a generation with zsh, and with Debian's Environment Modules and Lmod.
 import fs from "node:fs";
 import path from "node:path";
-import { generationPath } from "../../recipes/stack";
+import { versionPath } from "../../recipes/versions";
 import { Pool } from "../../ssh/pool";
 import { type Lab, startLab } from "../lab";
 import { cacheFolder } from "../lab/cache";
@@ -18,7 +18,7 @@ describeLab("a user's own shell", () => {
   const flags =
     "75-real;86 -gencode=arch=compute_75,code=sm_75 -gencode=arch=compute_86,code=sm_86 -gencode=arch=compute_86,code=compute_86";
   const using = (cuda: string, rest = flags) =>
-    `${paths[cuda]}/cuda ${paths[cuda]}/cuda/bin/nvcc ${paths[cuda]}/cuda/lib64 ${rest}`;
+    `${paths[cuda]}/cuda ${paths[cuda]}/cuda/bin/nvcc ${paths[cuda]}/lib ${rest}`;
   const lines = async (shell: string, ...commands: string[]) => {
     const script = commands.map((it) => `${it}; ${show}`).join("; ");
     const { stdout, stderr } = await lab.node("node1").ssh(`${shell} -c '${script}'`, "alice");
@@ -51,7 +51,7 @@ describeLab("a user's own shell", () => {
       lab.writeFleet({ defaults, nodes: { node1: {} } });
       for (const plan of await readyPlans(pool, path.join(lab.dir, "fleet.yaml"))) {
         await converge(pool, plan);
-        paths[cuda] = generationPath(plan.stack);
+        paths[cuda] = versionPath(plan.stack);
       }
     }
   }, 900_000);

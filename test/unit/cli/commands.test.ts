@@ -57,7 +57,7 @@ test("help is a success, and no command is not", () => {
 });
 
 test("init writes a valid template, and replaces a file only when forced", () => {
-  expect(gpunode("init")).toMatchObject({ status: 0, stderr: expect.stringContaining("libraryPath: false") });
+  expect(gpunode("init")).toMatchObject({ status: 0, stderr: "" });
   expect(fs.readdirSync(dir)).toEqual(expect.arrayContaining(["Pulumi.yaml", "fleet.schema.json"]));
   expect(gpunode("validate").status).toBe(0);
   write("fleet.yaml", "mine");

@@ -7,6 +7,13 @@ export const pair = (served: string, toolkit: string) =>
   `| NVIDIA-SMI 535.54.03 Driver Version: 535.54.03 CUDA Version: ${served} |\nCuda compilation tools, release ${toolkit}, V${toolkit}.1`;
 
 export const faults: [codes: string, text: string, says?: string][] = [
+  ...[
+    "ImportError: /venv/nvidia/cusparse/lib/libcusparse.so.12: undefined symbol: __nvJitLinkAddData_12_1, version libnvJitLink.so.12",
+    "ImportError: libcusparse.so.12: undefined symbol: __nvJitLinkComplete_12_4",
+    "ImportError: /venv/torch/lib/libtorch_cuda.so: undefined symbol: ncclCommRegister",
+    "OSError: libcublas.so.11: undefined symbol: cublasLtGetStatusString, version libcublasLt.so.11",
+  ].map((it): [string, string, string] => ["toolkit-mismatch", it, "`unset LD_LIBRARY_PATH`"]),
+  ["cudnn-header-mismatch", "cuDNN error: CUDNN_STATUS_SUBLIBRARY_VERSION_MISMATCH", "`libraryPath: auto`"],
   [
     "driver-reboot-pending",
     "Failed to initialize NVML: Driver/library version mismatch\nNVML library version: 550.90",

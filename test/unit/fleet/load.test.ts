@@ -84,6 +84,7 @@ test.each<[string, unknown]>([
   ],
   ["repository: {package: ../k.deb}", { kind: "package", location: "/k.deb" }],
   ["libraryPath: no", false],
+  ["libraryPath: auto", "auto"],
   ["proxy: http://p:3128", "http://p:3128"],
 ])("reads %s", (line, expected) => {
   expect(one(line).settings).toHaveProperty(line.split(":")[0] as string, expected);

@@ -1,9 +1,11 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { buildKey } from "../../../recipes/apps";
-import { profile, profileWithAwk, searchPath } from "../../../recipes/environment";
+import { searchPath } from "../../../recipes/environment";
 import { makeVariables } from "../../../recipes/openblas";
-import { type App, generationId, generationPath, type Stack } from "../../../recipes/stack";
+import { type App, generationId, type Stack } from "../../../recipes/stack";
+import { loginVariables, profile } from "../../../recipes/variables";
+import { versionName, versionPath } from "../../../recipes/versions";
 
 const sum = (digit: string) => digit.repeat(64);
 const source = { kind: "archive", location: "/a/app.tgz", sha256: sum("1") } as const;
@@ -42,6 +44,21 @@ describe("a generation's id", () => {
   ])("follows %j", (change) => expect(generationId({ ...stack, ...change })).not.toBe(generationId(stack)));
 });
 
+describe("the name in users' paths", () => {
+  test("is made of the versions", () => {
+    expect(versionName({ ...stack, nccl: { version: "2.25.1" } })).toBe("cuda-12.4.1-cudnn-9.1-nccl-2.25.1");
+    expect(versionName({ ...stack, apps: [caffe] })).toMatch(/^cuda-12\.4\.1-cudnn-9\.1-apps-\w{8}$/);
+  });
+
+  test("follows an app's source and options, and not the GPUs, the OS or the compiler", () => {
+    const name = (app = {}, rest = {}) => versionName({ ...stack, ...rest, apps: [{ ...caffe, ...app }] });
+    const elsewhere = { gencode: [], os: "ubuntu24.04", openblas: undefined };
+    expect(name({ compiler: "11", source: { ...source, location: "/b" } }, elsewhere)).toBe(name());
+    expect(name({ source: { ...source, sha256: sum("4") } })).not.toBe(name());
+    expect(name({ options: { ...caffeOptions, python: true } })).not.toBe(name());
+  });
+});
+
 describe("a build's key", () => {
   const rebuilt = (app: App, change = {}, appChange = {}) =>
     buildKey({ ...app, ...appChange }, { ...stack, ...change }) !== buildKey(app, stack);
@@ -73,6 +90,7 @@ describe("search paths", () => {
     "/my tools",
     "/a*",
     "/opt/gpunode/generations/old/cuda/bin",
+    "/opt/gpunode/versions/old/cuda/lib64",
   );
   const expected = (first: string, entries: string[]) =>
     [first, ...new Set(entries.filter((it) => it && !it.includes("/old/")))].join(":");
@@ -84,15 +102,33 @@ describe("search paths", () => {
     fc.assert(property, { seed: 1 });
   });
 
-  test.each([profile, profileWithAwk])("in a real shell are the same, however often %p runs", (text) => {
-    const script = `${text(stack)}${text(stack)}printf '%s' "$LD_LIBRARY_PATH"`;
+  test("in a real shell are the same, however often the profile runs", () => {
+    const script = `${profile(stack)}${profile(stack)}printf '%s' "$LD_LIBRARY_PATH"`;
     const property = fc.property(fc.array(entry), (entries) => {
       const printed = execFileSync("/bin/sh", ["-c", script], {
         env: { LD_LIBRARY_PATH: entries.join(":") },
       });
-      expect(String(printed)).toBe(expected(`${generationPath(stack)}/cuda/lib64`, entries));
+      expect(String(printed)).toBe(expected(`${versionPath(stack)}/cuda/lib64`, entries));
     });
     fc.assert(property, { seed: 1, numRuns: 25 });
+  });
+
+  test("a login drops an inherited generation from the variables that it does not set", () => {
+    const old = "/opt/gpunode/generations/old/cuda/lib64";
+    const script = `${profile({ ...stack, libraryPath: false })}echo "$LD_LIBRARY_PATH \${LD_RUN_PATH-unset} $PYTHONPATH"`;
+    const env = { LD_LIBRARY_PATH: `${old}:/mine`, LD_RUN_PATH: old, PYTHONPATH: ":/mine" };
+    expect(String(execFileSync("/bin/sh", ["-euc", script], { env }))).toBe("/mine unset :/mine\n");
+  });
+
+  test.each([
+    ["auto", "12.4.1", "/lib"],
+    ["auto", "11.0.3", "/lib"],
+    ["auto", "10.2.89", "/cuda/lib64"],
+    [true, "12.4.1", "/cuda/lib64"],
+    [false, "10.2.89", undefined],
+  ])("libraryPath: %s with CUDA %s names %s", (libraryPath, version, folder) => {
+    const given = { ...stack, libraryPath, cuda: { ...stack.cuda, version } };
+    expect(loginVariables(given).LD_LIBRARY_PATH).toBe(folder && versionPath(given) + folder);
   });
 });
 

@@ -57,13 +57,15 @@ test("CMake gets the same code as nvcc", () => {
 });
 
 test("a manifest's apps are offered, and one that is not sound is not", () => {
-  const gencode = ["arch=compute_86,code=sm_86"];
+  const [cuda, gencode] = [{ version: "12.4.1" }, ["arch=compute_86,code=sm_86"]];
   const files = choiceFiles(
     node(["a", "b"], {
-      a: whole({ manifest: { gencode, apps: [{ name: "kaldi", kind: "kaldi", options: {} }] } }),
-      b: whole({ manifest: { gencode: ["}; exec reboot; {"] } }),
+      a: whole({ manifest: { cuda, gencode, apps: [{ name: "kaldi", kind: "kaldi", options: {} }] } }),
+      b: whole({ manifest: { cuda, gencode: ["}; exec reboot; {"] } }),
     }),
   );
-  expect(files["/opt/gpunode/choices/a"]).toContain("KALDI_ROOT=/opt/gpunode/generations/a/apps/kaldi\n");
+  expect(files["/opt/gpunode/choices/a"]).toMatch(
+    /^KALDI_ROOT=\/opt\/gpunode\/versions\/cuda-12\.4\.1-apps-\w+\/apps\/kaldi$/m,
+  );
   expect(files["/opt/gpunode/choices/order"]).toBe("a\n");
 });
