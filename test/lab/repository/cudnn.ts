@@ -22,9 +22,15 @@ function registering(
   };
 }
 
+function asLinks(links: Alternative[]): Tree {
+  return Object.fromEntries(
+    links.map(([link, , target]) => [link.slice(1), { link: path.basename(target) }]),
+  );
+}
+
 /**
- * The packages hold only versioned names. cudnn.h and libcudnn.so are alternatives made on
- * installation, so a package that is only unpacked lacks them.
+ * The older packages hold only versioned names. cudnn.h and libcudnn.so are alternatives made on
+ * installation, so a package that is only unpacked lacks them. Those with a package of headers bring plain links.
  */
 export function cudnnPackages(version: string, cuda: string, files: Tree): Package[] {
   const major = majorOf(version);
@@ -67,11 +73,10 @@ export function cudnnPackages(version: string, cuda: string, files: Tree): Packa
   const headerPackage = {
     ...part("-headers"),
     conflicts: ["libcudnn8-dev", `libcudnn9-dev-cuda-12 (<< ${version})`, "libcudnn9-headers"],
-    files: rename(headers, versioned),
-    ...registering(headerLinks, priority),
+    files: { ...rename(headers, versioned), ...asLinks(headerLinks) },
   };
   const dev = { ...part("-dev"), depends: exactly(headerPackage, runtime) };
-  return [runtime, headerPackage, { ...dev, ...registering(libraryLinks, priority) }];
+  return [runtime, headerPackage, { ...dev, files: asLinks(libraryLinks) }];
 }
 
 /** The archive that NVIDIA offers for download, in the layout of its time. */

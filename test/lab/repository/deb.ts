@@ -12,12 +12,16 @@ export interface Package {
   conflicts?: string[];
   replaces?: string[];
   files?: Tree;
+  /** Set where its files in /etc are ordinary files, as those of NVIDIA's toolkits are. */
+  noConffiles?: true;
   /** Commands run when the package is configured. */
   postinst?: string;
   /** Commands run before the package is removed or upgraded. */
   prerm?: string;
   /** Commands run before the package is removed, but not on an upgrade. */
   onRemove?: string;
+  /** Commands run after its files are removed, and again when it is purged. */
+  postrm?: string;
 }
 
 export interface Deb {
@@ -54,11 +58,18 @@ function controlFiles(pkg: Package): Tree {
   if (pkg.postinst) tree["DEBIAN/postinst"] = script(`[ "$1" = configure ] || exit 0\n${pkg.postinst}`);
   if (pkg.prerm) tree["DEBIAN/prerm"] = script(pkg.prerm);
   else if (pkg.onRemove) tree["DEBIAN/prerm"] = script(`[ "$1" = remove ] || exit 0\n${pkg.onRemove}`);
-  if (names.some((it) => /\.so\.|ld\.so\.conf/.test(it))) {
+  if (pkg.postrm)
+    tree["DEBIAN/postrm"] = script(`case $1 in remove | purge) ;; *) exit 0 ;; esac\n${pkg.postrm}`);
+  // The toolkit's packages have no trigger: some run ldconfig themselves, and the rest rely on that.
+  if (
+    names.some((it) => /\.so\.|ld\.so\.conf/.test(it) && !it.startsWith("usr/local/")) &&
+    !pkg.noConffiles
+  ) {
     tree["DEBIAN/triggers"] = { text: "activate-noawait ldconfig\n" };
   }
   const conffiles = names.filter((it) => it.startsWith("etc/"));
-  if (conffiles.length) tree["DEBIAN/conffiles"] = { text: conffiles.map((it) => `/${it}\n`).join("") };
+  if (conffiles.length && !pkg.noConffiles)
+    tree["DEBIAN/conffiles"] = { text: conffiles.map((it) => `/${it}\n`).join("") };
   return tree;
 }
 

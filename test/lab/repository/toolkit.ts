@@ -39,7 +39,13 @@ export function toolkitTree(toolkit: Toolkit): Tree {
 
 function configPackages(series: string, version: string, arch: string): Package[] {
   const major = majorOf(series);
-  const common = { version, architecture: "all" } as const;
+  const common = {
+    version,
+    architecture: "all",
+    noConffiles: true,
+    postinst: "ldconfig",
+    postrm: "ldconfig",
+  } as const;
   const loader = (file: string, link: string): Tree => ({
     [`etc/ld.so.conf.d/${file}.conf`]: { text: `/usr/local/${link}/${targetOf(arch)}/lib\n` },
   });
@@ -60,9 +66,30 @@ function configPackages(series: string, version: string, arch: string): Package[
         .map((it) => `update-alternatives --install /usr/local/${it} ${it} ${home} ${priority}`)
         .concat("ldconfig")
         .join("\n"),
-      onRemove: links.map((it) => `update-alternatives --remove ${it} ${home}`).join("\n"),
+      postrm: links
+        .map((it) => `update-alternatives --remove ${it} ${home}`)
+        .concat("ldconfig")
+        .join("\n"),
     },
   ];
+}
+
+/** Its loader file names the toolkit's own folder, and so goes through no link. */
+function cufilePackage(series: string, version: string, arch: string, depends: string[]): Package {
+  const [home, suffix] = [`/usr/local/cuda-${series}`, series.replace(".", "-")];
+  const settings = `${home}/gds/cufile.json`;
+  return {
+    name: `libcufile-${suffix}`,
+    version,
+    depends,
+    noConffiles: true,
+    files: {
+      [`etc/ld.so.conf.d/gds-${suffix}.conf`]: { text: `${home}/${targetOf(arch)}/lib\n` },
+      [settings.slice(1)]: { text: "{}\n" },
+    },
+    postinst: `update-alternatives --install /etc/cufile.json cufile.json ${settings} ${series.replace(".", "")}\nldconfig`,
+    onRemove: `update-alternatives --remove cufile.json ${settings}\nldconfig`,
+  };
 }
 
 /** The packages of one release, named and related as NVIDIA's are from CUDA 11.3 on. */
@@ -95,10 +122,15 @@ export function toolkitPackages(toolkit: Toolkit, arch: string): Package[] {
     "libcurand-dev": atLeast("libcurand"),
     "cuda-demo-suite": [named("cuda-runtime")],
   };
-  const links: Record<string, Tree> = {
-    "cuda-cudart": { lib64: { link: `${targetOf(arch)}/lib` } },
-    "cuda-cudart-dev": { include: { link: `${targetOf(arch)}/include` } },
+  // Each package that has headers or libraries brings the link to their folder.
+  const folderLinks = (files: Tree): Tree => {
+    const has = (folder: string): boolean => Object.keys(files).some((it) => it.startsWith(`${folder}/`));
+    return {
+      ...(has("lib") && { lib64: { link: `${targetOf(arch)}/lib` } }),
+      ...(has("include") && { include: { link: `${targetOf(arch)}/include` } }),
+    };
   };
+  const links: Record<string, Tree> = {};
   // A copy of the toolkit that keeps this link as it is still depends on the original.
   const cublas = components["libcublas-dev"]?.files["lib/libcublas.so"];
   if (cublas && "link" in cublas) {
@@ -117,6 +149,7 @@ export function toolkitPackages(toolkit: Toolkit, arch: string): Package[] {
     depends: needs,
     files,
   });
+  const runtime = components["cuda-cudart"]?.version;
   // From 12.6 the runtime asks for the open driver, which GPUs before Turing cannot use.
   const driverMeta = majorOf(driver) >= 560 ? "nvidia-open" : "cuda-drivers";
   return [
@@ -125,11 +158,15 @@ export function toolkitPackages(toolkit: Toolkit, arch: string): Package[] {
       version: `${version}-1`,
       depends: depends[name],
       provides: provides(name, version),
-      files: under(home, { ...inTarget(files, arch), ...links[name] }),
+      files: under(home, { ...inTarget(files, arch), ...folderLinks(files), ...links[name] }),
     })),
-    ...configPackages(series, `${components["cuda-cudart"]?.version}-1`, arch),
+    ...configPackages(series, `${runtime}-1`, arch),
+    cufilePackage(series, `${runtime}-1`, arch, config),
     meta(named("cuda-compiler"), atLeast("cuda-cuobjdump", "cuda-nvcc", "cuda-crt", "cuda-nvvm")),
-    meta(named("cuda-libraries"), atLeast("cuda-cudart", "libcublas", "libcurand")),
+    meta(named("cuda-libraries"), [
+      ...atLeast("cuda-cudart", "libcublas", "libcurand"),
+      `${named("libcufile")} (>= ${runtime})`,
+    ]),
     meta(named("cuda-libraries-dev"), [
       ...atLeast("cuda-cudart-dev", "cuda-cccl", "cuda-profiler-api", "cuda-driver-dev"),
       ...atLeast("libcublas-dev", "libcurand-dev"),
