@@ -73,7 +73,7 @@ export async function activate(
     const outcome = await (change
       ? changeDriver(node, stack, facts, change)
       : activateOnSameDriver(node, stack, facts));
-    if (outcome.status === "done") await prune(connection, jobs, options);
+    if (outcome.status === "done") await prune(connection, jobs, stack, options);
     return outcome;
   };
   return JobRunner.with(connection, options.progress, work, stack.mirror?.location);

@@ -1,3 +1,5 @@
+import { catchingUpSteps } from "../recipes/copied-packages";
+import type { Stack } from "../recipes/stack";
 import { offeringSteps, pruningSteps } from "../recipes/tidying";
 import { type Connection, SshError } from "../ssh/connection";
 import type { JobRunner } from "./job";
@@ -6,16 +8,21 @@ import { probe } from "./probe";
 import { loadScript } from "./script";
 
 /** This connection was made before the switch, so all that runs over it has the old generation's environment. */
-async function ownSession(connection: Connection): Promise<string> {
+export async function ownSession(connection: Connection): Promise<string> {
   const { stdout } = await connection.run(loadScript("node/sh/own-session.sh"), { sudo: true });
   return /^\d+$/m.exec(stdout)?.[0] ?? "-";
 }
 
 /**
- * Removes the generations past the `keep` count that no process uses, and lets users choose among the rest.
- * It never fails the run.
+ * Removes the generations past the `keep` count that no process uses, lets users choose among the rest, and brings
+ * the packages that staging left alone to the current release. It never fails the run.
  */
-export async function prune(connection: Connection, jobs: JobRunner, options: ApplyOptions): Promise<void> {
+export async function prune(
+  connection: Connection,
+  jobs: JobRunner,
+  stack: Stack,
+  options: ApplyOptions,
+): Promise<void> {
   const attempt = async (work: () => Promise<void>): Promise<void> => {
     try {
       await work();
@@ -33,5 +40,6 @@ export async function prune(connection: Connection, jobs: JobRunner, options: Ap
       facts = await probe(connection);
     }
     await jobs.run(offeringSteps(facts));
+    await jobs.run(catchingUpSteps(stack, facts), stack.proxy);
   });
 }

@@ -1,4 +1,4 @@
-import { removalSteps } from "../recipes";
+import { removalSteps } from "../recipes/removal";
 import type { Connection } from "../ssh/connection";
 import { undoAbandonedChange } from "./change-driver";
 import { resumeIfLeftDrained } from "./drain";
@@ -6,6 +6,7 @@ import { byHand, readNote } from "./drain-note";
 import { JobRunner } from "./job";
 import { type ApplyOptions, NodeError, type Outcome } from "./outcome";
 import { presentable } from "./presentable";
+import { ownSession } from "./prune";
 
 /** Takes away what gpunode put on a node, and nothing else. */
 export async function remove(connection: Connection, options: ApplyOptions): Promise<Outcome> {
@@ -20,7 +21,7 @@ export async function remove(connection: Connection, options: ApplyOptions): Pro
     const { whyNot } = await resumeIfLeftDrained(connection, options);
     if (whyNot !== undefined)
       return { status: "pending", reason: `Nothing was removed. ${whyNot} Mend the driver, or ${byHand}.` };
-    await jobs.run(removalSteps);
+    await jobs.run(removalSteps(await ownSession(connection)));
     // Last, and outside the job, whose own log is in there. /opt/gpunode may be a mount point, which stays.
     const script = "rm -rf /var/lib/gpunode && { rmdir /opt/gpunode 2>/dev/null || true; }";
     const result = await connection.run(script, { sudo: true });

@@ -1,20 +1,21 @@
 import { seriesOf } from "../catalog/version";
 import type { Facts } from "../facts/facts";
+import { copiedPackageDifferences, isUnpacked, unpacking } from "./copied-packages";
 import { cudnn } from "./cudnn";
 import { mendSteps, partDifferences } from "./generation";
 import { nccl } from "./nccl";
 import { compare, type Mismatch, type Recipe } from "./recipe";
 import { digest, generationPath, type Stack } from "./stack";
 import { installStep, mebibyte, packageArgument, type Step } from "./step";
-import { copiedPackageDifferences } from "./superseded";
 
 /** A toolkit whose size is not known is taken to be as big as the biggest. */
 const wholeToolkit = 8192 * mebibyte;
 
-/** NVIDIA's packages depend on a compiler. The other ways to get a toolkit do not. */
-function compilerPackages({ cuda }: Stack, facts: Facts): string[] {
+/** NVIDIA's packages bring a compiler when they are installed. The other ways to get a toolkit do not. */
+function compilerPackages(stack: Stack, facts: Facts): string[] {
+  const { cuda } = stack;
   if (cuda.hostCompiler) return [`g++-${cuda.hostCompiler}`];
-  return "packages" in cuda || !facts.hasApt ? [] : ["g++"];
+  return ("packages" in cuda && !isUnpacked("cuda", stack, facts)) || !facts.hasApt ? [] : ["g++"];
 }
 
 /** Hard links cost nothing, but do not cross filesystems. */
@@ -22,32 +23,41 @@ function copySpace(bytes: number, from: string, facts: Facts): Step["space"] {
   return { "/opt": facts.disks[from]?.mount === facts.disks["/opt"]?.mount ? 0 : bytes };
 }
 
-function copyStep(stack: Stack, facts: Facts): Step {
+function copySteps(stack: Stack, facts: Facts): Step[] {
   const { cuda } = stack;
+  const series = seriesOf(cuda.version);
   const step = (...args: string[]): Step => ({
     title: `put CUDA ${cuda.version} in the generation`,
     script: "copy-toolkit.sh",
     args: [generationPath(stack), cuda.hostCompiler ?? "", ...args],
   });
   if (cuda.from === "installed") {
-    return { ...step("folder", cuda.path), space: copySpace(wholeToolkit, "/usr/local", facts) };
+    return [{ ...step("folder", cuda.path), space: copySpace(wholeToolkit, "/usr/local", facts) }];
   }
   if (cuda.from === "runfile") {
-    return {
-      ...step("runfile", cuda.sha256, seriesOf(cuda.version)),
-      files: [{ ...cuda, setting: "cuda", name: "CUDA runfile" }],
-      space: { "/opt": 1.5 * wholeToolkit, "/var": wholeToolkit / 2 },
-    };
+    return [
+      {
+        ...step("runfile", cuda.sha256, series),
+        files: [{ ...cuda, setting: "cuda", name: "CUDA runfile" }],
+        space: { "/opt": 1.5 * wholeToolkit, "/var": wholeToolkit / 2 },
+      },
+    ];
+  }
+  if (isUnpacked("cuda", stack, facts)) {
+    const { key, steps } = unpacking("cuda", `CUDA ${cuda.version}`, stack, facts, [series]);
+    return [...steps, step("part", key)];
   }
   const names = cuda.packages.map(({ name }) => name);
   const bytes = cuda.packages.reduce((sum, it) => sum + it.installedSize, 0);
   if (cuda.from === "distribution") {
-    return { ...step("distribution", "-", ...names), space: copySpace(bytes, "/usr", facts) };
+    return [{ ...step("distribution", "-", ...names), space: copySpace(bytes, "/usr", facts) }];
   }
-  return {
-    ...step("folder", `/usr/local/cuda-${seriesOf(cuda.version)}`, ...names),
-    space: copySpace(bytes, "/usr/local", facts),
-  };
+  return [
+    {
+      ...step("folder", `/usr/local/cuda-${series}`, ...names),
+      space: copySpace(bytes, "/usr/local", facts),
+    },
+  ];
 }
 
 /** Mending the copy brings back any cuDNN or NCCL that the owner put into the toolkit, over the generation's own. */
@@ -79,7 +89,7 @@ export const cuda: Recipe = {
   name: "cuda",
   phase: "stage",
   differences: (stack, facts) => [
-    ...("packages" in stack.cuda ? copiedPackageDifferences("cuda", stack.cuda.packages, stack, facts) : []),
+    ...copiedPackageDifferences("cuda", stack, facts),
     ...compilerPackages(stack, facts).flatMap((it) =>
       facts.packages[it] ? [] : compare(it, "installed", undefined),
     ),
@@ -87,14 +97,17 @@ export const cuda: Recipe = {
     ...deviceQueryDifferences(stack, facts),
   ],
   steps: (stack, facts) => {
-    const pinned = "packages" in stack.cuda ? stack.cuda.packages : [];
+    const pinned = "packages" in stack.cuda && !isUnpacked("cuda", stack, facts) ? stack.cuda.packages : [];
     const installs = [...pinned, ...compilerPackages(stack, facts).filter((it) => !facts.packages[it])];
-    const title = pinned.length > 0 ? `install CUDA ${stack.cuda.version}` : "install a compiler";
+    const install =
+      pinned.length > 0
+        ? installStep(`install CUDA ${stack.cuda.version}`, installs, "install-toolkit.sh")
+        : installStep("install a compiler", installs);
     const isCopied = partDifferences("cuda", stack.cuda.version, stack, facts).length === 0;
     return [
-      ...(installs.length > 0 ? [installStep(title, installs, "install-toolkit.sh")] : []),
+      ...(installs.length > 0 ? [install] : []),
       ...mendSteps("cuda", pinned, stack, facts),
-      ...(isCopied ? [] : [copyStep(stack, facts), ...restoreSteps(stack, facts)]),
+      ...(isCopied ? [] : [...copySteps(stack, facts), ...restoreSteps(stack, facts)]),
       ...deviceQuerySteps(stack, facts),
     ];
   },

@@ -62,9 +62,3 @@ export function steps(phase: keyof Differences, stack: Stack, facts: Facts): Ste
     .filter((recipe) => recipe.phase === phase && recipe.differences(stack, facts).length > 0)
     .flatMap((recipe) => recipe.steps(stack, facts));
 }
-
-/** Packages go by the node's own ledger, so this needs no stack and works when the lock and state are lost. */
-export const removalSteps: Step[] = [
-  { title: "remove the environment and the generations", script: "remove-environment.sh", args: [] },
-  { title: "remove the packages that gpunode installed", script: "remove-packages.sh", args: [] },
-];

@@ -1,9 +1,9 @@
+import { copiedPackageDifferences, isUnpacked, unpacking } from "./copied-packages";
 import { mendSteps, partDifferences } from "./generation";
 import type { Recipe } from "./recipe";
 import { buildSteps } from "./source-build";
 import { digest, generationPath } from "./stack";
 import { installStep, type Step } from "./step";
-import { copiedPackageDifferences } from "./superseded";
 
 /**
  * Left to itself OpenBLAS builds for the processor and core count of the machine that compiles it. These
@@ -24,9 +24,7 @@ export const openblas: Recipe = {
     const { openblas: wanted } = stack;
     if (!wanted) return [];
     return [
-      ...(wanted.from === "distribution"
-        ? copiedPackageDifferences("openblas", wanted.packages, stack, facts)
-        : []),
+      ...copiedPackageDifferences("openblas", stack, facts),
       ...partDifferences("openblas", wanted.version, stack, facts),
     ];
   },
@@ -40,6 +38,10 @@ export const openblas: Recipe = {
       script: "copy-openblas.sh",
       args: [generationPath(stack), ...args],
     });
+    if (isUnpacked("openblas", stack, facts)) {
+      const { key, steps } = unpacking("openblas", `OpenBLAS ${version}`, stack, facts);
+      return [...steps, copy("part", key)];
+    }
     if (wanted.from === "distribution") {
       const names = wanted.packages.map(({ name }) => name);
       return [

@@ -1,6 +1,7 @@
-// What follows a switch and changes nothing that runs: pruning, and offering the kept generations to users.
+// What follows a proved switch: pruning, offering the kept generations to users, and a patch release's packages.
 import type { Facts } from "../facts/facts";
 import { areChoicesWritten, offerStep } from "./choices";
+import { partsLeftBehind } from "./copied-packages";
 import { unprovedSwitch } from "./environment";
 import { recentGenerations } from "./recent";
 import { compare, type Difference, type Recipe } from "./recipe";
@@ -43,11 +44,19 @@ export const tidying: Recipe = {
   name: "tidying",
   phase: "switch",
   differences: (stack, facts) => {
-    if (facts.current !== generationId(stack)) return [];
+    const behind = partsLeftBehind(stack, facts).flatMap((part) =>
+      compare(
+        `the installed ${part === "cuda" ? "toolkit" : "OpenBLAS"}`,
+        "this release",
+        "an earlier release",
+      ),
+    );
+    if (facts.current !== generationId(stack)) return behind;
     const free = surplusGenerations(facts, stack.keep).filter((id) => !facts.generations[id]?.usedBy);
     // A node from before there were choices is not behind for want of them while it has one generation.
     const isOffering = facts.notes.generations !== undefined || recentGenerations(facts).length > 1;
     return [
+      ...behind,
       ...free.flatMap((id) => compare(id, "pruned", "there")),
       ...(facts.records.includes(unfinishedPruning)
         ? compare("the last pruning", "finished", "cut off")

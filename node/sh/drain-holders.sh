@@ -14,8 +14,7 @@ if [ $# -gt 0 ]; then
   exit 0
 fi
 
-computing=$(PATH=$PATH:/usr/local/nvidia/bin timeout -s KILL 20 nvidia-smi --query-compute-apps=pid,process_name \
-  --format=csv,noheader 2>/dev/null | grep -E '^[0-9]+, ' || true)
+computing=$(computing_processes)
 field() { printf '%s\t' "$(printf %s "$1" | tr '\t\n' '  ')"; }
 
 for pid in $(printf '%s\n' "$holders" "$computing" | cut -d, -f1 | sort -un); do

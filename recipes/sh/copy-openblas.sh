@@ -6,14 +6,15 @@
 generation=$1 kind=$2
 shift 2
 blas=$generation/openblas
+keep_owners_files "$generation"
 if [ "$kind" = part ]; then
   copy_tree "$PARTS/$1" "$blas"
   find "$blas/lib" \( -name '*.pc' -o -name '*.cmake' \) -exec sed -i "s|$HOME_FOLDER/scratch/out|$blas|g" {} +
 else
-  copy_package_files "$blas" "$@"
-  # Which BLAS the system's own programs use stays the owner's choice.
-  rm -f "$blas"/lib/libblas.* "$blas"/lib/liblapack.*
+  dpkg -L "$@" | copy_package_files "$blas"
 fi
+# Which BLAS the system's own programs use stays the owner's choice.
+rm -f "$blas"/lib/libblas.* "$blas"/lib/liblapack.*
 [ -e "$blas/lib/libopenblas.so" ] || die "There is no libopenblas.so in it."
 
 # For apps alone. One that loads the system's libblas.so.3 as well, through OpenCV for one, must get this library

@@ -1,6 +1,7 @@
 #!/bin/sh
 # copy-toolkit.sh GENERATION HOST_COMPILER folder PATH PACKAGE...
 # copy-toolkit.sh GENERATION HOST_COMPILER distribution - PACKAGE...
+# copy-toolkit.sh GENERATION HOST_COMPILER part KEY
 # copy-toolkit.sh GENERATION HOST_COMPILER runfile SHA256 SERIES
 . ./builder.sh
 . ./cuda-link.sh
@@ -10,6 +11,7 @@ shift 4
 cuda=$generation/cuda
 private=/usr/lib/nvidia-cuda-toolkit
 mkdir -p "$generation"
+keep_owners_files "$generation"
 
 from_folder() {
   [ -x "$1/bin/nvcc" ] || die "There is no nvcc in $1/bin."
@@ -57,7 +59,7 @@ from_runfile() {
 from_distribution() {
   mkdir -p "$cuda/bin" "$cuda/lib"
   ln -sfn lib "$cuda/lib64"
-  copy_package_files "$cuda" "$@"
+  dpkg -L "$@" | copy_package_files "$cuda"
   dpkg -L "$@" | grep -E "^(/usr|$private)/bin/." | sort | while IFS= read -r file; do
     [ ! -f "$file" ] || copy_file "$(readlink -e "$file")" "$cuda/bin/${file#*/bin/}"
   done
@@ -73,7 +75,6 @@ LIBRARIES =+ $(_SPACE_) "-L$(TOP)/lib64/stubs" "-L$(TOP)/lib64"
 END
 }
 
-[ -e "$LINK" ] || [ -L "$LINK" ] || record cuda-link
 # A toolkit of the owner's keeps its name when gpunode takes /usr/local/cuda over.
 if [ "$from" = "$LINK" ] && [ -d "$SET_ASIDE" ]; then from=$SET_ASIDE; fi
 # The distribution's toolkit as the owner installed it: whichever of its packages are there, at their versions.
@@ -87,12 +88,9 @@ fi
 case $kind in
   folder)
     from_folder "$(readlink -e "$from" || printf '%s' "$from")"
-    # CUDA 10.1 and 10.2 keep cuBLAS outside the toolkit's folder.
-    copy_package_files "$WORK/outside" "$@"
-    [ ! -d "$WORK/outside/include" ] || copy_tree "$WORK/outside/include" "$cuda/include"
-    [ ! -d "$WORK/outside/lib" ] || copy_tree "$WORK/outside/lib" "$cuda/lib64"
-    rm -rf "$WORK/outside"
+    [ $# = 0 ] || dpkg -L "$@" | add_outside_files "$cuda"
     ;;
+  part) from_folder "$PARTS/$from" ;;
   runfile) from_runfile "$1" ;;
   distribution) from_distribution "$@" ;;
 esac

@@ -1,15 +1,15 @@
 #!/bin/sh
 # Keeps /usr/local/cuda where it is while a toolkit is installed. Every installer wants to move it, and with it
 # the libraries of every program on the node.
-. ./step.sh
+. ./alternatives.sh
 
 LINK=/usr/local/cuda
 LOADER=/etc/ld.so.conf.d/0000-gpunode.conf
 HELD_BACK=$STATE/loader-files
+# An empty folder, which a restart removes.
+NO_TOOLKIT=/run/gpunode-no-toolkit
 # shellcheck disable=SC2034
 SET_ASIDE=$LINK.before-gpunode
-
-alternative() { update-alternatives --query "$1" 2>/dev/null | sed -n "s/^$2: //p"; }
 
 # For just before the link moves. The cache names a folder by the first path that led to it, and a loader file of the
 # owner's that sorts before ours may go through the link. Folders that are given to ldconfig come before them all.
@@ -47,21 +47,26 @@ give_back_loader_files() {
   ldconfig
 }
 
+# Whether the node has no /usr/local/cuda, or only what a staging that was cut off has left of one.
+has_no_link() {
+  [ -e "$LINK" ] || [ -L "$LINK" ] || return 0
+  recorded cuda-link && [ ! -L "$HOME_FOLDER/current" ] && [ -L "$LINK" ]
+}
+
 # Holds until the script ends.
 hold_cuda_link() {
-  [ -e "$LINK" ] || [ -L "$LINK" ] || record cuda-link
   link_before=$(readlink "$LINK" || true)
   value_before=$(alternative cuda Value)
   hand_made=
   case $link_before in '' | /etc/alternatives/cuda) ;; *) hand_made=$(readlink -e "$LINK" || true) ;; esac
+  if has_no_link; then
+    record cuda-link
+    mkdir -p "$NO_TOOLKIT"
+    link_before='' value_before='' hand_made=$NO_TOOLKIT
+  fi
   guard_taken_link
   trap release_cuda_link EXIT
-  for group in $(update-alternatives --get-selections 2>/dev/null | awk '$1 ~ /^cuda(-[0-9]+)?$/ && $2 == "auto" { print $1 }'); do
-    value=$(alternative "$group" Value)
-    [ -e "$value" ] || continue
-    record "was-auto-$group"
-    update-alternatives --set "$group" "$value"
-  done
+  hold_alternatives 'cuda(-[0-9]+)?|cufile[.]json|nsys(-ui)?'
   # update-alternatives replaces a link that is not its own, so it is given that link's target meanwhile.
   [ -n "$hand_made" ] || return 0
   update-alternatives --list cuda 2>/dev/null | grep -qxF "$hand_made" ||
@@ -76,6 +81,12 @@ release_cuda_link() {
       update-alternatives --remove cuda "$hand_made" || true
     fi
     [ ! -e "$value_before" ] || update-alternatives --set cuda "$value_before" || true
+  fi
+  if [ "$hand_made" = "$NO_TOOLKIT" ]; then
+    rm -rf "$NO_TOOLKIT"
+    [ ! -L "$LINK" ] || rm "$LINK"
+    ldconfig
+    rm -f "$STATE/records/cuda-link"
   fi
   [ -n "$link_before" ] && [ "$(readlink "$LINK")" != "$link_before" ] || return 0
   write_link "$link_before" "$LINK"

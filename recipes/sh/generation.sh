@@ -1,7 +1,7 @@
 #!/bin/sh
 # Fills a generation. Files are hard links where they can be: dpkg replaces a file by renaming over it, so a
 # link keeps the old content at no cost in space.
-. ./step.sh
+. ./owners-files.sh
 
 # copy_tree FROM TO: merges, following a symlink in TO that leads to a folder.
 copy_tree() {
@@ -30,20 +30,30 @@ settle_links() {
   done
 }
 
-# copy_package_files TO PACKAGE...: the headers and libraries that packages put among the system's own.
+# unpacked_files ROOT: the paths that its files would have if they were installed. A link that would lead out of it is left out.
+unpacked_files() { find "$1" ! -type d ! -lname '/*' -printf '/%P\n'; }
+
+# copy_package_files TO [ROOT]: reads packages' paths, and copies the headers and libraries that they put among the
+# system's own.
 copy_package_files() {
   to=$1
-  shift
-  [ $# -gt 0 ] || return 0
-  dpkg -L "$@" | sed -nE '
+  sed -nE '
     s#^/usr/include/([a-z0-9_]+-linux-gnu/)?(openblas[a-z-]*/)?(.+)#include/\3 &#p; t
     s#^/usr/lib/([a-z0-9_]+-linux-gnu/|openblas-base/)?(openblas[a-z-]*/)?((stubs/)?lib[^/]+)$#lib/\3 &#p' |
     while read -r inside file; do
-      [ -f "$file" ] || continue
-      real=$(readlink -e "$file")
+      [ -f "${2:-}$file" ] || continue
+      real=$(readlink -e "${2:-}$file")
       copy_file "$real" "$to/${inside%/*}/${real##*/}"
       [ "${real##*/}" = "${inside##*/}" ] || ln -sfn "${real##*/}" "$to/$inside"
     done
+}
+
+# add_outside_files TOOLKIT [ROOT]: reads packages' paths. CUDA 10.1 and 10.2 keep cuBLAS outside the toolkit's folder.
+add_outside_files() {
+  copy_package_files "$WORK/outside" "${2:-}"
+  [ ! -d "$WORK/outside/include" ] || copy_tree "$WORK/outside/include" "$1/include"
+  [ ! -d "$WORK/outside/lib" ] || copy_tree "$WORK/outside/lib" "$1/lib64"
+  rm -rf "$WORK/outside"
 }
 
 # list_files FOLDER: reads paths, and prints each with its size. The probe prints the same to see damage.

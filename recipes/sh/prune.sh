@@ -2,6 +2,7 @@
 # prune.sh OWN_SESSION ID...: removes those of the generations that no process uses, then what only they needed.
 # Whatever leads to a generation goes before it does, and it goes by one rename, so this can be cut off anywhere.
 . ./environment.sh
+. ./owners-files.sh
 . ./prune-packages.sh
 
 login=$1
@@ -11,9 +12,8 @@ TRASH=$HOME_FOLDER/trash
 : >"$WORK/in-use"
 
 # The probe reads the note, and asks for no more pruning until these processes have ended.
-# /opt/gpunode may be a link, which the kernel's paths do not show.
 is_used() {
-  users_of "/generations/$1" "$login" | head -n 50 >"$WORK/users"
+  generation_users "$login" "$1" | head -n 50 >"$WORK/users"
   [ -s "$WORK/users" ] || return 1
   sed "s/^/$1 $(cat /proc/sys/kernel/random/boot_id) /" "$WORK/users" >>"$WORK/in-use"
   note "keeping $1, which these processes use: $(head -n 10 "$WORK/users" | cut -d' ' -f1 | paste -sd' ')"
@@ -22,7 +22,9 @@ is_used() {
 prune_generation() {
   [ -d "$GENERATIONS/$1" ] && [ "$(readlink "$HOME_FOLDER/current")" != "$GENERATIONS/$1" ] || return 0
   ! is_used "$1" || return 0
-  rm -f "$HOME_FOLDER/choices/$1" "$HOME_FOLDER/modulefiles/gpunode/$(echo "${1#cuda-}" | tr - .)"
+  keep_owners_files "$GENERATIONS/$1"
+  rm -f "$HOME_FOLDER/choices/$1"
+  { grep -lsF "$1" "$HOME_FOLDER"/modulefiles/gpunode/* || true; } | xargs -r -d '\n' rm -f
   if [ -f "$LOADER" ]; then
     cp "$LOADER" "$WORK/loader"
     { grep -vF "$GENERATIONS/$1/" "$WORK/loader" || true; } | write_file "$LOADER"
@@ -35,6 +37,7 @@ prune_generation() {
   fi
   note_spare_packages "$GENERATIONS/$1"
   rm -f "$STATE/proofs/$1"
+  version_links "$1" | xargs -r -d '\n' rm -f
   mkdir -p "$TRASH"
   mv -T "$GENERATIONS/$1" "$TRASH/$1"
   [ ! -f "$RECENT" ] || { grep -vxF "$1" "$RECENT" || true; } | write_file "$RECENT"

@@ -1,13 +1,26 @@
 #!/bin/sh
+# remove-environment.sh OWN_LOGIN
 . ./environment.sh
+. ./owners-files.sh
+. ./processes.sh
 
-users=$(grep -ls "$HOME_FOLDER/generations/" /proc/[0-9]*/maps | cut -d/ -f3 | tr '\n' ' ' || true)
-[ -z "$users" ] || die "These processes are running from a generation: $users" \
-  "Wait for them to end, then run \`gpunode destroy\` again. Nothing was removed."
-if recorded driver; then
-  users=$(timeout 20 nvidia-smi --query-compute-apps=pid --format=csv,noheader 2>/dev/null | grep -E '^[0-9]+$' | tr '\n' ' ' || true)
-  [ -z "$users" ] || die "These processes are using the driver: $users" \
+refuse_if_used() {
+  [ -z "$2" ] || die "These processes are using $1: $(printf '%s\n' "$2" | describe_processes)" \
     "Wait for them to end, then run \`gpunode destroy\` again. Nothing was removed."
-fi
+}
+
+for generation in "$HOME_FOLDER"/generations/*; do
+  [ ! -d "$generation" ] || refuse_if_used "the generation ${generation##*/}" "$(generation_users "$1" "${generation##*/}")"
+done
+for folder in "$LINK"-[0-9]*.*; do
+  grep -qs -- "-$(printf '%s' "${folder#"$LINK"-}" | tr . -)\$" "$STATE/installed-packages" || continue
+  refuse_if_used "$folder" "$(users_of "$1" "$folder")"
+done
+! recorded driver || refuse_if_used "the driver" "$(driver_users)"
+
+for generation in "$HOME_FOLDER"/generations/*; do keep_owners_files "$generation"; done
 remove_environment
-for name in use.sh choose.sh choices modulefiles generations parts trash; do rm -rf "${HOME_FOLDER:?}/$name"; done
+for name in use.sh choose.sh choices modulefiles versions trash; do rm -rf "${HOME_FOLDER:?}/$name"; done
+# By one rename, so that a later run does not take what is left of a generation for the owner's changes to it.
+[ ! -d "$HOME_FOLDER/generations" ] || mv -T "$HOME_FOLDER/generations" "$HOME_FOLDER/trash"
+rm -rf "$HOME_FOLDER/trash" "$HOME_FOLDER/parts"

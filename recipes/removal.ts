@@ -1,0 +1,13 @@
+import type { Step } from "./step";
+
+/** Packages go by the node's own ledger, so this needs no stack and works when the lock and state are lost. */
+export function removalSteps(ownSession: string): Step[] {
+  return [
+    {
+      title: "remove the environment and the generations",
+      script: "remove-environment.sh",
+      args: [ownSession],
+    },
+    { title: "remove the packages that gpunode installed", script: "remove-packages.sh", args: [] },
+  ];
+}
