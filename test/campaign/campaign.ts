@@ -75,8 +75,6 @@ export async function campaign(options: CampaignOptions): Promise<Verdict[]> {
     const nodes = specs.map(({ name }) => lab.node(name));
     const bare = new Map<string, Layers>();
     for (const [i, driver] of drivers.entries()) {
-      // These cost each of apt's many starts more than its work does.
-      await nodes[i]?.root("rm -f /etc/apt/apt.conf.d/01autoremove /etc/apt/apt.conf.d/70debconf");
       await installTripwire(nodes[i] as LabNode);
       bare.set(driver, await saveDisk(nodes[i] as LabNode));
     }

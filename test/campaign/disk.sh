@@ -10,4 +10,4 @@ if [ -d "$dir/disk" ]; then umount -l "$dir/disk"; fi
 mount --mkdir -t tmpfs -o size=8g,mode=755 tmpfs "$dir/disk"
 mkdir "$dir/disk/upper" "$dir/disk/work"
 mount -t overlay overlay -o "lowerdir=$layers,upperdir=$dir/disk/upper,workdir=$dir/disk/work,redirect_dir=on" "$dir/root"
-cp -R "$dir/seed/." "$dir/root"
+sh "$(dirname "$0")/../lab/host/seed.sh" "$dir"

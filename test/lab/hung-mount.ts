@@ -1,17 +1,16 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
-import path from "node:path";
 import type { LabNode } from "./node";
 
-export const canHangMounts = fs.existsSync("/dev/fuse");
+/** In CI a machine that cannot is a failure. */
+export const canHangMounts = fs.existsSync("/dev/fuse") || Boolean(process.env.CI);
 
 /** Covers a folder of the node with a real FUSE mount whose server never answers. Returns what removes it. */
 export async function hangMount(node: LabNode, folder: string): Promise<() => Promise<void>> {
   const device = fs.openSync("/dev/fuse", "r+");
-  const pid = fs.readFileSync(path.join(node.machine.dir, "pid"), "utf8").trim();
   const onNode = async (...command: string[]): Promise<void> => {
-    const child = spawn("nsenter", ["-t", pid, "-m", "-p", ...command], {
+    const child = spawn("nsenter", ["-t", await node.initPid(), "-m", "-p", ...command], {
       stdio: ["ignore", "ignore", "inherit", device],
       env: { PATH: "/usr/sbin:/usr/bin" },
     });

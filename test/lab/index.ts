@@ -25,7 +25,7 @@ import { preloadLibrary } from "./gpu";
 import { type Debian, type Layers, prepareDebian } from "./layers";
 import { type LabNode, type Machine, startNode } from "./node";
 import { defaultFleet, type Fleet, operatorEnv, projectRoot, writeFleet, writeSshFiles } from "./operator";
-import { hostScript, mustRun, type Result, run, tether } from "./processes";
+import { hostScript, mustRun, type Result, run, tether, type Tethered } from "./processes";
 import { buildRepository, type Repository, type RepositoryOptions } from "./repository";
 import { installHostTools, labProblem } from "./requirements";
 import { makeKey, type NodeSpec, writeSeed } from "./seed";
@@ -89,7 +89,7 @@ export async function startLab(options: LabOptions): Promise<Lab> {
   await mustRun(["sh", hostScript("sweep.sh"), cacheFolder("labs")]);
 
   const state = fs.mkdtempSync(path.join(cacheFolder("labs"), "lab-"));
-  const keeper = await tether(["sh", hostScript("keeper.sh"), state]);
+  const keeper = await tether(["sh", hostScript("keeper.sh"), state], (text) => process.stderr.write(text));
   const parts: { stop(): Promise<void> }[] = [{ stop: keeper.end }];
   const stop = async () => {
     for (const part of parts.toReversed()) await part.stop();
@@ -98,7 +98,7 @@ export async function startLab(options: LabOptions): Promise<Lab> {
     const subnet = await mustRun(["sh", hostScript("connect.sh"), keeper.line]);
     const server = await startServer(`${subnet}.1`, path.join(state, "www"), debian.suite);
     parts.push(server);
-    const lab = await populate(options, debian, { state, subnet, url: server.url, keeperPid: keeper.line });
+    const lab = await populate(options, debian, { state, subnet, url: server.url, keeper });
     return { ...lab, requests: server.requests, stop };
   } catch (error) {
     await stop();
@@ -110,7 +110,7 @@ interface Network {
   state: string;
   subnet: string;
   url: string;
-  keeperPid: string;
+  keeper: Tethered;
 }
 
 async function serveRepository({ tier = "quick", nodes, repository }: LabOptions, { state, url }: Network) {
@@ -132,7 +132,7 @@ async function populate(
   debian: Debian,
   network: Network,
 ): Promise<Omit<Lab, "requests" | "stop">> {
-  const { state, subnet, url, keeperPid } = network;
+  const { state, subnet, url, keeper } = network;
   const [dir, filesDir] = [path.join(state, "fleet"), path.join(state, "www/files")];
   for (const folder of [dir, filesDir]) fs.mkdirSync(folder);
   // Labs that start together on an empty cache would each build every package.
@@ -170,7 +170,7 @@ async function populate(
       dir: own,
       hostKey,
       layers: (await options.layers?.(layers)) ?? layers,
-      keeperPid,
+      keeper,
       target: { host: address, ...login },
     });
   }

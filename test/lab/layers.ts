@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { cached, cacheFolder } from "./cache";
 import { mirrorFile, upstreamMirror } from "./debian-mirror";
-import { hostScript, mustRun } from "./processes";
+import { contained, hostScript, mustRun } from "./processes";
 import { signingKey, signRelease } from "./repository/signing";
 import { startServer } from "./server";
 
@@ -19,7 +19,19 @@ export interface Change {
 }
 
 /** Builds end with their owner, and take their mounts with them. */
-const isolated = ["setpriv", "--pdeathsig", "KILL", "unshare", "--mount", "--pid", "--kill-child"] as const;
+const isolated = [...contained, "unshare", "--mount", "--uts", "--ipc"] as const;
+
+/** debootstrap can do without mounting /proc and /sys, through which a package's script could reach the kernel. */
+const powers = "-all,+chown,+dac_override,+fowner,+fsetid,+setgid,+setuid,+setfcap,+sys_chroot,+mknod";
+const bootstrapping = [
+  ...isolated,
+  "--mount-proc",
+  "setpriv",
+  "--bounding-set",
+  powers,
+  "--inh-caps",
+  "-all",
+] as const;
 
 export async function addLayer(name: string, below: Layers, { script, files = [], suite }: Change) {
   const inputs = [...below, script, suite ?? "", ...files.map((file) => fs.readFileSync(file))];
@@ -48,7 +60,7 @@ export async function prepareDebian(): Promise<Debian> {
   const mirror = await upstreamMirror();
   const script = hostScript("bare-root.sh");
   const root = await cached("bare-root", [fs.readFileSync(script)], (dir) =>
-    mustRun([...isolated, "--mount-proc", "sh", script, dir, mirror, cacheFolder("debs")]),
+    mustRun([...bootstrapping, "sh", script, dir, mirror, cacheFolder("debs")]),
   );
   const release = await mirrorFile(mirror, "dists/bookworm/InRelease");
   if (!release) throw new Error(`${mirror} has no bookworm. Set GPUNODE_LAB_MIRROR to a mirror that has.`);
@@ -60,8 +72,13 @@ export async function prepareDebian(): Promise<Debian> {
     script: 'sh "$@"',
     files: [hostScript("common-index.sh"), path.join(__dirname, "debian-packages.txt")],
   });
-  const suite = await cached("common-suite", [listed, key.id], async (dir) => {
-    writeSuite(dir, fs.readFileSync(path.join(listed, "Packages")));
+  const [repacked = ""] = await addLayer("repacked", bare, {
+    script: 'sh "$@" libopenblas0-pthread libopenblas-pthread-dev',
+    files: [hostScript("repack.sh"), path.join(listed, "Packages")],
+  });
+  const suite = await cached("common-suite", [repacked, key.id], async (dir) => {
+    writeSuite(dir, fs.readFileSync(path.join(repacked, "Packages")));
+    fs.symlinkSync(path.join(repacked, "repacked"), path.join(dir, "repacked"));
     signRelease(dir, key);
   });
 
@@ -71,7 +88,10 @@ export async function prepareDebian(): Promise<Debian> {
       const install = "apt-get install -y --no-install-recommends build-essential";
       const layers = compiler ? await addLayer("compiler", bare, { script: install }) : bare;
       if (packages === "all") return layers;
-      const useSuite = `cp "$1" /etc/apt/trusted.gpg.d/lab-common.asc
+      // Each armored key costs each update a few programs, and debconf's hook costs each install a start of Perl.
+      const useSuite = `rm /etc/apt/trusted.gpg.d/*.asc /etc/apt/apt.conf.d/70debconf
+        cp /usr/share/keyrings/debian-archive-keyring.gpg /etc/apt/trusted.gpg.d/
+        cp "$1" /etc/apt/trusted.gpg.d/lab-common.asc
         sed -i s/bookworm/common/ /etc/apt/sources.list
         apt-get update --error-on=any`;
       return addLayer("common", layers, { script: useSuite, files: [key.armoredFile], suite });

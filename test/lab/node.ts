@@ -3,7 +3,7 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Target } from "../../ssh/connection";
 import type { Layers } from "./layers";
-import { hostScript, mustRun, type Result, run, tether } from "./processes";
+import { hostScript, joined, mustRun, type Result, run, tether, type Tethered } from "./processes";
 
 export interface LabNode {
   name: string;
@@ -23,6 +23,8 @@ export interface LabNode {
   /** Cuts the power. The disk stays. */
   stop(): Promise<void>;
   start(): Promise<void>;
+  /** The node's first process, as this machine numbers it. Fails if the node is off. */
+  initPid(): Promise<string>;
   /** The process whose mount namespace holds the disk, the node's own folder, and the layers it began with. */
   machine: { pid: string; dir: string; layers: Layers };
 }
@@ -33,19 +35,22 @@ export interface Machine {
   /** The node's own folder. What is in `seed/` there is copied over its disk. */
   dir: string;
   layers: Layers;
-  keeperPid: string;
+  keeper: Tethered;
   target: Target & { sshConfig: string };
 }
 
-export async function startNode({
-  name,
-  address,
-  dir,
-  layers,
-  keeperPid,
-  target,
-}: Machine): Promise<LabNode> {
+/** Once a process has ended, its id may be that of any process of this machine. */
+function livePid(process: Tethered, name: string): string {
+  if (process.ended()) throw new Error(`${name} has ended.\n${process.stderr()}`);
+  return process.line;
+}
+
+const parentOf = (pid = "") => /^PPid:\t(\d+)$/m.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))?.[1];
+
+export async function startNode({ name, address, dir, layers, keeper, target }: Machine): Promise<LabNode> {
+  const keeperPid = livePid(keeper, "The lab");
   const machine = await tether([
+    ...joined,
     ...(["nsenter", "-t", keeperPid, "--pid", "unshare", "--mount", "--net", "sh"] as const),
     ...[hostScript("node.sh"), dir, layers.join(":"), name, address, keeperPid],
   ]);
@@ -57,7 +62,9 @@ export async function startNode({
   function initPid(): string | undefined {
     try {
       const pid = fs.readFileSync(path.join(dir, "pid"), "utf8").trim();
-      return fs.existsSync(`/proc/${pid}/root/run/gpunode-lab/ready`) ? pid : undefined;
+      // The file may be of an earlier boot, and the id another process's by now.
+      const isOurs = !machine.ended() && parentOf(parentOf(pid)) === machine.line;
+      return isOurs && fs.existsSync(`/proc/${pid}/root/run/gpunode-lab/ready`) ? pid : undefined;
     } catch {
       return undefined;
     }
@@ -83,11 +90,18 @@ export async function startNode({
     name,
     address,
     target,
-    machine: { pid: machine.line, dir, layers },
+    machine: {
+      get pid() {
+        return livePid(machine, `Lab node ${name}`);
+      },
+      dir,
+      layers,
+    },
+    initPid: () => whenUp(),
     async root(script, args = []) {
       const enter = ["nsenter", "-t", await whenUp(), "-m", "-u", "-i", "-n", "-p"] as const;
       const confined = ["/usr/lib/gpunode-lab/confine.sh", "DEBIAN_FRONTEND=noninteractive"];
-      return run([...enter, ...confined, "sh", "-c", script, "sh", ...args]);
+      return run([...joined, ...enter, ...confined, "sh", "-c", script, "sh", ...args]);
     },
     ssh: (command, user = "admin") =>
       run(["ssh", "-F", target.sshConfig, "-o", "BatchMode=yes", "-l", user, name, command]),

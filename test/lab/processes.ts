@@ -19,6 +19,12 @@ export const hostEnv: NodeJS.ProcessEnv = { ...process.env, PATH: `${process.env
 
 export const hostScript = (name: string): string => path.join(__dirname, "host", name);
 
+/** Put before a command: it can signal nothing outside, has the labs' limits, and ends with this process. */
+export const contained = ["setpriv", "--pdeathsig", "TERM", "sh", hostScript("contain.sh")] as const;
+
+/** Put before a command that enters a running lab: it has the labs' limits. */
+export const joined = ["sh", hostScript("join.sh")] as const;
+
 export function run([program, ...args]: Command, options: SpawnOptionsWithoutStdio = {}): Promise<Result> {
   return new Promise((resolve, reject) => {
     const child = spawn(program, args, { env: hostEnv, ...options, stdio: ["ignore", "pipe", "pipe"] });
@@ -50,11 +56,13 @@ export interface Tethered {
   end(): Promise<void>;
 }
 
-export async function tether([program, ...args]: Command): Promise<Tethered> {
+/** `warn` is given what the process writes to standard error. */
+export async function tether([program, ...args]: Command, warn?: (text: string) => void): Promise<Tethered> {
   // Detached, so that Ctrl-C reaches only the owner and cannot cut the clean-up short.
   const child = spawn(program, args, { env: hostEnv, detached: true });
   let stderr = "";
   child.stderr.setEncoding("utf8").on("data", (text) => (stderr += text));
+  if (warn) child.stderr.on("data", warn);
   // A write to a process that has ended; `ended` tells of that.
   child.stdin.on("error", () => undefined);
   const exited = new Promise((resolve) => child.on("exit", resolve));

@@ -1,20 +1,13 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { cacheFolder, cacheRoot, withLock } from "./cache";
-import { hostEnv, mustRun } from "./processes";
+import { hostEnv, hostScript, mustRun } from "./processes";
 
-/** Debian's package for each program or file that the lab and its repository use on this machine. */
-const tools = {
-  debootstrap: "debootstrap",
-  "/usr/share/keyrings/debian-archive-keyring.gpg": "debian-archive-keyring",
-  ip: "iproute2",
-  ssh: "openssh-client",
-  gpg: "gnupg",
-  "/usr/include/stdio.h": "libc6-dev",
-  gcc: "gcc",
-  "g++": "g++",
-  xz: "xz-utils",
-};
+const tools = fs
+  .readFileSync(hostScript("tools.txt"), "utf8")
+  .split("\n")
+  .filter((it) => /^\w/.test(it))
+  .map((it) => it.split(" "));
 
 export function findProgram(name: string): string | undefined {
   const places = name.startsWith("/") ? [name] : `${hostEnv.PATH}`.split(":").map((dir) => `${dir}/${name}`);
@@ -52,7 +45,7 @@ export function labProblem(): string | undefined {
 }
 
 export async function installHostTools(): Promise<void> {
-  const missing = () => Object.entries(tools).flatMap(([tool, name]) => (findProgram(tool) ? [] : [name]));
+  const missing = () => tools.flatMap(([name = "", tool = ""]) => (findProgram(tool) ? [] : [name]));
   if (missing().length === 0) return;
   await withLock("host-tools", async () => {
     const names = missing();

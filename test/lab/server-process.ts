@@ -23,7 +23,7 @@ async function answer(request: http.IncomingMessage, response: http.ServerRespon
   fs.appendFileSync(path.join(dir, "requests.log"), `${name}\n`);
   const fault = faultOf(request.socket.remoteAddress ?? "", name);
   if (fault === "gone") return void response.destroy();
-  const file = /^\/debian\/(?!dists\/common\/)/.test(name)
+  const file = /^\/debian\/(?!dists\/common\/|pool\/repacked\/)/.test(name)
     ? await mirrorFile(await (upstream ??= upstreamMirror()), name.slice("/debian/".length))
     : path.join(dir, name);
   const stat = file && fs.existsSync(file) ? fs.statSync(file) : undefined;

@@ -13,7 +13,10 @@ export interface Server {
 export async function startServer(address: string, dir: string, commonSuite?: string): Promise<Server> {
   const log = path.join(dir, "requests.log");
   fs.mkdirSync(path.join(dir, "debian/dists"), { recursive: true });
-  if (commonSuite) fs.symlinkSync(commonSuite, path.join(dir, "debian/dists/common"));
+  if (commonSuite) {
+    fs.symlinkSync(commonSuite, path.join(dir, "debian/dists/common"));
+    fs.symlinkSync(commonSuite, path.join(dir, "debian/pool"));
+  }
   fs.writeFileSync(log, "");
   const program = path.join(__dirname, "server-process.ts");
   const server = await tether([process.execPath, "-r", require.resolve("tsx/cjs"), program, address, dir]);

@@ -54,7 +54,7 @@ describeLab("a node that cannot be read", () => {
   /** The processes of all users but root, less sshd's, once they have had time to end. */
   async function leftOn(name: string): Promise<string> {
     // Read from outside, since a command on the node would hang on its mount.
-    const pid = fs.readFileSync(`${lab.node(name).machine.dir}/pid`, "utf8").trim();
+    const pid = await lab.node(name).initPid();
     const proc = `/proc/${pid}/root/proc`;
     for (let tries = 0; ; tries++) {
       const ids = fs.readdirSync(proc).filter((it) => /^\d+$/.test(it));

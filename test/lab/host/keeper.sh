@@ -9,7 +9,7 @@ state=$1
 exec 9<"$state"
 flock 9
 # shellcheck disable=SC2016
-unshare --net --pid --fork --kill-child sh -ec '
+sh "$(dirname "$0")/contain.sh" unshare --net sh -ec '
   ip link add switch type bridge
   ip link set switch up
   read -r pid _ </proc/self/stat

@@ -12,9 +12,7 @@ options=lowerdir=$layers,upperdir=$dir/upper,workdir=$dir/work,redirect_dir=on
 # `volatile` (Linux 5.10) makes every sync free.
 mount -t overlay overlay -o "$options,volatile" "$dir/root" 2>/dev/null ||
   mount -t overlay overlay -o "$options" "$dir/root"
-cp -R "$dir/seed/." "$dir/root"
-install -m 755 "$here"/../hardware/*.sh "$dir/root/usr/lib/gpunode-lab"
-ln -sf /usr/lib/gpunode-lab/dmesg.sh "$dir/root/usr/bin/dmesg"
+sh "$here/seed.sh" "$dir"
 
 port=port${address##*.}
 ip link set lo up
