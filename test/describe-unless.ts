@@ -11,3 +11,10 @@ export function describeUnless(problem: string | undefined, name: string, tests:
     describe.skip(`${name} (${problem})`, tests);
   }
 }
+
+/** `test`, likewise. In CI the test runs whatever the problem, and so fails. */
+export function testUnless(problem: string | undefined): jest.It {
+  if (problem === undefined || process.env.CI) return test;
+  process.stderr.write(`Skipping a test. ${problem}\n`);
+  return test.skip;
+}

@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { matchesVersion } from "../../../catalog/version";
 import { parseKaldiLog } from "../../../facts/kaldi-log";
 import { kaldi } from "../../../recipes/apps/kaldi";
+import { describeSamples, samplesFolder } from "../../samples";
 
 const seeded = { seed: 30, numRuns: 300 };
 const judge = (output: string, computeCapability?: string, code = 0) =>
@@ -20,8 +21,8 @@ const active = (capability = "8.6", name = "NVIDIA A10", memory = 22731) =>
   );
 const error = (text: string) => line(text, "ERROR");
 
-const samples = path.join(__dirname, "../../../../shared/samples/outputs");
-(fs.existsSync(samples) ? describe : describe.skip)("public samples in ../shared", () => {
+const samples = path.join(samplesFolder, "outputs");
+describeSamples("public samples", () => {
   const read = (name: string) => fs.readFileSync(path.join(samples, name), "utf8");
   const entries = (): { file: string; kind: string; expect: object }[] => {
     const index = JSON.parse(read("index.json"));

@@ -11,6 +11,8 @@ import { isGood } from "../../../cli/bench";
 import { benchText } from "../../../cli/show-bench";
 import { parseMeasuredRun } from "../../../facts/measured";
 import { toolkitsToTry } from "../../../node/measure";
+import { testUnless } from "../../describe-unless";
+import { needsLinux } from "../../programs";
 
 const recorded = (name: string) => fs.readFileSync(path.join(__dirname, `recorded/h100-${name}.txt`), "utf8");
 const idle = recorded("idle");
@@ -119,7 +121,7 @@ test("the generation's toolkit comes first, then those that know the card", () =
   ]);
 });
 
-(process.platform === "linux" ? test : test.skip).each([
+testUnless(needsLinux).each([
   ["an idle card", "before", "", "0, 81559, 0", "idle"],
   ["a desktop", "before", "", "900, 24576, 4", "idle"],
   ["a driver that is starting", "before", "", "23, 11519, 99", "idle"],

@@ -8,6 +8,7 @@ import {
   seriesOf,
   upstreamVersion,
 } from "../../../catalog/version";
+import { testWith } from "../../programs";
 
 const seed = 20261;
 const dotted = fc.array(fc.nat(130), { minLength: 1, maxLength: 4 });
@@ -80,9 +81,7 @@ test("a version matches each of its starts, and no start with a digit added", ()
   );
 });
 
-const hasDpkg = spawnSync("dpkg", ["--version"]).status === 0;
-
-(hasDpkg ? test : test.skip)("compareDebian agrees with dpkg --compare-versions (needs dpkg)", () => {
+testWith(["dpkg"], "compareDebian agrees with dpkg --compare-versions", () => {
   const piece = fc.constantFrom(
     "0",
     "00",

@@ -6,6 +6,7 @@ import { causesOfFailure, explainLog, signs } from "../../../audit/explain/expla
 import { bounded } from "../../../audit/explain/log";
 import { logRules } from "../../../audit/rules/log";
 import { faults, lookAlikes, pair, smiFailed } from "./messages";
+import { describeSamples, samplesFolder } from "../../samples";
 
 const root = path.resolve(__dirname, "../../..");
 const codes = (text: string) =>
@@ -123,9 +124,8 @@ test("the command reads UTF-16 from standard input, and loads neither Pulumi nor
   expect(unknown.stderr).toContain("not recognised");
 });
 
-const samples = path.join(root, "../shared/samples");
-(fs.existsSync(samples) ? describe : describe.skip)("public samples", () => {
-  const read = (file: string) => fs.readFileSync(path.join(samples, file), "utf8");
+describeSamples("public samples", () => {
+  const read = (file: string) => fs.readFileSync(path.join(samplesFolder, file), "utf8");
 
   test("each report gets its code", () => {
     const reports = JSON.parse(read("reports.json")) as Record<string, string>[];
@@ -154,7 +154,7 @@ const samples = path.join(root, "../shared/samples");
   });
 
   test("a healthy machine's outputs have no finding", () => {
-    const files = fs.readdirSync(path.join(samples, "h100")).filter((it) => !it.includes("hidden"));
+    const files = fs.readdirSync(path.join(samplesFolder, "h100")).filter((it) => !it.includes("hidden"));
     expect(codes(files.map((it) => read(`h100/${it}`)).join("\n"))).toBe("");
     expect(codes(read("h100/deviceQuery-hidden.txt"))).toBe("no-cuda-device");
   });

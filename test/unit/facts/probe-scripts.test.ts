@@ -6,6 +6,8 @@ import path from "node:path";
 import { toolkitOf } from "../../../catalog/toolkits";
 import { majorOf } from "../../../catalog/version";
 import { loadLeanScript, loadScript, readAsset } from "../../../node/script";
+import { describeUnless } from "../../describe-unless";
+import { lacks, testWith } from "../../programs";
 
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), "gpunode-"));
 afterAll(() => fs.rmSync(folder, { recursive: true }));
@@ -16,8 +18,6 @@ function write(files: Record<string, string>, mode = 0o644): void {
     fs.writeFileSync(path.join(folder, name), text, { mode });
   }
 }
-
-const has = (program: string) => spawnSync("sh", ["-c", 'command -v "$0"', program]).status === 0;
 
 /** The part's own jobs are dropped, since they are about this machine. */
 function run(part: string, command: string, { shell = "sh", awk = "", input = "", env = {} } = {}) {
@@ -40,8 +40,8 @@ for (const [shell, awk] of [
   ["busybox sh", "busybox awk"],
 ]) {
   const tools = { shell, awk: `command ${awk}` };
-  const isHere = [shell, awk].every((it) => has(it.split(" ")[0]));
-  (isHere ? describe : describe.skip)(`under ${shell} and ${awk}`, () => {
+  const problem = [shell, awk].map((it) => lacks(it.split(" ", 1))).find(Boolean);
+  describeUnless(problem, `under ${shell} and ${awk}`, () => {
     test("only the sources that apt takes packages from are listed", () => {
       write({
         "a.sources": [
@@ -141,7 +141,7 @@ for (const [shell, awk] of [
   });
 }
 
-(has("mawk") ? test : test.skip)("a file that ends mawk is named, and the run fails", () => {
+testWith(["mawk"], "a file that ends mawk is named, and the run fails", () => {
   write({ before: "a\n", after: "b\n" });
   const command = "for it in before /proc/self/mem after; do queue tagged $it t; done; run_readers";
   expect(run("", command, { awk: "mawk" })).toMatchObject({

@@ -7,6 +7,7 @@ import { FleetError } from "../../../fleet/fleet";
 import { readInventory } from "../../../fleet/inventory";
 import { readIni } from "../../../fleet/inventory/ini";
 import { limitMatcher } from "../../../fleet/limit";
+import { testWith } from "../../programs";
 
 let dir: string;
 beforeEach(() => void (dir = fs.mkdtempSync(path.join(os.tmpdir(), "inventory-"))));
@@ -102,8 +103,7 @@ test("group_vars beat the file's groups, and host_vars its hosts", async () => {
   ]);
 });
 
-const hasAnsible = spawnSync("sh", ["-c", "command -v ansible-inventory"]).status === 0;
-(hasAnsible ? test : test.skip)("agrees with ansible-inventory, and reads its JSON", async () => {
+testWith(["ansible-inventory"], "agrees with ansible-inventory, and reads its JSON", async () => {
   writeVariableFiles();
   const listed = spawnSync("ansible-inventory", ["-i", write("hosts", ini), "--list"], {
     encoding: "utf8",

@@ -3,9 +3,10 @@ import * as path from "node:path";
 import fc from "fast-check";
 import { readPaste } from "../../../facts/paste/read-paste";
 import { outputs } from "./outputs";
+import { describeSamples, samplesFolder } from "../../samples";
 
 const seeded = { seed: 5, numRuns: 100 };
-const samples = path.join(__dirname, "../../../../shared/samples/outputs");
+const samples = path.join(samplesFolder, "outputs");
 const together = (...names: (keyof typeof outputs)[]) =>
   readPaste(names.map((it) => outputs[it][0]).join("\n$ next\n"));
 const prefixed = (prefix: string) => (text: string) => text.replace(/^/gm, prefix);
@@ -58,7 +59,7 @@ test.each(Object.entries(outputs))("%s gives its values and no others", (_, [tex
 
 test("damage changes no value", () => survivesDamage(Object.values(outputs).map(([text]) => text)));
 
-(fs.existsSync(samples) ? describe : describe.skip)("public samples in ../shared", () => {
+describeSamples("public samples", () => {
   const read = (name: string) => fs.readFileSync(path.join(samples, name), "utf8");
   const index = () => JSON.parse(read("index.json")) as { file: string; kind: string; expect: object }[];
 

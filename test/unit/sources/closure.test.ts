@@ -5,6 +5,7 @@ import { parsePackageIndex } from "../../../facts/package-index";
 import { closure, ofOneRelease } from "../../../plan/offers/closure";
 import { repositoryCudnn } from "../../../plan/offers/offers";
 import { checksum, indexOf, listed } from "./stanzas";
+import { describeSamples, samplesFolder } from "../../samples";
 
 const rule = { includes: () => true, choose: ofOneRelease };
 const closureOf = (...lines: string[]) => {
@@ -60,8 +61,8 @@ test("each release of any dependency graph gets its own components, and no other
   );
 });
 
-const sample = path.join(__dirname, "../../../../shared/samples/h100/dpkg-status.txt");
-(fs.existsSync(sample) ? describe : describe.skip)("NVIDIA's CUDA 13.0.2 (needs ../shared/samples)", () => {
+const sample = path.join(samplesFolder, "h100/dpkg-status.txt");
+describeSamples("NVIDIA's CUDA 13.0.2", () => {
   const stanzas = () => fs.readFileSync(sample, "utf8").replace(/^Version:/gm, `SHA256: ${checksum}\n$&`);
 
   test("the closure is what the machine had, though every package has a newer version", () => {

@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -8,6 +8,7 @@ import { dearmour, fingerprints } from "../../../facts/keyring";
 import type { Facts } from "../../../facts/facts";
 import type { Sources } from "../../../node/sources";
 import { checkNvidiaKey, repositoryWish } from "../../../plan/pin-repository";
+import { describeWith } from "../../programs";
 
 jest.mock("../../../catalog/os", () => ({
   ...jest.requireActual("../../../catalog/os"),
@@ -24,7 +25,7 @@ test("no bytes make it throw", () => {
   expect(fingerprints(Buffer.from("<html>Not found</html>"))).toEqual([]);
 });
 
-(spawnSync("gpg", ["--version"]).error ? describe.skip : describe)("keys that gpg made (needs gpg)", () => {
+describeWith(["gpg"], "keys that gpg made", () => {
   let home: string;
   let made: string[];
   const gpg = (...args: string[]) =>

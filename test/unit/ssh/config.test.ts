@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import fc from "fast-check";
 import { resolveTarget } from "../../../ssh/config";
+import { describeWith } from "../../programs";
 
 const folder = mkdtempSync(path.join(tmpdir(), "gpunode-ssh-config-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -15,9 +16,7 @@ function write(name: string, text: string): string {
   return file;
 }
 
-const withOpenSsh = spawnSync("ssh", ["-V"]).error ? describe.skip : describe;
-
-withOpenSsh("agrees with ssh -G", () => {
+describeWith(["ssh"], "agrees with ssh -G", () => {
   function compare(sshConfig: string, host: string): void {
     const lines = execFileSync("ssh", ["-T", "-G", "-F", sshConfig, host], { encoding: "utf8" }).split("\n");
     const all = (key: string) =>

@@ -7,12 +7,12 @@ import {
   parsePciLocation,
   samePciLocation,
 } from "../../../facts/device-query";
+import { describeSamples, samplesFolder } from "../../samples";
 
 const seeded = { seed: 20, numRuns: 200 };
-const samples = path.join(__dirname, "../../../../shared/samples");
-const read = (name: string) => fs.readFileSync(path.join(samples, name), "utf8");
+const read = (name: string) => fs.readFileSync(path.join(samplesFolder, name), "utf8");
 
-(fs.existsSync(samples) ? describe : describe.skip)("public samples in ../shared", () => {
+describeSamples("public samples", () => {
   test("each gives the facts that its index lists", () => {
     const index = JSON.parse(read("outputs/index.json"));
     const entries = (Array.isArray(index) ? index : Object.values(index).find(Array.isArray)) as {

@@ -5,9 +5,11 @@ import * as path from "node:path";
 import { verifyGeneration } from "../../../node/verify";
 import type { Connection } from "../../../ssh/connection";
 import { quickCudnn, quickNccl, quickToolkit } from "../../lab/gpu";
+import { describeUnless } from "../../describe-unless";
+import { lacks, needsLinux } from "../../programs";
 
 const sources = path.join(__dirname, "../../../recipes/verify");
-const canBuild = process.platform === "linux" && spawnSync("g++", ["--version"]).status === 0;
+const problem = needsLinux ?? lacks(["g++"]);
 const cards = [
   { busId: "0000:3b:00.0", name: "First" },
   { busId: "0001:af:00.0", name: "Second" },
@@ -59,7 +61,7 @@ function node({
   };
 }
 
-(canBuild ? describe : describe.skip)("build.sh and run.sh on simulated cards (needs Linux and g++)", () => {
+describeUnless(problem, "build.sh and run.sh on simulated cards", () => {
   let expected: Awaited<ReturnType<typeof buildGeneration>>;
   beforeAll(async () => {
     folder = fs.mkdtempSync(path.join(os.tmpdir(), "gpunode-verify-"));
