@@ -7,7 +7,10 @@ root=${here%/test/real-gpu}
 . "$here/repository.sh"
 
 fail() { printf 'FAILED: %s\n' "$*" >&2 && exit 1; }
-step() { printf '\n== [%s s] %s\n' "$SECONDS" "$*"; }
+# The later checks still run, since packing takes long.
+failures=0
+miss() { printf 'FAILED: %s\n' "$*" >&2 && failures=$((failures + 1)); }
+step() { printf '\n== [%s s] %s\n' "$SECONDS" "$*" >&2; }
 gpunode() { (cd "$site/fleet" && "$root/bin/gpunode" "$@"); }
 in_login() { env -i /usr/bin/su -l -c "cd $site && $1"; }
 installed() { dpkg-query -W -f '${Status} ${Package} ${Maintainer}\n' "$@" | awk '$3 == "installed"' | cut -d' ' -f4-; }
@@ -70,7 +73,7 @@ write_fleet() {
 nodes:
   here:
     host: local
-    repository: { url: "file:$site/nvidia", key: $site/key.asc }
+    repository: { url: "file://$site/nvidia", key: $site/key.asc }
     driver: keep
     cuda: "$series"
     cudnn: auto
@@ -82,26 +85,30 @@ END
 up_and_audit() {
   gpunode up --yes --json >"$site/up.json"
   grep -qE '"status": ?"verified"' "$site/up.json" || fail "\`up\` did not verify."
-  gpunode plan --json | grep -E '"status": ?"up-to-date"' || fail "A second run has work to do."
-  in_login "cd fleet && PATH=\$PATH:$(dirname "$(command -v node)") $root/bin/gpunode audit --fail-on warning"
+  gpunode plan --json | grep -E '"status": ?"up-to-date"' || miss "A second run has work to do."
+  in_login "cd fleet && PATH=\$PATH:$(dirname "$(command -v node)") $root/bin/gpunode audit --fail-on warning" ||
+    miss "The audit is not clean."
 }
 
 # build_and_run PRELUDE
 build_and_run() {
-  in_login "$1 nvcc $here/convolution.cu -lcudnn -o convolution"
-  in_login ./convolution | tee /dev/stderr | grep -q ' from /opt/gpunode/generations/' || fail "The cuDNN program did not run on the generation."
-  for framework in torch jax; do in_login "$1 $python $here/convolution.py $framework"; done
+  rm -f "$site/convolution"
+  in_login "$1 nvcc $here/convolution.cu -lcudnn -o convolution" || miss "nvcc did not build the cuDNN program."
+  in_login ./convolution | grep ' from /opt/gpunode/generations/' || miss "The cuDNN program did not run on the generation."
+  for framework in torch jax; do
+    in_login "$1 $python $here/convolution.py $framework" || miss "$framework failed, or loaded the node's libraries."
+  done
 }
 
 destroy_and_compare() {
   gpunode destroy --yes
-  sh "$here/state.sh" | diff "$site/after-purge" - || fail "\`destroy\` did not leave the machine as it was after the purge."
+  sh "$here/state.sh" | diff "$site/after-purge" - || miss "\`destroy\` did not leave the machine as it was after the purge."
 }
 
 step "up, with default settings: the packages are installed"
 write_fleet ""
 up_and_audit
-installed "cuda-nvcc-${series/./-}" | grep . || fail "The toolkit's packages are not installed."
+installed "cuda-nvcc-${series/./-}" | grep . || miss "The toolkit's packages are not installed."
 step "From a login shell: a cuDNN program, PyTorch and JAX"
 # shellcheck disable=SC2016
 in_login 'echo "CUDA_HOME=$CUDA_HOME LD_LIBRARY_PATH=$LD_LIBRARY_PATH"'
@@ -109,7 +116,7 @@ build_and_run ""
 step "The same check must fail with the whole toolkit on LD_LIBRARY_PATH"
 for framework in torch jax; do
   ! in_login "LD_LIBRARY_PATH=\$CUDA_HOME/lib64 $python $here/convolution.py $framework" >"$site/said" 2>&1 ||
-    fail "The check of $framework passed all the same."
+    miss "The check of $framework passed all the same."
   tail -n 1 "$site/said" | cut -c 1-300
 done
 step "destroy"
@@ -118,9 +125,10 @@ destroy_and_compare
 step "up, with \`environment: keep\`: the packages are unpacked, and users choose the generation with use.sh"
 write_fleet "environment: keep"
 up_and_audit
-! installed "cuda-nvcc-${series/./-}" 2>/dev/null | grep . || fail "The toolkit's packages were installed."
+! installed "cuda-nvcc-${series/./-}" 2>/dev/null | grep . || miss "The toolkit's packages were installed."
 build_and_run ". /opt/gpunode/use.sh $series &&"
-[ ! -e /opt/gpunode/current/cuda/bin/ncu ] || /opt/gpunode/current/cuda/bin/ncu --version
+[ ! -e /opt/gpunode/current/cuda/bin/ncu ] || /opt/gpunode/current/cuda/bin/ncu --version || miss "ncu does not start."
 step "destroy"
 destroy_and_compare
+[ "$failures" = 0 ] || fail "$failures checks."
 step "PASSED"
