@@ -1,5 +1,5 @@
 // What the probe reads of users' environment.
-import { assigned, firstWord, recordOf, type TaggedLines } from "./tagged-lines";
+import { firstWord, recordOf, type TaggedLines } from "./tagged-lines";
 
 /** A line of the owner's or a user's that sets up a CUDA. */
 export interface Mention {
@@ -22,8 +22,12 @@ export interface EnvironmentFacts {
   versionLinks?: Record<string, string>;
   /** The generations that have their folder for `libraryPath: auto`. */
   libraryFolders?: string[];
-  /** /etc/environment: the owner's own search paths, and the lines of gpunode's block. */
-  environment: { path?: string; libraryPath?: string; pythonPath?: string; block: string[] };
+  /** /etc/environment: gpunode's lines with only its own entries, and what else about them is not as it should be. */
+  environment: { block: string[]; problems?: string[] };
+  /** Those of the profile and the loader's file that are there, and that this login cannot read. */
+  closedEnvironmentFiles?: string[];
+  /** What keeps /etc/environment from reaching `ssh node command`: a variable that is set later, or a setting. */
+  loginBlocks?: { place: string; what: string }[];
 }
 
 /** The system's come before the users', since messages name only the first few. */
@@ -42,17 +46,13 @@ function readMentions(lines: TaggedLines): Mention[] {
 }
 
 export function readEnvironment(lines: TaggedLines): EnvironmentFacts {
-  const owner = lines.all("env-owner");
   return {
     mentions: readMentions(lines),
     closedHomes: lines.all("closed-home"),
     versionLinks: recordOf(lines.all("version-link").map(firstWord)),
     libraryFolders: lines.all("library-folder"),
-    environment: {
-      path: assigned(owner, "PATH"),
-      libraryPath: assigned(owner, "LD_LIBRARY_PATH"),
-      pythonPath: assigned(owner, "PYTHONPATH"),
-      block: lines.all("env-block"),
-    },
+    environment: { block: lines.all("env-block"), problems: lines.all("env-problem") },
+    closedEnvironmentFiles: lines.all("env-closed"),
+    loginBlocks: lines.words("login-block").map(([place = "", what = ""]) => ({ place, what })),
   };
 }

@@ -4,25 +4,6 @@
 # shellcheck disable=SC2016,SC2034
 . ./probe-environment.sh
 
-# The rest of /etc/environment may hold the owner's secrets, so it stays on the node.
-reader environment '
-  function environment(file, b,   inside, ours, name) {
-    while ((getline < file) > 0) {
-      if (/^# >>> gpunode/) inside = 1
-      else if (/^# <<< gpunode/) inside = 0
-      else if (inside) { print "env-block " $0; sub(/=.*/, ""); ours[$0] = 1 }
-      else if (/^[ \t]*(export )?(PATH|LD_LIBRARY_PATH|PYTHONPATH|CUDA_HOME)=/) {
-        print "env-owner " $0
-        # A later line of the owner would win over ours.
-        name = $0; sub(/=.*/, "", name); sub(/.*[ \t]/, "", name)
-        if (name in ours) print "env-block " $0
-      }
-    }
-    close(file)
-  }'
-at /etc/environment
-queue_files environment /etc/environment
-
 reader mentions '
   function say_setting(place,   name, value, order, n, entries, i, entry) {
     if (!match($0, /(^|[ \t;])(PATH|LD_LIBRARY_PATH|CUDA_HOME)[= ]/)) return
@@ -36,17 +17,15 @@ reader mentions '
       if (entry == "" && entries[i] != "") order = "last"
     }
   }
-  function mentions(file, b,   number, inside, defining) {
+  function mentions(file, b,   number, defining) {
     if (file ~ /gpunode|[^A-Za-z0-9\/._@+-]/) return
     while ((getline < file) > 0) {
       number++
-      if (/^# >>> gpunode/) inside = 1
-      if (/^# <<< gpunode/) inside = 0
       sub(/#.*/, "")
       # An alias or a function does nothing until it is called, and echo only prints.
       if (/^[ \t]*(function[ \t]+[^ \t(]+([ \t]*\(\))?|[A-Za-z_][A-Za-z0-9_.-]*[ \t]*\(\))[ \t]*([{]|$)/) defining = 1
       if (defining) { if (/(^|;)[ \t]*[}][ \t;]*$/) defining = 0; continue }
-      if (inside || tolower($0) !~ /cud(a|nn)/) continue
+      if (/^[A-Z_]+="\/opt\/gpunode\// || tolower($0) !~ /cud(a|nn)/) continue
       sub(/(^|[ \t;&|])(alias|echo|printf)[ \t]([^;"\047]|"[^"]*"|\047[^\047]*\047)*/, "")
       if (file !~ /ld\.so\.conf/) say_setting(file " " number)
       else if ($1 ~ /^\/[A-Za-z0-9\/._+-]*$/) print "mention", file, number, "loader", "first", $1

@@ -8,8 +8,10 @@ import type { Step } from "../recipes/step";
 import type { Connection } from "../ssh/connection";
 import type { JobRunner } from "./job";
 import { type ApplyOptions, failIfStillDiffers, NodeError, type Outcome } from "./outcome";
+import { presentable } from "./presentable";
 import { probe } from "./probe";
 import { failures, prove } from "./prove";
+import { loadScript } from "./script";
 import type { Verification } from "./verdict";
 
 /** A node whose lock is held. */
@@ -49,12 +51,18 @@ export async function switchGeneration(
       `${generationId(stack)} failed verification after the switch.\n${failures(verification)}`,
     );
   }
+  // The new driver is kept before the switch is, and a boot in between must not take its generation away.
+  if (before.records.includes("driver-installed")) await keepSwitch(connection, "undoable");
   return verification;
 }
 
-/** Gives up the way back. */
-export async function keepSwitch(connection: Connection): Promise<void> {
-  await connection.run(`rm -rf /var/lib/gpunode/records/${unprovedSwitch}`, { sudo: true });
+/** Gives up the way back, or with `undoable` only the undoing at the next boot. */
+export async function keepSwitch(connection: Connection, ...args: [] | ["undoable"]): Promise<void> {
+  const { code, stderr } = await connection.run(loadScript("recipes/sh/keep-switch.sh"), {
+    args,
+    sudo: true,
+  });
+  if (code !== 0) throw new NodeError(`The switch could not be made to last: ${presentable(stderr).trim()}`);
 }
 
 export function notStaged(stack: Stack): Outcome {

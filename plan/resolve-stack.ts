@@ -8,6 +8,7 @@ import { contextOf } from "../recipes/apps/kinds";
 import { settledDriver, unfinishedChange } from "../recipes/driver-change";
 import type { Stack } from "../recipes/stack";
 import { driverWarnings } from "./driver-warnings";
+import { refuseBlockedLogins } from "./login-blocks";
 import type { NodeContext } from "./node-context";
 import { pinApps } from "./pin-apps";
 import { pinCuda } from "./pin-cuda";
@@ -110,6 +111,8 @@ export async function resolveStack(context: NodeContext, settleDriver = pinDrive
     driverOnly: unknown && true,
   };
   stack.apps = await pinApps(context, contextOf(stack), cuda.hostCompiler);
+  // An audit reports what it finds, and refuses nothing.
+  if (!context.trustsLock) refuseBlockedLogins(stack, facts);
   warnings.push(...shadowing(stack, facts), ...driverWarnings(stack, facts));
   return stack;
 }

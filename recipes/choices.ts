@@ -63,7 +63,7 @@ function variables({ id, name, manifest }: Choice, facts: Facts): [string, strin
     CUDAARCHS: cmakeArchitectures(manifest.gencode),
     ...own,
     // The loader's cache has the current generation first, or none, so a program must name its own.
-    LD_RUN_PATH: `${path}/cuda/lib64`,
+    LD_RUN_PATH: `${path}/cuda/lib64${manifest.openblas ? `:${path}/openblas/lib` : ""}`,
     PATH: `${own.PATH}:${choicesFolder}/linker`,
   });
 }
@@ -74,11 +74,24 @@ function modulefile(id: string, values: [string, string][]): string {
     "# Written by gpunode.",
     `module-whatis {The generation ${id}}`,
     "conflict gpunode",
-    "# pushenv gives the earlier value back on unloading. Lmod's leaves the module's own, from a Tcl file.",
+    "# pushenv gives the earlier value back on unloading.",
     "set assign setenv",
     "catch {if {$::ModuleTool eq {Modules} && [llength [info commands pushenv]]} {set assign pushenv}}",
     ...values.map(
       ([name, value]) => `${name.endsWith("PATH") ? "prepend-path" : "$assign"} ${name} {${value}}`,
+    ),
+    "",
+  ].join("\n");
+}
+
+/** Lmod takes this before the Tcl file of the same name, from which its pushenv gives no value back. */
+function luaModulefile(id: string, values: [string, string][]): string {
+  return [
+    "-- Written by gpunode.",
+    `whatis("The generation ${id}")`,
+    'conflict("gpunode")',
+    ...values.map(
+      ([name, value]) => `${name.endsWith("PATH") ? "prepend_path" : "pushenv"}("${name}", "${value}")`,
     ),
     "",
   ].join("\n");
@@ -104,7 +117,10 @@ export function choiceFiles(facts: Facts): Record<string, string> {
       const values = variables(choice, facts);
       return [
         [`${choicesFolder}/${choice.id}`, values.map(([name, value]) => `${name}=${value}\n`).join("")],
-        ...modulePaths(choice, facts).map((it): [string, string] => [it, modulefile(choice.id, values)]),
+        ...modulePaths(choice, facts).flatMap((it): [string, string][] => [
+          [it, modulefile(choice.id, values)],
+          [`${it}.lua`, luaModulefile(choice.id, values)],
+        ]),
       ];
     }),
     [`${choicesFolder}/order`, offered.map(({ id }) => `${id}\n`).join("")],

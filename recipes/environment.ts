@@ -1,17 +1,16 @@
 import type { Facts } from "../facts/facts";
+import { blockDifference, textDifference } from "./environment-differences";
 import { loaderFile, recentGenerations } from "./recent";
 import { compare, type Mismatch, type Recipe, subjects } from "./recipe";
 import { generationId, generationPath, generationsFolder, type Stack } from "./stack";
 import { loginVariables, profile } from "./variables";
-import { ownFolders, versionName, versionPath } from "./versions";
+import { versionName, versionPath } from "./versions";
 
 export const cudaLink = "/usr/local/cuda";
 /** Where a real folder at /usr/local/cuda is while that name is taken over. */
 export const setAside = "/usr/local/cuda.before-gpunode";
 /** Sorted after the owner's scripts, so that the pinned nvcc is the one found. */
 const profileFile = "/etc/profile.d/zz-gpunode.sh";
-/** What sshd and login give where /etc/environment names no PATH, for root and others together. */
-const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/games";
 
 /** This record stays until the proof after a switch has passed, so that a run that died in between is finished. */
 export const unprovedSwitch = "before-switch";
@@ -19,25 +18,9 @@ export const unprovedSwitch = "before-switch";
 /** The setting of the last switch. */
 export const libraryPathNote = "library-path";
 
-/** `first`, then the owner's entries. An empty entry would mean the current folder. */
-export function searchPath(first: string, owners: string | undefined): string {
-  const kept = (owners ?? "")
-    .split(":")
-    // pam_env expands nothing, so `$PATH` there has always been a folder that does not exist.
-    .filter((it) => it !== "" && !/[$"`]/.test(it) && !ownFolders.some((own) => it.startsWith(`${own}/`)));
-  return [...new Set([first, ...kept])].join(":");
-}
-
-/** pam_env gives these to every session, `ssh node command` included. */
-function environmentLines(stack: Stack, { environment }: Facts): string[] {
-  const owners: Record<string, string | undefined> = {
-    PATH: environment.path?.replace(/\$\{?PATH\b\}?/, defaultPath) || defaultPath,
-    LD_LIBRARY_PATH: environment.libraryPath,
-    PYTHONPATH: environment.pythonPath,
-  };
-  return Object.entries(loginVariables(stack)).map(
-    ([name, value]) => `${name}="${searchPath(value, owners[name])}"`,
-  );
+/** pam_env gives these to every session, `ssh node command` included. The node adds the owner's entries. */
+function environmentLines(stack: Stack): string[] {
+  return Object.entries(loginVariables(stack)).map(([name, value]) => `${name}="${value}"`);
 }
 
 /** Whether /usr/local/cuda is the owner's, or was until gpunode took it over. */
@@ -46,13 +29,17 @@ export function hasOwnLink(facts: Facts): boolean {
   return facts.cudaLink !== undefined && !facts.records.includes("cuda-link");
 }
 
-export function hasEnvironment({ files, environment }: Facts): boolean {
-  return loaderFile in files || profileFile in files || environment.block.length > 0;
+function isThere(file: string, { files, closedEnvironmentFiles = [] }: Facts): boolean {
+  return file in files || closedEnvironmentFiles.includes(file);
+}
+
+export function hasEnvironment(facts: Facts): boolean {
+  return isThere(loaderFile, facts) || isThere(profileFile, facts) || facts.environment.block.length > 0;
 }
 
 /** Of a node whose environment gpunode has set. It needs no stack. */
 export function missingEnvironmentFiles(facts: Facts): string[] {
-  return hasEnvironment(facts) ? [loaderFile, profileFile].filter((it) => !(it in facts.files)) : [];
+  return hasEnvironment(facts) ? [loaderFile, profileFile].filter((it) => !isThere(it, facts)) : [];
 }
 
 /** Where the owner's /usr/local/cuda is to be found once this stack has taken that name over. */
@@ -83,12 +70,6 @@ function loader(stack: Stack, facts: Facts): string {
   return [...generations, ...owners.map((it) => `${former}/${it}`)].map((it) => `${it}\n`).join("");
 }
 
-function textDifference(subject: string, expected: string, actual: string | undefined): Mismatch[] {
-  return expected === actual
-    ? []
-    : compare(subject, "set for this generation", actual ? "different" : undefined);
-}
-
 function linkDifferences(stack: Stack, facts: Facts): Mismatch[] {
   const isWanted = stack.environment === "take-over" || (!stack.environment && !hasOwnLink(facts));
   if (isWanted) {
@@ -109,14 +90,10 @@ function settingDifferences(stack: Stack, facts: Facts): Mismatch[] {
   const names = [generationPath(stack), ...(isLinked ? [cudaLink] : [])];
   const isCached = facts.loaderCudart.some((it) => names.some((name) => it.startsWith(`${name}/`)));
   return [
-    ...textDifference(loaderFile, loader(stack, facts), facts.files[loaderFile]),
+    ...textDifference(loaderFile, loader(stack, facts), facts),
     ...(isCached ? [] : compare(`libcudart${subjects.inLoaderCache}`, "this generation's", undefined)),
-    ...textDifference(profileFile, profile(stack), facts.files[profileFile]),
-    ...textDifference(
-      "/etc/environment",
-      environmentLines(stack, facts).join("\n"),
-      facts.environment.block.join("\n"),
-    ),
+    ...textDifference(profileFile, profile(stack), facts),
+    ...blockDifference(environmentLines(stack), facts),
   ];
 }
 
@@ -161,12 +138,13 @@ export const environment: Recipe = {
           generationPath(stack),
           loader(stack, facts),
           profile(stack),
-          environmentLines(stack, facts).join("\n"),
+          environmentLines(stack).join("\n"),
           mode,
           recentAfter(stack, facts).join("\n"),
           versionName(stack),
           String(stack.libraryPath),
         ],
+        attachments: ["recipes/sh/undo-switch.sh"],
       },
     ];
   },

@@ -69,6 +69,7 @@ export const manifestToOffer = z.object({
   cuda: named,
   cudnn: named.optional(),
   nccl: named.optional(),
+  openblas: z.unknown().optional(),
   gencode: z.array(z.string().regex(/^arch=\w+,code=\w+$/)),
   apps: z
     .array(

@@ -1,45 +1,13 @@
 #!/bin/sh
 # What the switch and its undoing share.
-. ./take-over.sh
+. ./owners-lines.sh
+. ./switch-record.sh
 . ./versions.sh
 
-PROFILE=/etc/profile.d/zz-gpunode.sh
 # Their ids, most recently current first.
 RECENT=$STATE/notes/generations
 # The setting, for use.sh and the modules.
 LIBRARY_PATH_NOTE=$STATE/notes/library-path
-NEWLINE='
-'
-
-has_block() { grep -qs '^# >>> gpunode' /etc/environment; }
-
-# write_block LINES: puts them at the end of /etc/environment, where they win, and keeps the owner's lines.
-write_block() {
-  file=$(readlink -m /etc/environment)
-  backup=$STATE/backup/environment
-  if [ ! -f "$file" ]; then
-    record made-environment
-  elif ! has_block; then
-    mkdir -p "$STATE/backup"
-    cp -p "$file" "$backup"
-  fi
-  (
-    umask 077
-    {
-      [ ! -f "$file" ] || awk '/^# >>> gpunode/ { inside = 1 } !inside; /^# <<< gpunode/ { inside = 0 }' "$file"
-      [ -z "$1" ] || printf '# >>> gpunode writes these lines anew on each switch\n%s\n# <<< gpunode\n' "$1"
-    } >"$WORK/environment"
-  )
-  if [ ! -s "$WORK/environment" ] && recorded made-environment; then
-    rm -f "$file" "$STATE/records/made-environment"
-  elif [ -f "$backup" ] && awk 1 "$backup" | cmp -s - "$WORK/environment"; then
-    # The owner's last line may have had no newline.
-    write_file "$file" <"$backup"
-  else
-    write_file "$file" <"$WORK/environment"
-  fi
-  rm "$WORK/environment"
-}
 
 # Only a /usr/local/cuda that was not there before gpunode is ours to move, unless it is taken over.
 claim_free_link() {
@@ -51,13 +19,14 @@ claim_free_link() {
 # set_environment GENERATION LOADER_FILE PROFILE_FILE ENVIRONMENT_LINES managed|take-over
 # Each change is one rename, and the loader learns of the new libraries before any shell finds the new programs.
 set_environment() {
+  keep_owners_lines
   [ "$5" = take-over ] || give_back_link
   claim_free_link
   if [ "$5" = take-over ] && ! recorded cuda-link; then set_link_aside; fi
-  printf '%s\n' "${2%"$NEWLINE"}" | write_file "$LOADER"
+  printf '%s\n' "${2%"$NEWLINE"}" | write_file "$LOADER" 644
   if [ -d "$TAKEN" ] || recorded cuda-link; then cache_real_paths; else ldconfig; fi
-  printf '%s\n' "${3%"$NEWLINE"}" | write_file "$PROFILE"
   write_block "$4"
+  printf '%s\n' "${3%"$NEWLINE"}" | write_file "$PROFILE" 644
   if [ -d "$TAKEN" ]; then
     point_taken_link "$1/cuda"
   elif recorded cuda-link; then
@@ -72,8 +41,9 @@ set_environment() {
 # On a node whose environment gpunode never set, this does nothing: even a fresh loader's cache is a change.
 unset_environment() {
   if [ -f "$LOADER" ] || [ -d "$TAKEN" ]; then record stale-cache; fi
+  keep_owners_lines
+  remove_block
   rm -f "$PROFILE"
-  ! has_block || write_block ""
   give_back_link
   withdraw_alternatives
   case $(readlink "$LINK") in
@@ -89,6 +59,8 @@ unset_environment() {
 }
 
 remove_environment() {
+  # No boot may bring back a generation that is about to go.
+  forget_switch
   rm -f "$HOME_FOLDER/current" "$RECENT" "$LIBRARY_PATH_NOTE"
   unset_environment
 }

@@ -8,8 +8,9 @@ printf '%s\n' "$1" | while read -r id name; do
 done
 shift
 write_file "$HOME_FOLDER/choices/linker/ld" 755 <"$FILES/linker.sh"
-write_file "$HOME_FOLDER/choose.sh" <"$FILES/choose.sh"
+write_file "$HOME_FOLDER/choose.sh" 644 <"$FILES/choose.sh"
 while [ $# -gt 0 ]; do
   printf '%s' "$2" | cmp -s - "$1" || printf '%s' "$2" | write_file "$1"
+  chmod 644 "$1"
   shift 2
 done

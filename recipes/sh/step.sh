@@ -36,7 +36,13 @@ write_file() {
   cat >"$1.new~" || { rm -f "$1.new~" && return 1; }
   [ -z "${2:-}" ] || chmod "$2" "$1.new~"
   sync "$1.new~" 2>/dev/null || true
-  mv -f "$1.new~" "$1"
+  mv -f "$1.new~" "$1" || overwrite_mounted "$1"
+}
+
+# A file that is mounted cannot be renamed over. It is cut to length last, so that it is never empty.
+overwrite_mounted() {
+  awk -v file="$1" '$2 == file { found = 1 } END { exit !found }' /proc/self/mounts || return 1
+  dd if="$1.new~" of="$1" conv=notrunc,fsync 2>/dev/null && truncate -r "$1.new~" "$1" && rm "$1.new~"
 }
 
 write_link() {

@@ -1,33 +1,47 @@
 #!/bin/sh
-# Puts back what switch.sh found.
+# undo-switch.sh [at-boot]: puts back what switch.sh found.
 . ./environment.sh
 
-before=$STATE/records/before-switch
-[ -d "$before" ] || exit 0
-saved() { cat "$before/${1##*/}" 2>/dev/null || true; }
-previous=$(saved current)
-if [ -z "$previous" ]; then
-  remove_environment
-else
-  write_link "$previous" "$HOME_FOLDER/current"
-  for file in "$RECENT" "$LIBRARY_PATH_NOTE"; do
-    if [ -n "$(saved "$file")" ]; then saved "$file" | write_file "$file"; else rm -f "$file"; fi
-  done
-  if [ -z "$(saved "$LOADER")$(saved "$PROFILE")$(saved block)" ]; then
-    unset_environment
-  else
-    [ -e "$before/was-taken" ] && mode=take-over || mode=managed
-    set_environment "$previous" "$(saved "$LOADER")" "$(saved "$PROFILE")" "$(saved block)" "$mode"
-  fi
+[ -d "$BEFORE" ] || exit 0
+if [ $# -gt 0 ]; then
+  # A controller may have been quicker, and be proving a switch of its own.
+  [ "$(cat "$BEFORE/boot")" != "$(cat /proc/sys/kernel/random/boot_id)" ] || exit 0
+  WORK=$BEFORE
+  has_mebibytes "$STATE" 8 || rm -f "$RESERVE"
 fi
-for file in "$before"/versions/*[!~]; do
+saved() { cat "$BEFORE/${1##*/}" 2>/dev/null || true; }
+
+# With the generation withdrawn, the alternative falls back on a toolkit's packages, and would leave a link to them.
+# A link or a choice that the owner has made since stays.
+remove_new_link() {
+  [ -f "$BEFORE/had-no-link" ] && recorded cuda-link || return 0
+  if [ "$(readlink "$LINK")" = /etc/alternatives/cuda ]; then
+    [ "$(alternative cuda Status)" = auto ] || [ "$(alternative cuda Value)" = "$(saved had-no-link)" ] || return 0
+    rm "$LINK"
+  fi
+  # A loader file of the owner's may go through the link.
+  ldconfig
+  [ -L "$LINK" ] || rm "$STATE/records/cuda-link"
+}
+
+previous=$(saved current)
+if [ -n "$previous" ]; then write_link "$previous" "$HOME_FOLDER/current"; else rm -f "$HOME_FOLDER/current"; fi
+for file in "$RECENT" "$LIBRARY_PATH_NOTE"; do
+  if [ -n "$(saved "$file")" ]; then saved "$file" | write_file "$file"; else rm -f "$file" "$file.new~"; fi
+done
+if [ -z "$previous" ] || [ -z "$(saved "$LOADER")$(saved "$PROFILE")$(saved block)" ]; then
+  unset_environment
+  remove_new_link
+else
+  [ -e "$BEFORE/was-taken" ] && mode=take-over || mode=managed
+  set_environment "$previous" "$(saved "$LOADER")" "$(saved "$PROFILE")" "$(saved block)" "$mode"
+fi
+for file in "$BEFORE"/versions/*[!~]; do
   [ -f "$file" ] || continue
   name=${file##*/}
   rm -f "$VERSIONS/$name.new~"
   if [ -s "$file" ]; then link_version "$name" "$(cat "$file")"; else rm -f "$VERSIONS/$name"; fi
 done
+rm -f "$HOME_FOLDER/current.new~"
 rmdir "$VERSIONS" 2>/dev/null || true
-# In one step, since a record with some of its files gone would describe a state that never was.
-rm -rf "$before.new"
-mv "$before" "$before.new"
-rm -r "$before.new"
+forget_switch

@@ -47,7 +47,7 @@ describeLab("users' paths", () => {
   test("are the same on nodes with different GPUs", async () => {
     expect(new Set(stacks.map(generationId)).size).toBe(2);
     const show = `env | grep /opt/ | sort; bash -lc 'echo $PATH'; ${use} 12.4; env | grep /opt/ | sort
-      cd /opt/gpunode/modulefiles; grep -r /opt/ .; cat gpunode/.version`;
+      cd /opt/gpunode/modulefiles; grep -r /opt/ . | sort; cat gpunode/.version`;
     const first = await asAlice(show);
     expect(first).toContain(`CUDA_HOME=${old}/cuda\n`);
     expect(first).not.toContain("/generations/");
@@ -75,11 +75,11 @@ describeLab("users' paths", () => {
   });
 
   test("use.sh and the modules obey libraryPath, also where the environment is the node's own", async () => {
-    const show = `${use} current; echo \${LD_LIBRARY_PATH-unset}; grep -rc LD_LIBRARY_PATH /opt/gpunode/modulefiles/gpunode/12*`;
+    const show = `${use} current; echo \${LD_LIBRARY_PATH-unset}; cat /opt/gpunode/modulefiles/gpunode/12* | grep -c LD_LIBRARY_PATH`;
     await up({ node2: { environment: "keep", libraryPath: false } });
     expect(await asAlice(`${show}; ${gcc} -o b; env -i ./b`, "node2")).toBe("unset\n0\n12040");
     await up({ node2: { environment: "keep", libraryPath: true } });
-    expect(await asAlice(show, "node2")).toBe(`${old}/cuda/lib64\n1`);
+    expect(await asAlice(show, "node2")).toBe(`${old}/cuda/lib64\n2`);
   });
 
   test("the name follows a change of GPUs, and the earlier generation stays on offer by its id", async () => {

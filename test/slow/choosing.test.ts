@@ -73,8 +73,14 @@ describeLab("a user's own shell", () => {
     const load = `. ${init}; module use /opt/gpunode/modulefiles; module load gpunode/12.8`;
     expect(await lines("bash", load, "module unload gpunode", "module load gpunode")).toEqual([
       using("12.8"),
-      using("12.4", " ").replace(/^\S+/, (home) => (name === "lmod" ? "" : home)),
+      using("12.4", " "),
       using("12.4"),
     ]);
+    const [loaded, , unloaded] = await lines(
+      "bash",
+      `${load}; echo $LD_RUN_PATH`,
+      "module purge; echo ${LD_RUN_PATH-unset}",
+    );
+    expect([loaded, unloaded]).toEqual([`${paths["12.8"]}/cuda/lib64`, "unset"]);
   });
 });

@@ -37,7 +37,7 @@ describeLab("cut off", () => {
   /** Whether the step got to its end. */
   async function run({ script, args }: Pick<Step, "script" | "args">, cut = 0): Promise<boolean> {
     fs.writeFileSync(node().path("/root/step"), countdown + loadScript(`recipes/sh/${script}`));
-    const start = `rm -rf /root/count /root/work; mkdir /root/work; WORK=/root/work CUT=${cut} setsid -w sh /root/step "$@"`;
+    const start = `rm -rf /root/count /root/work; mkdir /root/work; FILES=/root WORK=/root/work CUT=${cut} setsid -w sh /root/step "$@"`;
     const { code, stderr } = await node().root(start, args);
     if (code !== 0 && Number(await sh("wc -l </root/count")) !== cut) throw new Error(stderr);
     return code === 0;
@@ -46,6 +46,7 @@ describeLab("cut off", () => {
   beforeAll(async () => {
     lab = await startLab({ nodes: [{ name: "node1" }] });
     await buildByHand(lab, "node1", "folder");
+    fs.writeFileSync(node().path("/root/undo-switch.sh"), loadScript("recipes/sh/undo-switch.sh"));
   });
   afterAll(async () => {
     pool.close();

@@ -1,7 +1,6 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { buildKey } from "../../../recipes/apps";
-import { searchPath } from "../../../recipes/environment";
 import { makeVariables } from "../../../recipes/openblas";
 import { type App, generationId, type Stack } from "../../../recipes/stack";
 import { loginVariables, profile } from "../../../recipes/variables";
@@ -94,13 +93,6 @@ describe("search paths", () => {
   );
   const expected = (first: string, entries: string[]) =>
     [first, ...new Set(entries.filter((it) => it && !it.includes("/old/")))].join(":");
-
-  test("in /etc/environment have ours first, then the owner's, with no empty, doubled or old entry", () => {
-    const property = fc.property(fc.array(entry), (entries) => {
-      expect(searchPath("/ours", entries.join(":"))).toBe(expected("/ours", entries));
-    });
-    fc.assert(property, { seed: 1 });
-  });
 
   test("in a real shell are the same, however often the profile runs", () => {
     const script = `${profile(stack)}${profile(stack)}printf '%s' "$LD_LIBRARY_PATH"`;

@@ -69,3 +69,16 @@ test("a manifest's apps are offered, and one that is not sound is not", () => {
   );
   expect(files["/opt/gpunode/choices/order"]).toBe("a\n");
 });
+
+test("a module is named after the versions, and after the id too where users may already load that", () => {
+  const id = "cuda-12.4.1-0123456789";
+  const manifest = { cuda: { version: "12.4.1" }, cudnn: { version: "9.1" }, openblas: {}, gencode: [] };
+  const modules = "/opt/gpunode/modulefiles/gpunode";
+  const [byId, byName] = [`${modules}/12.4.1.0123456789`, `${modules}/12.4.1.cudnn-9.1`];
+  const offered = (files: Facts["files"]) =>
+    choiceFiles(node([id], { [id]: whole({ manifest }) }, { files }));
+  const path = "/opt/gpunode/versions/cuda-12.4.1-cudnn-9.1";
+  expect(offered({})[byName]).toContain(`LD_RUN_PATH {${path}/cuda/lib64:${path}/openblas/lib}`);
+  expect(offered({})[byId]).toBeUndefined();
+  expect(offered({ [byId]: "released" })[byId]).toBe(offered({})[byName]);
+});

@@ -1,0 +1,63 @@
+#!/bin/sh
+# Finds what would keep /etc/environment from reaching `ssh node command`. The probe and the switch share it, since only
+# root may be able to read these files. Each line is `login-block`, a place, and a variable, `UsePAM` or `pam_env`.
+# shellcheck disable=SC2016,SC2034
+login_awk='
+  # sshd takes the first value. What is in a file that cannot be read here is left to `sshd -T`.
+  function login_sshd(file,   status, text, word, number) {
+    while ((status = (getline text < file)) > 0) {
+      number++
+      sub(/#.*/, "", text); gsub(/"/, "", text); sub(/^[ \t]+/, "", text); split(tolower(text), word, /[ \t=]+/)
+      if (word[1] == "match") break
+      if (word[1] == "include" && !login_pam) login_include(text)
+      if (word[1] == "usepam" && !login_pam++ && word[2] == "no") print "login-block " file ":" number " UsePAM"
+      if (word[1] == "setenv" && text ~ /[ \t]PATH=/) print "login-block " file ":" number " PATH"
+    }
+    if (status < 0) login_pam = 1
+    close(file)
+  }
+  function login_include(text,   n, files, i) {
+    if (login_included++ || text !~ /[ \t\/]sshd_config[.]d\/[*][.]conf[ \t]*$/) { login_pam = 1; return }
+    n = split(login_drop_ins, files, " ")
+    for (i = 1; i <= n; i++) login_sshd(files[i])
+  }
+  function login_reads_environment(etc, service,   file, status, text, word, found) {
+    if (login_seen[service]++) return 0
+    file = etc "/pam.d/" service
+    while ((status = (getline text < file)) > 0) {
+      sub(/#.*/, "", text); split(text, word, " ")
+      if (word[1] == "@include") found += login_reads_environment(etc, word[2])
+      else if (word[2] == "include" || word[2] == "substack") found += login_reads_environment(etc, word[3])
+      else if (text ~ /pam_env[.]so/ && text !~ /[ \t]readenv=0/ && (text !~ /[ \t]envfile=/ || text ~ /=\/etc\/environment/)) found++
+    }
+    close(file)
+    return found || status < 0
+  }
+  # sshd calls pam_env twice, so this file is applied again after /etc/environment.
+  function login_pam_env(file,   text, whole, word, number) {
+    while ((getline text < file) > 0) {
+      number++
+      if (text ~ /^[ \t]*(#|$)/) continue
+      if (!sub(/#.*/, "", text) && sub(/\\[ \t]*$/, "", text)) { whole = whole text; continue }
+      text = whole text; whole = ""; split(text, word, " ")
+      if (text !~ /^(PATH|CUDA_HOME|LD_LIBRARY_PATH)([ \t]|$)/) continue
+      if (text ~ /OVERRIDE=[^ \t]/) sub(/DEFAULT=[^ \t]*/, "", text)
+      if (!index(text, "${" word[1] "}")) print "login-block " file ":" number " " word[1]
+    }
+    close(file)
+  }
+  function login_files(etc, drop_ins) {
+    login_drop_ins = drop_ins == "-" ? "" : drop_ins
+    login_sshd(etc "/ssh/sshd_config")
+    if (!login_pam) print "login-block " etc "/ssh/sshd_config UsePAM"
+    if (!login_reads_environment(etc, "sshd")) print "login-block " etc "/pam.d/sshd pam_env"
+    login_pam_env(etc "/security/pam_env.conf")
+  }'
+
+# Sets $drop_ins. Fails on a machine that has no sshd.
+find_sshd_files() {
+  drop_ins=
+  for drop_in in /etc/ssh/sshd_config.d/*.conf; do [ ! -f "$drop_in" ] || drop_ins="$drop_ins $drop_in"; done
+  [ ! -d /etc/ssh/sshd_config.d ] || [ -r /etc/ssh/sshd_config.d ] || drop_ins=/etc/ssh/sshd_config.d/unread
+  [ -f /etc/ssh/sshd_config ] && [ -x /usr/sbin/sshd ]
+}
