@@ -1,4 +1,5 @@
 import type { PlannedNode } from "../plan/plan";
+import { refuseSharedRemoval } from "../plan/sharing";
 import { isNodeFailure } from "../ssh/connection";
 import { progressOf } from "./planning";
 import { destroyNodes } from "./pulumi/deploy";
@@ -30,6 +31,7 @@ export async function run(_args: string[], flags: EngineFlags): Promise<number> 
     return 1;
   }
   await Promise.all(going.map((node) => logIn(session, node)));
+  await refuseSharedRemoval(nodes, includes, pool);
   const { backend, stack } = flags;
   const results = await destroyNodes({
     fleet,

@@ -5,6 +5,7 @@ import { loadFleet } from "../fleet/load";
 import { readLock } from "../fleet/lock-file";
 import { refuse } from "../fleet/problems";
 import { shownName } from "../fleet/text-file";
+import { refuseSameAddress } from "../plan/same-address";
 import { resolveTarget } from "../ssh/config";
 import { SshError } from "../ssh/connection";
 import { createOutput, table } from "./output";
@@ -52,6 +53,7 @@ export async function run(_args: string[], flags: Flags): Promise<number> {
   readLock(fleet.lockFile);
   const includes = limitMatcher(flags.limit, fleet.nodes);
   const nodes = withLogins(fleet.nodes.filter((node) => includes(node.name)));
+  refuseSameAddress(fleet.nodes);
 
   const rows = nodes.map(({ name, group, host, port, user, hold, settings }) => [
     name,

@@ -31,3 +31,21 @@ reader sources '
     end_source(field)
   }'
 queue_files sources /etc/apt/sources.list /etc/apt/sources.list.d/*.list /etc/apt/sources.list.d/*.sources
+
+# A file that only root can read is not a missing file.
+closed_apt=
+for file in /etc/apt /etc/apt/sources.list /etc/apt/sources.list.d /etc/apt/sources.list.d/*.list /etc/apt/sources.list.d/*.sources \
+  /etc/apt/preferences /etc/apt/preferences.d /etc/apt/preferences.d/* /etc/apt/apt.conf /etc/apt/apt.conf.d /etc/apt/apt.conf.d/* \
+  /etc/apt/auth.conf /etc/apt/auth.conf.d /etc/apt/auth.conf.d/* /etc/apt/trusted.gpg /etc/apt/trusted.gpg.d /etc/apt/trusted.gpg.d/* \
+  /etc/apt/keyrings /etc/apt/keyrings/* /usr/share/keyrings /usr/share/keyrings/*cuda* /etc/apt/mirrors /etc/apt/mirrors/*; do
+  if [ -r "$file" ]; then
+    if [ ! -d "$file" ] || [ -x "$file" ]; then continue; fi
+  else
+    # A link that seems to lead nowhere may lead into a closed folder.
+    [ -e "$file" ] || { [ -L "$file" ] && readlink -ev "$file" 2>&1 | grep -q 'Permission denied'; } || continue
+  fi
+  say "closed-apt $file"
+  # Passwords and keys do not bear on how apt ranks versions.
+  case $file in /etc/apt/auth.conf* | /etc/apt/trusted* | */keyrings*) ;; *) closed_apt=yes ;; esac
+done
+. ./probe-pins.sh

@@ -1,10 +1,10 @@
-import { randomBytes } from "node:crypto";
 import path from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { firstWord } from "../facts/tagged-lines";
 import type { Step } from "../recipes/step";
 import { type Connection, SshError } from "../ssh/connection";
 import { quote } from "../ssh/quote";
+import { checkAgain } from "./check-node";
 import type { Relay } from "./mirror/relay";
 import { mirrorAt, relayTo } from "./mirror/supply";
 import { NodeLock } from "./node-lock";
@@ -79,17 +79,17 @@ export class JobRunner {
   async run(steps: Step[], proxy?: string): Promise<void> {
     if (steps.length === 0) return;
     await this.lock.take();
+    const env = (await this.openRelay()) ?? proxyEnvironment(proxy);
+    await checkAgain(this.connection, steps, env);
     // Every file is fetched and checked first, so that a bad one changes nothing.
     const fetches: Step[] = [];
     for (const { name, location, sha256 } of steps.flatMap((step) => step.files ?? [])) {
       if (isOnController(location)) await this.upload(name, location, sha256);
       else fetches.push({ title: `fetch ${name}`, script: "fetch.sh", args: [location, sha256] });
     }
-    const name = `${new Date().toISOString().replace(/[-:.]/g, "")}-${randomBytes(2).toString("hex")}`;
     const started = await this.connection.run(loadScript("node/sh/start-job.sh"), {
-      args: [name],
       sudo: true,
-      env: (await this.openRelay()) ?? proxyEnvironment(proxy),
+      env,
       stdin: jobFiles([...fetches, ...steps]),
     });
     if (started.code !== 0)
@@ -103,7 +103,7 @@ export class JobRunner {
     if (log === undefined) {
       throw new NodeError(
         `The step "${step}" was cut off, by a restart or a full disk. Run again to go on from there.\n` +
-          `Its log is under /var/lib/gpunode/jobs/${name} on the node.`,
+          `Its log is under ${presentable(started.stdout).trim()} on the node.`,
       );
     }
     const tail = values("log").map((line) => `  | ${line}`);

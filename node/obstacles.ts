@@ -1,10 +1,11 @@
 // What, in a node's facts alone, would make a change fail or do harm.
+import type { BeatenPin } from "../facts/apt";
 import type { Facts } from "../facts/facts";
 import { installedDriver } from "../facts/hardware";
 import { driverChange, unfinishedChange } from "../recipes/driver-change";
-import { isInstalled } from "../recipes/packages";
+import { describeBeaten, isInstalled } from "../recipes/packages";
 import type { Stack } from "../recipes/stack";
-import { mebibyte, type Step } from "../recipes/step";
+import { mebibyte, pinnedNames, type Step } from "../recipes/step";
 import { formatBytes } from "./format-bytes";
 
 export interface Obstacle {
@@ -100,10 +101,26 @@ function driverObstacles(stack: Stack, facts: Facts): Obstacle[] {
   return [];
 }
 
+/** gpunode edits no pin of the owner's, and none of its own can be read before /etc/apt/preferences. */
+export function pinObstacles([first, ...others]: BeatenPin[]): Obstacle[] {
+  if (!first) return [];
+  const more = others.length > 0 ? ` The same holds for ${others.map((it) => it.name).join(", ")}.` : "";
+  const files = [...new Set([first, ...others].flatMap((it) => it.files))].join(" and ");
+  return [
+    {
+      field: "node",
+      reason: `gpunode's pin on ${first.name} is ${describeBeaten(first)}, so \`apt upgrade\` can move it.${more}`,
+      fix: `Take these packages out of ${files}, or move that pin to /etc/apt/preferences.d/50-site, with a priority of at most 1000.`,
+    },
+  ];
+}
+
 export function obstacles(stack: Stack, facts: Facts, steps: Step[]): Obstacle[] {
   if (facts.os !== stack.os || facts.machine !== stack.machine) {
     const reason = `The node is ${facts.os} on ${facts.machine}, and the plan is for ${stack.os} on ${stack.machine}.`;
     return [{ field: "node", reason, fix: "Plan again." }];
   }
-  return [...driverObstacles(stack, facts), ...diskObstacles(steps, facts)];
+  const pinned = steps.flatMap(pinnedNames);
+  const beaten = (facts.beatenPins ?? []).filter((it) => pinned.includes(it.name));
+  return [...driverObstacles(stack, facts), ...pinObstacles(beaten), ...diskObstacles(steps, facts)];
 }

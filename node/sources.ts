@@ -1,19 +1,21 @@
-// Asks a node what its package sources hold. All of it is read-only and needs no root.
+// Asks a node what its package sources hold. All of it is read-only.
 import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
+import { type BeatenPin, readBeatenPins } from "../facts/apt";
 import { type PackageIndex, parsePackageIndex } from "../facts/package-index";
 import { TaggedLines } from "../facts/tagged-lines";
 import { driverGuard } from "../recipes/repository";
 import type { Location } from "../recipes/settings";
 import type { Stack } from "../recipes/stack";
 import { packageArgument, type Step } from "../recipes/step";
-import type { Connection, RunOptions, RunResult } from "../ssh/connection";
+import { type Connection, type RunOptions, type RunResult, SshError } from "../ssh/connection";
 import { type Answer, isOnNetwork, relayTo, type Supply } from "./mirror/supply";
 import { presentable } from "./presentable";
 import { proxyEnvironment } from "./proxy";
 import { loadScript } from "./script";
 import { delivery, isOnController } from "./upload";
+import { withOptions } from "./with-options";
 
 /** A source cannot be read, or cannot give what is asked. The message is the node's own words. */
 export class SourceError extends Error {}
@@ -30,8 +32,9 @@ type Repository = NonNullable<Stack["repository"]>;
 
 export interface Rehearsal {
   downloads: { name: string; version: string; bytes: number }[];
-  /** The installed packages that a driver change moves to another version, or removes. */
+  /** The installed packages that it moves to another version, or that a driver change removes. */
   replaced: { name: string; from: string; to?: string }[];
+  beatenPins: BeatenPin[];
 }
 
 function modeOf(steps: Step[]): string {
@@ -64,26 +67,47 @@ export class Sources {
     private readonly connection: Connection,
     private readonly proxy: string | undefined,
     private readonly supply?: Supply,
+    /** apt's files that the login may not read. With any, apt is run as root. */
+    private readonly closed: string[] = [],
   ) {}
 
-  private async run(script: string, options: RunOptions): Promise<string> {
+  private async run(script: string, options: RunOptions, connection = this.connection): Promise<string> {
     // Filling a mirror takes as long as its downloads do.
     const limit = this.supply?.isFilling ? 0 : timeoutMs;
     const run = (env: RunOptions["env"]): Promise<RunResult> =>
-      this.connection.run(loadScript(`node/sh/${script}`), { ...options, env, timeoutMs: limit });
+      connection.run(loadScript(`node/sh/${script}`), { ...options, env, timeoutMs: limit });
     const result = this.supply
-      ? await this.served(this.supply, options.args, (env) => run({ ...env, ...options.env }))
+      ? await this.served(connection, this.supply, options.args, (env) => run({ ...env, ...options.env }))
       : await run(proxyEnvironment(this.proxy));
     if (result.code !== 0) throw new SourceError(presentable(result.stderr).trim());
     return result.stdout;
   }
 
+  /** Without sudo it tries as the login, since a closed file, such as another source's password, may not matter. */
+  private async runApt(script: string, options: RunOptions): Promise<string> {
+    if (this.closed.length === 0) return this.run(script, options);
+    try {
+      await this.connection.run("true", { sudo: true });
+    } catch (error) {
+      if (!(error instanceof SshError && error.kind === "sudo")) throw error;
+      const why = `Only root can read ${presentable(this.closed.slice(0, 3).join(", "))}. ${error.message}`;
+      const lacksSources = this.closed.some((it) => /^\/etc\/apt($|\/sources)/.test(it));
+      if (lacksSources && options.args?.[0] !== "repository") throw new SourceError(why);
+      return this.run(script, options).catch((failure: Error) => {
+        if (failure instanceof SourceError) failure.message += `\n${why}`;
+        throw failure;
+      });
+    }
+    return this.run(script, options, withOptions(this.connection, { sudo: true }));
+  }
+
   private async served(
+    connection: Connection,
     supply: Supply,
     urls: RunOptions["args"],
     run: (env: RunOptions["env"]) => Promise<RunResult>,
   ): Promise<RunResult> {
-    const relay = relayTo(this.connection, supply, "plan", urls);
+    const relay = relayTo(connection, supply, "plan", urls);
     try {
       const result = await run(await relay.open());
       if (relay.faults.size > 0) throw new MirrorError([...relay.faults.values()], supply);
@@ -144,20 +168,20 @@ export class Sources {
 
   async readRepository(repository: Repository, isEnrolled: boolean): Promise<PackageIndex> {
     const { args, stdin } = this.reach(repository, isEnrolled);
-    return parsePackageIndex(await this.run("read-index.sh", { args: ["repository", ...args], stdin }));
+    return parsePackageIndex(await this.runApt("read-index.sh", { args: ["repository", ...args], stdin }));
   }
 
   async readDistribution(): Promise<PackageIndex> {
-    return parsePackageIndex(await this.run("read-index.sh", { args: ["distribution"] }));
+    return parsePackageIndex(await this.runApt("read-index.sh", { args: ["distribution"] }));
   }
 
   /** Has apt solve the steps' packages. A step that changes the driver is rehearsed alone. */
   async rehearse(steps: Step[], toEnrol: Repository | undefined): Promise<Rehearsal> {
     const installs = steps.flatMap((step) => step.installs ?? []);
     const unpacks = steps.flatMap((step) => step.unpacks ?? []);
-    if (installs.length + unpacks.length === 0) return { downloads: [], replaced: [] };
+    if (installs.length + unpacks.length === 0) return { downloads: [], replaced: [], beatenPins: [] };
     const { args, stdin } = toEnrol ? this.reach(toEnrol, false) : { args: ["", "", ""], stdin: undefined };
-    const output = await this.run("rehearse.sh", {
+    const output = await this.runApt("rehearse.sh", {
       stdin,
       env: { GPUNODE_STEPS: steps.map(aptArguments).join("\n") },
       args: [
@@ -179,6 +203,7 @@ export class Sources {
       replaced: lines
         .words("replace")
         .map(([name = "", from = "", to]) => ({ name, from, to: to === "-" ? undefined : to })),
+      beatenPins: readBeatenPins(lines),
     };
   }
 

@@ -40,7 +40,7 @@ export async function gatherNodes(
     const { node } = plan;
     progress?.(node.name, "ask what it would download");
     try {
-      const sources = new Sources(pool.get(node.address), undefined, gatherer);
+      const sources = new Sources(pool.get(node.address), undefined, gatherer, plan.facts.closedApt);
       await reading("node", "Its packages cannot be gathered.", "", () =>
         gatherNode(plan, sources, gatherer),
       );

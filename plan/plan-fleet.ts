@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { groupedBy } from "../catalog/grouped";
 import { Refusal } from "../catalog/wish";
+import { unreadApt } from "../facts/apt";
 import type { Facts } from "../facts/facts";
 import { emptyLock, type Lock, type Move } from "../fleet/lock";
 import { readLock, writeLock } from "../fleet/lock-file";
@@ -15,7 +16,6 @@ import { LockBook } from "./lock-book";
 import { checkedMove } from "./moves";
 import { NodeContext, type Shared } from "./node-context";
 import { withOrigins } from "./origin";
-import { refuseOverwriting } from "./owners-toolkit";
 import {
   type FleetPlan,
   leftOut,
@@ -28,6 +28,8 @@ import {
 import { preflight } from "./preflight";
 import { NodeRefusal } from "./refusal";
 import { resolveStack, targetOf } from "./resolve-stack";
+import { refuseSameAddress } from "./same-address";
+import { refuseSameMachine, refuseSharing } from "./sharing";
 
 /** Each rehearsal fetches the package indexes, and a site's link is shared. */
 const rehearsalsAtOnce = 8;
@@ -76,12 +78,21 @@ async function planNode(
   options: PlanOptions,
 ): Promise<NodePlan> {
   const supply = options.supply ?? mirrorAt(node.settings.mirror);
-  const sources = new Sources(options.pool.get(node.address), node.settings.proxy, supply);
+  const sources = new Sources(options.pool.get(node.address), node.settings.proxy, supply, facts.closedApt);
   const context = new NodeContext(node.settings, facts, targetOf(facts), sources, shared, (line) =>
     options.progress?.(node.name, line),
   );
   const stack = await shared.book.restoring(options.restore?.get(node.name), () => resolveStack(context));
   const { warnings } = context;
+  const unread = new Set([
+    ...unreadApt(facts, "sources"),
+    ...unreadApt(facts, "pins"),
+    ...(facts.unrankedPins ?? []),
+  ]);
+  if (unread.size > 0)
+    warnings.push(
+      `apt's sources and pins were not all checked: ${[...unread].join(", ")} could not be read with apt as root.`,
+    );
   return {
     status: "ready",
     node,
@@ -109,11 +120,18 @@ function earlierMoves(
 
 /** Probes every node, and works out its stack and what differs. It changes no node and no file. */
 export async function planFleet(nodes: PlannedNode[], options: PlanOptions): Promise<FleetPlan> {
+  refuseSameAddress(nodes);
   const lock = options.lock ?? (options.lockFile === undefined ? emptyLock() : readLock(options.lockFile));
   const shared: Shared = { book: new LockBook(lock, options.update ?? []), reads: new Map() };
   const refusals = new Refusals();
   const seen = await Promise.all(
     nodes.map(async (node) => ({ node, facts: await refusals.around(node, () => look(node, options)) })),
+  );
+
+  refuseSameMachine(
+    seen.flatMap(({ node, facts }) =>
+      "status" in facts || !facts.bootId ? [] : { node, machine: `${facts.bootId} ${facts.hostname}` },
+    ),
   );
 
   // In the file's order, so that the lock does not depend on which node answered first.
@@ -143,12 +161,17 @@ export async function planFleet(nodes: PlannedNode[], options: PlanOptions): Pro
     options.progress?.(plan.node.name, "check the node and rehearse the change");
     return refusals.around(plan.node, async () => {
       const connection = options.pool.get(plan.node.address);
-      await refuseOverwriting(connection, plan);
       return { ...plan, downloads: await preflight(connection, plan) };
     });
   };
   const plans = await Promise.all(guarded.map((plan) => limit(check, plan)));
   refusals.throwIfAny();
+
+  if (!options.resolveOnly) {
+    const changing = plans.filter(hasWork).map((it) => it.node);
+    const answering = plans.filter((it) => it.status !== "unreachable").map((it) => it.node);
+    await refuseSharing(answering, changing, options.pool);
+  }
 
   const sawAll = !options.partial && resolved.every(({ status }) => status === "ready");
   const { lock: pinned, lockChanges } = shared.book.close(sawAll);

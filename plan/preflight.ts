@@ -1,13 +1,14 @@
 // What is checked on a node that has work to do, before any node is changed.
 import { statSync } from "node:fs";
+import { checkNode } from "../node/check-node";
 import { mirrorAt } from "../node/mirror/supply";
-import { obstacles } from "../node/obstacles";
+import { type Obstacle, obstacles, pinObstacles } from "../node/obstacles";
 import { type Rehearsal, SourceError, Sources } from "../node/sources";
 import { isOnController, checksumOf } from "../node/upload";
+import { withOptions } from "../node/with-options";
 import { steps } from "../recipes";
 import { driverChange, unfinishedChange } from "../recipes/driver-change";
 import { abandonedChange, stagedDriver } from "../recipes/replace-driver";
-import { repository } from "../recipes/repository";
 import type { Step } from "../recipes/step";
 import { type Connection, SshError } from "../ssh/connection";
 import type { Download, ReadyPlan } from "./plan";
@@ -48,19 +49,37 @@ function describeReplaced(replaced: Rehearsal["replaced"]): string[] {
   ];
 }
 
+/** What apt upgrades along the way is in use at once, and stays when the rest is undone. */
+function describeUpgraded(replaced: Rehearsal["replaced"], ownPackages: string[] = []): string[] {
+  const theirs = replaced.filter((it) => !ownPackages.includes(it.name));
+  const moved = theirs.map((it) => `${it.name} ${it.from} to ${it.to}`);
+  return moved.length > 0 ? [`Staging changes packages that the node has: ${moved.join(", ")}.`] : [];
+}
+
+function refuseFirst([obstacle]: Obstacle[]): void {
+  if (obstacle) throw new NodeRefusal(obstacle.field, obstacle.reason, obstacle.fix);
+}
+
 /** Returns what the node would download. */
 export async function preflight(
   connection: Connection,
   { stack, facts, warnings }: ReadyPlan,
 ): Promise<Download[]> {
   const work = steps("stage", stack, facts);
-  const [obstacle] = obstacles(stack, facts, work);
-  if (obstacle) throw new NodeRefusal(obstacle.field, obstacle.reason, obstacle.fix);
+  refuseFirst(obstacles(stack, facts, work));
   await checkSudo(connection);
-  const files = await Promise.all(work.flatMap((step) => step.files ?? []).map(checkedFile));
-  const sources = new Sources(connection, stack.proxy, mirrorAt(stack.mirror?.location));
-  await reading("mirror", "The mirror cannot serve it.", "", () => sources.requireFiles(work));
   const [change, unfinished] = [driverChange(stack, facts), unfinishedChange(facts)];
+  const driverSteps = change && !unfinished ? stagedDriver.steps(stack, facts) : [];
+  const { isCutOff } = await reading("node", "It cannot be changed as it is.", "", () =>
+    checkNode(connection, [...work, ...driverSteps], stack),
+  );
+  const files = await Promise.all(work.flatMap((step) => step.files ?? []).map(checkedFile));
+  const sources = new Sources(
+    withOptions(connection, { sudo: true }),
+    stack.proxy,
+    mirrorAt(stack.mirror?.location),
+  );
+  await reading("mirror", "The mirror cannot serve it.", "", () => sources.requireFiles(work));
   if (unfinished) {
     const { from, to } = unfinished;
     const next = abandonedChange.differences(stack, facts).length > 0 ? "undone" : "finished";
@@ -69,22 +88,28 @@ export async function preflight(
     );
     return files;
   }
-  if (facts.records.includes("apt-running")) {
+  if (isCutOff) {
     warnings.push(
       "An earlier run's installation has not finished, so the downloads are not known. It is finished first.",
     );
     return files;
   }
-  const toEnrol = repository.differences(stack, facts).length > 0 ? stack.repository : undefined;
+  const toEnrol = work.find((step) => step.enrols)?.enrols;
   const rest = work.filter((step) => !step.changesDriver);
-  const { downloads } = await reading("node", "Its packages cannot be installed.", "", () =>
-    sources.rehearse(rest, toEnrol),
+  const { downloads, replaced, beatenPins } = await reading(
+    "node",
+    "Its packages cannot be installed.",
+    "",
+    () => sources.rehearse(rest, toEnrol),
   );
+  refuseFirst(pinObstacles(beatenPins));
+  warnings.push(...describeUpgraded(replaced, facts.ownPackages));
   if (!change) return [...files, ...downloads];
 
   const driver = await reading("driver", `Driver ${change.from.version} cannot be replaced.`, "", () =>
-    sources.rehearse(stagedDriver.steps(stack, facts), toEnrol),
+    sources.rehearse(driverSteps, toEnrol),
   );
+  refuseFirst(pinObstacles(driver.beatenPins));
   warnings.push(...describeReplaced(driver.replaced));
   const more = driver.downloads.filter(({ name }) => !downloads.some((it) => it.name === name));
   return [...files, ...downloads, ...(rest.length < work.length ? more : [])];

@@ -1,4 +1,5 @@
 import { compareDebian } from "../catalog/version";
+import { type BeatenPin, unreadApt } from "../facts/apt";
 import type { Facts } from "../facts/facts";
 import type { PinnedPackage } from "./pins";
 import { type Mismatch, subjects } from "./recipe";
@@ -19,6 +20,15 @@ export function isInstalled({ name, version, shared }: PinnedPackage, facts: Fac
   );
 }
 
+/** Whether one of gpunode's own files under /etc/apt may be there, though the facts do not have it. */
+export function isHidden(file: string, facts: Facts): boolean {
+  return unreadApt(facts, "pins").some((it) => `${file}/`.startsWith(`${it}/`));
+}
+
+export function describeBeaten({ candidate, priority, files }: BeatenPin): string {
+  return `overridden by ${files.join(" or ")} (priority ${priority}, candidate ${candidate})`;
+}
+
 /** Each package must be at its version, and held there. */
 export function packageDifferences(packages: PinnedPackage[], facts: Facts): Mismatch[] {
   const held = heldVersions(facts);
@@ -26,7 +36,9 @@ export function packageDifferences(packages: PinnedPackage[], facts: Facts): Mis
     const { name, version } = wanted;
     const actual = facts.packages[name] ?? null;
     if (!isInstalled(wanted, facts)) return { subject: name, expected: version, actual };
-    if (held.get(name) === actual) return [];
-    return { subject: subjects.pinOn + name, expected: actual ?? version, actual: held.get(name) ?? null };
+    const beaten = facts.beatenPins?.find((it) => it.name === name);
+    const pin = beaten ? describeBeaten(beaten) : (held.get(name) ?? null);
+    if (pin === actual || isHidden(pinFile, facts)) return [];
+    return { subject: subjects.pinOn + name, expected: actual ?? version, actual: pin };
   });
 }

@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import { compareDebian } from "../catalog/version";
+import { unreadApt } from "../facts/apt";
 import type { Facts } from "../facts/facts";
+import { isHidden } from "./packages";
 import { compare, type Mismatch, type Recipe } from "./recipe";
 import type { Stack } from "./stack";
 
@@ -49,8 +51,10 @@ function enrolment({ repository, os }: Stack): string[] {
   return [mirrorKeyring, "mirror", `deb [signed-by=${mirrorKeyring}] ${repository.url}/ /\n`];
 }
 
-function keyDifferences(stack: Stack, { keyrings, packages }: Facts): Mismatch[] {
+function keyDifferences(stack: Stack, facts: Facts): Mismatch[] {
+  const { keyrings, packages } = facts;
   const [file = ""] = enrolment(stack);
+  if (unreadApt(facts, "keys").some((it) => `${file}/`.startsWith(`${it}/`))) return [];
   const deb = stack.repository?.package;
   // A newer keyring package is how NVIDIA hands out a new key. Putting the old one back would break apt.
   if (deb && keyrings[file] && compareDebian(packages[deb.name] ?? "0", deb.version) > 0) return [];
@@ -75,11 +79,12 @@ export const repository: Recipe = {
   differences: (stack, facts) => {
     if (!stack.repository) return [];
     const { url } = stack.repository;
-    if (!isListed(url, facts)) return compare("apt's source", url, undefined);
+    if (!isListed(url, facts))
+      return unreadApt(facts, "sources").length > 0 ? [] : compare("apt's source", url, undefined);
     const outdated = packageDifferences(stack, facts);
     // A source that the owner added is used as it is: apt refuses a second entry with another key.
     if (!facts.records.includes("repository")) return outdated;
-    const guard = facts.files[guardFile];
+    const guard = isHidden(guardFile, facts) ? driverGuard : facts.files[guardFile];
     return [
       ...outdated,
       ...compare(guardFile, "as written", guard === driverGuard ? "as written" : guard && "edited"),
@@ -94,6 +99,7 @@ export const repository: Recipe = {
         title: "add NVIDIA's repository",
         script: "add-repository.sh",
         args: [driverGuard, key, ...enrolment(stack)],
+        enrols: stack.repository,
         files: deb && location ? [{ ...deb, setting: "repository", location, bytes: deb.size }] : [],
         // A local installer is there twice until the generation is sealed: packed, and unpacked.
         space: { "/var": 2 * (deb?.size ?? 0) },

@@ -1,5 +1,5 @@
 import type { PinnedPackage } from "./pins";
-import type { PinnedFile } from "./stack";
+import type { PinnedFile, Stack } from "./stack";
 
 /** A pinned package, or the name of one of the distribution's whose version does not matter. */
 export type WantedPackage = PinnedPackage | string;
@@ -14,6 +14,8 @@ export interface Step {
   attachments?: string[];
   /** Files that it finds in the node's store, under their checksums. `setting` is the key that named one. */
   files?: (PinnedFile & { setting: string; name: string; version: string; bytes?: number })[];
+  /** The repository that it adds to apt's sources. */
+  enrols?: Stack["repository"];
   /** The commit that it fetches with git. */
   checkout?: { url: string; commit: string };
   /** The packages that it has apt install. */
@@ -38,6 +40,11 @@ export function packageArgument(wanted: WantedPackage): string {
 
 export function installStep(title: string, installs: WantedPackage[], script = "install-packages.sh"): Step {
   return { title, script, args: installs.map(packageArgument), installs };
+}
+
+/** The packages that a step installs at a locked version. */
+export function pinnedNames({ installs = [] }: Step): string[] {
+  return installs.flatMap((it) => (typeof it === "string" ? [] : it.name));
 }
 
 export const mebibyte = 1024 * 1024;

@@ -11,7 +11,7 @@ export interface Target {
   sshConfig?: string;
   /** The known_hosts file to use in place of the user's. */
   knownHosts?: string;
-  /** The public key that the host must show (`ssh-ed25519 AAAA…`). When given, known_hosts is not read. */
+  /** The public key that the host must show (`ssh-ed25519 AAAA…`), or several, one a line. When given, known_hosts is not read. */
   hostKey?: string;
   /** Accept and record the key of a host that is not known yet. A changed key is refused all the same. */
   acceptNewHostKey?: boolean;

@@ -22,7 +22,7 @@ const describe = (key: HostKey): string => `${printable(key.type)} ${fingerprint
 /** Decides whether a host is the one it claims to be. */
 export class HostKeyCheck {
   private readonly name: string;
-  private readonly given?: HostKey;
+  private readonly given?: HostKey[];
   /** Holds the host to its key even where nothing can be recorded, as with `UserKnownHostsFile /dev/null`. */
   private accepted?: HostKey;
 
@@ -34,16 +34,20 @@ export class HostKeyCheck {
     const { host, port, hostKeyAlias } = resolved;
     this.name = hostKeyAlias ?? (port === 22 ? host : `[${host}]:${port}`);
     if (target.hostKey === undefined) return;
-    const [type, base64 = ""] = target.hostKey.trim().split(/\s+/);
-    this.given = keyFromBlob(Buffer.from(base64, "base64"));
-    if (!type || this.given.type !== type) {
-      throw new SshError("config", `${host}: hostKey must be a public key, such as "ssh-ed25519 AAAA…".`);
-    }
+    this.given = target.hostKey
+      .trim()
+      .split("\n")
+      .map((line) => {
+        const [type, base64 = ""] = line.trim().split(/\s+/);
+        const key = keyFromBlob(Buffer.from(base64, "base64"));
+        if (type && key.type === type) return key;
+        throw new SshError("config", `${host}: hostKey must be a public key, such as "ssh-ed25519 AAAA…".`);
+      });
   }
 
   /** The types of known keys come first, or a host with several keys would show one that looks new. */
   algorithms(): ServerHostKeyAlgorithm[] {
-    const known = this.given ? [this.given] : this.entries(this.name).filter((it) => !it.marker);
+    const known = this.given ?? this.entries(this.name).filter((it) => !it.marker);
     const keys = known.length > 0 ? known : this.withoutPort().filter((it) => !it.marker);
     const preferred = ALGORITHMS.filter((it) => keys.some((key) => key.type === typeOf(it)));
     return [...new Set([...preferred, ...ALGORITHMS])];
@@ -91,7 +95,8 @@ export class HostKeyCheck {
     };
     const danger = "Someone may be intercepting the connection. If the node was reinstalled,";
     if (this.given) {
-      return same(this.given) || refuse(`but hostKey is ${describe(this.given)}. ${danger} update hostKey.`);
+      const given = this.given.map(describe).join(" or ");
+      return this.given.some(same) || refuse(`but hostKey is ${given}. ${danger} update hostKey.`);
     }
     const own = this.entries(this.name);
     const all = [...own, ...this.withoutPort()];

@@ -1,7 +1,9 @@
 // The node against its lock. The recipes say what differs, so that audit and plan cannot disagree.
 import { groupedBy } from "../../catalog/grouped";
+import { unreadApt } from "../../facts/apt";
 import type { Facts } from "../../facts/facts";
 import { damagedParts } from "../../facts/generations";
+import { pinObstacles } from "../../node/obstacles";
 import { isAheadOfLock } from "../../plan/pin-driver";
 import { differences } from "../../recipes";
 import { apps } from "../../recipes/apps";
@@ -117,6 +119,7 @@ function grouped(found: Difference[], subject: Subject, stack: Stack): Finding[]
     };
     const isLeft =
       shown.subject === subjects.driver && stack.driver && !subject.facts.records.includes("driver");
+    const [beaten] = code === "pins" ? pinObstacles(subject.facts.beatenPins ?? []) : [];
     return finding(driftRules[code], {
       subject: shown.subject,
       expected: shown.expected,
@@ -128,7 +131,7 @@ function grouped(found: Difference[], subject: Subject, stack: Stack): Finding[]
       ],
       component: code === "package-version" ? places[first.recipe] : undefined,
       severity: isLeft ? "warning" : undefined,
-      fix: fixes[code],
+      fix: beaten?.fix ?? fixes[code],
     });
   });
 }
@@ -206,7 +209,30 @@ export function unreadServices({ facts, stack }: Subject): Unknown[] {
   return units.length > 0 ? [{ check: "services", component: "driver", reason }] : [];
 }
 
-export function lockFindings(subject: Subject): Finding[] {
+/** What an audit, which has no root, cannot tell of apt. */
+function unreadPins({ facts, stack }: Subject): Unknown[] {
+  if (!stack || facts.current === undefined) return [];
+  const closed = (check: string, files: string[]): Unknown[] => {
+    const reason = `The login may not read ${files.slice(0, 3).join(", ")}. Make it readable, audit as root, or run \`gpunode plan\`, which uses sudo.`;
+    return files.length > 0 ? [{ check, component: "repository", reason }] : [];
+  };
+  const { unrankedPins: rivals } = facts;
+  const reason = `A pin in ${rivals?.join(", ")} may beat gpunode's, and apt could not be asked as this login. Run \`gpunode plan\`, which uses sudo.`;
+  // The check of the repositories tells of a closed file of sources, but cannot see into a closed folder.
+  const folders = unreadApt(facts, "sources").filter((it) => !/\.(list|sources)$/.test(it));
+  return [
+    ...(rivals
+      ? [{ check: "pins", component: "repository" as const, reason }]
+      : closed("pins", unreadApt(facts, "pins"))),
+    ...closed("repository-source", [...new Set([...folders, ...unreadApt(facts, "keys")])]),
+  ];
+}
+
+export function lockFindings(subject: Subject): (Finding | Unknown)[] {
+  return [...differingFromLock(subject), ...unreadPins(subject)];
+}
+
+function differingFromLock(subject: Subject): Finding[] {
   const { facts, stack } = subject;
   const gone = isGenerationGone(facts)
     ? [

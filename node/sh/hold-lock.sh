@@ -1,8 +1,10 @@
 #!/bin/sh
 # hold-lock.sh WHO: holds the node's lock for as long as a heartbeat comes on standard input. A controller that
 # vanishes without closing its connection loses the lock within a minute.
-. ../../recipes/sh/step.sh
+. ../../recipes/sh/machine-marks.sh
 
+require_own_folders
+require_writable "$STATE" "$HOME_FOLDER" /etc
 mkdir -p "$STATE"
 (umask 077 && : >>"$STATE/operator.lock")
 exec 9>>"$STATE/operator.lock"
@@ -10,6 +12,7 @@ if ! flock -n 9; then
   printf 'waiting %s\n' "$(cat "$STATE/operator.lock")"
   flock -w 75 9 || exit 1
 fi
+claim_folders
 printf '%s' "$1" >"$STATE/operator.lock"
 # By this file a login without root can tell a change under way from one that was cut off.
 touch "$STATE/in-use" || true

@@ -1,15 +1,18 @@
 #!/bin/sh
-# Gives apt a folder of its own, so that it reads signed indexes with no root and no change to the node.
+# Gives apt a folder of its own, so that it reads signed indexes with no change to the node, as root or not.
 . ../../recipes/sh/download.sh
 . ../../recipes/sh/apt-options.sh
+. ../../recipes/sh/filesystems.sh
 
+require_writable /var/tmp
 WORK=$(mktemp -d /var/tmp/gpunode.XXXXXX)
 trap 'rm -rf "$WORK"' EXIT
 trap 'exit 1' HUP INT TERM PIPE
 # Under root, apt downloads as another user.
 chmod 755 "$WORK"
-mkdir -p "$WORK/lists/partial" "$WORK/cache/archives/partial" "$WORK/sources" "$WORK/keys"
-: >"$WORK/sources.list"
+mkdir -p "$WORK/lists/partial" "$WORK/cache/archives/partial" "$WORK/keys"
+# These get copies of files that may be closed to the node's users, for the tokens in them.
+(umask 077 && mkdir "$WORK/sources" "$WORK/preferences" && : >"$WORK/sources.list" && : >"$WORK/update.log")
 [ -z "${GPUNODE_MIRROR:-}" ] || cp "$GPUNODE_MIRROR/apt.conf" "$WORK/"
 cat >>"$WORK/apt.conf" <<END
 #clear APT::Update::Pre-Invoke;
@@ -64,10 +67,10 @@ use_repository() {
 }
 
 use_system_sources() {
-  for file in /etc/apt/sources.list.d/*; do [ ! -r "$file" ] || cp "$file" "$WORK/sources/"; done
+  for file in /etc/apt/sources.list.d/*; do [ ! -r "$file" ] || [ ! -f "$file" ] || cp "$file" "$WORK/sources/"; done
   [ ! -r /etc/apt/sources.list ] || cp /etc/apt/sources.list "$WORK/sources.list"
   [ ! -r /etc/apt/trusted.gpg ] || cp /etc/apt/trusted.gpg "$WORK/"
-  for file in /etc/apt/trusted.gpg.d/*; do [ ! -r "$file" ] || cp "$file" "$WORK/keys/"; done
+  for file in /etc/apt/trusted.gpg.d/*; do [ ! -r "$file" ] || [ ! -f "$file" ] || cp "$file" "$WORK/keys/"; done
   # With a mirror, only its own indexes count.
   [ -z "${GPUNODE_MIRROR:-}" ] || return 0
   # What has not changed since the node's last update is not fetched again.

@@ -1,9 +1,8 @@
 #!/bin/sh
-# start-job.sh NAME: standard input is a script that writes the job's files. The job runs in a session of its
-# own, so that a dropped connection or a killed controller never interrupts dpkg.
+# Starts a job and prints its folder. Standard input is a script that writes the job's files. The job runs in a
+# session of its own, so that a dropped connection or a killed controller never interrupts dpkg.
 . ../../recipes/sh/step.sh
 
-job=$STATE/jobs/$1
 (umask 077 && : >>"$STATE/job.lock")
 exec 9>>"$STATE/job.lock"
 flock -w 10 9 || die "Another job is running."
@@ -14,9 +13,20 @@ if ! has_mebibytes "$STATE" 8; then
 elif [ ! -s "$RESERVE" ] && has_mebibytes "$STATE" 256; then
   fallocate -l 32M "$RESERVE" 2>/dev/null || head -c 32M /dev/zero >"$RESERVE"
 fi
+# Jobs are numbered, since no clock can be trusted to order them. Folders that are named by a date sort before them.
+job=$STATE/jobs/$(printf '%s\n' "$STATE"/jobs/job-* | awk -F- '$NF + 0 > last { last = $NF + 0 } END { printf "job-%06d", last + 1 }')
 mkdir -p "$job/work"
 printf '%s\n' "$STATE"/jobs/* | head -n -20 | xargs -r -d '\n' rm -rf
 (cd "$job" && sh -e)
+# A step's arguments and its log may hold a token.
+for step in "$job"/steps/*; do
+  : >"$step/log"
+  chmod 600 "$step/script" "$step/log"
+done
 : >"$job/progress"
 write_link "$job" "$STATE/last-job"
-setsid nohup sh "$job/run" "$job" </dev/null >/dev/null 2>&1 &
+# With KillUserProcesses, logind kills all that is left in a login's scope, so the job gets a scope of its own.
+set -- systemd-run --scope --quiet
+timeout 10 "$@" sh -c ': >&9' </dev/null >/dev/null 2>&1 || set --
+setsid nohup "$@" sh "$job/run" "$job" </dev/null >/dev/null 2>&1 &
+printf '%s\n' "$job"

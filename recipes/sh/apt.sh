@@ -2,9 +2,9 @@
 # Installs and pins packages. $WORK is the job's own folder.
 . ./apt-guard.sh
 . ./apt-options.sh
+. ./ledger.sh
+. ./unneeded.sh
 
-PINS=/etc/apt/preferences.d/00-gpunode.pref
-LEDGER=$STATE/installed-packages
 # needrestart would restart the services of people who are using the machine.
 export DEBIAN_FRONTEND=noninteractive NEEDRESTART_MODE=l NEEDRESTART_SUSPEND=1 APT_LISTCHANGES_FRONTEND=none
 
@@ -44,31 +44,38 @@ apt_update() {
   : >"$WORK/updated"
 }
 
-# Finishes a transaction of ours that a power cut stopped. Someone else's is theirs to finish.
+# Finishes a transaction of ours that a power cut stopped, or else takes it back. Someone else's is theirs to finish.
+# It leaves the ledger settled.
+# shellcheck disable=SC2046
 apt_recover() {
+  settle_ledger
   recorded apt-running || return 0
-  note "finishing an interrupted installation"
-  patiently dpkg --force-confdef --force-confold --configure -a || true
-  apt_get --fix-broken --no-remove install || apt_undo
+  if is_cut_off; then
+    note "finishing an interrupted installation"
+    set -- $(unfinished_packages)
+    [ $# = 0 ] || patiently dpkg --force-confdef --force-confold --configure "$@" || true
+    patiently dpkg --triggers-only --pending || true
+  fi
+  if can_finish; then
+    # Those that dpkg had not reached left the ledger when it was settled.
+    in_simulation Inst | awk '$2 == "-" { print $1 }' >>"$LEDGER"
+    [ -z "$(in_simulation Inst)$(unfinished_packages)" ] || apt_get --fix-broken --no-remove install || apt_undo
+  elif is_cut_off; then
+    apt_undo
+  fi
+  settle_ledger
   end_transaction
 }
 
-# While dpkg is still half-way, the record stays, and the next run takes it from there.
+# Whether apt can complete our transaction and touch nothing else.
+can_finish() {
+  [ -z "$(unfinished_packages -v)" ] && apt_get --simulate --fix-broken --no-remove install >"$WORK/simulation" &&
+    [ -z "$(in_simulation Inst | sed 's/[: ].*//' | in_transaction -v)" ]
+}
+
+# While dpkg is still half-way through our packages, the record stays, and the next run takes it from there.
 end_transaction() {
-  [ -z "$(ls /var/lib/dpkg/updates)$(packages_in_state 'half-.*|unpacked|triggers-.*')" ] || return 0
-  rm -f "$STATE/records/apt-running"
-}
-
-# packages_in_state PATTERN: the names, sorted, of those whose dpkg state matches.
-packages_in_state() {
-  dpkg-query -W -f '${Status} ${Package}\n' | awk -v state="^($1)$" '$3 ~ state { print $4 }' | sort -u
-}
-
-# A package that has gone is no longer ours: if it comes back, someone else installed it.
-settle_ledger() {
-  [ -s "$LEDGER" ] || return 0
-  packages_in_state 'installed|half-.*|unpacked|triggers-.*' >"$WORK/present"
-  sort -u "$LEDGER" | comm -12 - "$WORK/present" | write_file "$LEDGER"
+  is_cut_off || rm -f "$STATE/records/apt-running"
 }
 
 # take_back LIST_FILE: dpkg, unlike apt, removes only what it is told to, and refuses to break a dependency.
@@ -82,11 +89,14 @@ take_back() {
   patiently dpkg --purge $(cat "$WORK/to-purge")
 }
 
-# Takes back the packages that the last transaction added, so that dpkg is not left half-way.
+# Takes back the packages that the last transaction added and that are still ours, so that dpkg is not left half-way.
 apt_undo() {
   [ -s "$STATE/last-transaction" ] || return 0
   echo "Removing what this step installed."
-  take_back "$STATE/last-transaction" >"$WORK/undo.log" || cat "$WORK/undo.log"
+  settle_ledger
+  grep -xFf "$LEDGER" "$STATE/last-transaction" >"$WORK/added" || return 0
+  unneeded "$WORK/added" >"$WORK/undone"
+  take_back "$WORK/undone" >"$WORK/undo.log" || cat "$WORK/undo.log"
   settle_ledger
 }
 
@@ -120,29 +130,37 @@ apt_install() {
   mode=$1
   shift
   apt_recover
-  settle_ledger
+  # Its list is all that tells its packages from the owner's.
+  ! recorded apt-running || die "An earlier installation could be neither finished nor taken back." \
+    "Run \`sudo dpkg --configure -a\` on the node, and repair what it reports."
   : >"$STATE/last-transaction"
   select_packages "$@"
   is_any_missing || return 0
   apt_update
   check_offered
   apt_get --download-only install $wanted
+  require_sound_dpkg
   apt_get --simulate install $wanted >"$WORK/simulation" || die "$(cat "$WORK/simulation")"
   guard_transaction "$mode"
   # Those with no old version are new, and so ours to remove one day.
   in_simulation Inst | awk '$2 == "-" { print $1 }' >"$STATE/last-transaction"
+  # The dependencies as they will be, should this be cut off.
+  printf '%s\n' $wanted | cut -d= -f1 >"$WORK/named"
+  grep -hsvxFf "$WORK/named" "$DEPENDENCIES" "$STATE/last-transaction" | write_file "$DEPENDENCIES"
   cat "$STATE/last-transaction" >>"$LEDGER"
   packages_in_state config-files | { grep -xFf "$STATE/last-transaction" || true; } >>"$STATE/had-configuration"
-  record apt-running
+  in_simulation Inst | awk '$2 != "-" { print $1 }' | write_file "$STATE/records/apt-running"
   if ! apt_get --no-remove install $wanted; then
     if ! has_mebibytes "$STATE" 8; then
       rm -f "$RESERVE"
       echo "The disk that holds $STATE is full."
     fi
+    note_dependencies || true
     apt_undo
     end_transaction
     exit 1
   fi
+  note_dependencies
   rm -f "$STATE/records/apt-running"
   # A toolkit's packages are gigabytes.
   while read -r name; do rm -f "/var/cache/apt/archives/${name}_"*.deb; done <"$STATE/last-transaction"

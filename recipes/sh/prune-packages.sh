@@ -3,7 +3,6 @@
 . ./apt.sh
 . ./cuda-link.sh
 . ./processes.sh
-. ./unneeded.sh
 
 # Those that no generation may need any more. One that something else holds on to stays listed for the next time.
 SPARE=$STATE/spare-packages
@@ -55,7 +54,6 @@ prune_packages() {
   [ -s "$SPARE" ] && has dpkg || return 0
   touch "$LEDGER"
   apt_recover
-  settle_ledger
   manifest_values name "$HOME_FOLDER"/generations/*/manifest.json | sort -u | comm -23 "$SPARE" - |
     { grep -vE "$DRIVER_PACKAGES" || true; } >"$WORK/spare"
   idle_packages >"$WORK/idle"

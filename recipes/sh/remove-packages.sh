@@ -2,20 +2,23 @@
 # Removes the packages in the ledger, but for those that something of the owner's has come to need.
 . ./apt.sh
 . ./cuda-link.sh
-. ./unneeded.sh
+. ./machine-marks.sh
 
 link_before=$(readlink "$LINK" || true)
 is_changed=
 if [ -s "$LEDGER" ]; then
   is_changed=yes
   apt_recover
-  settle_ledger
   cp "$LEDGER" "$WORK/ours"
   unneeded "$WORK/ours" >"$WORK/going"
   kept=$(comm -23 "$WORK/ours" "$WORK/going" | tr '\n' ' ')
-  [ -z "$kept" ] || note "keeping what other packages need: $kept"
+  [ -z "$kept" ] || note "keeping what other packages need, or is on hold: $kept"
   take_back "$WORK/going"
+  if [ -d /sys/module/nvidia ] && grep -qE "$DRIVER_PACKAGES" "$WORK/going"; then
+    note "the driver is removed from the disk, but its module is still loaded: reboot the node to unload it"
+  fi
 fi
+give_back_loader_files
 
 for was_auto in "$STATE"/records/was-auto-*; do
   group=${was_auto##*/was-auto-}
@@ -41,3 +44,4 @@ fi
 rm -rf "$STATE/mirror"
 ! recorded builder || ! id gpunode-build >/dev/null 2>&1 || userdel gpunode-build
 [ -z "$is_changed" ] || ldconfig
+remove_marks

@@ -1,10 +1,12 @@
 #!/bin/sh
-# unneeded LIST_FILE: those of its packages on which no other package depends, however indirectly. Sorted.
+# unneeded LIST_FILE: those of its packages that are not on hold, and on which no other package depends,
+# however indirectly. Sorted.
 unneeded() {
   dpkg-query -W -f '${Status}\t${Package}\t${Provides}\t${Depends}, ${Pre-Depends}\n' |
     awk -F'\t' -v list="$1" '
       function plain(text) { gsub(/\([^)]*\)|:[a-z0-9]+| /, "", text); return text }
       BEGIN { while ((getline name < list) > 0) going[name] = 1 }
+      $1 ~ /^hold / { delete going[$2] }
       $1 !~ /(not-installed|config-files)$/ {
         needs[$2] = plain($4)
         n = split($2 "," plain($3), names, ",")

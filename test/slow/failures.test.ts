@@ -99,7 +99,7 @@ describeLab("failures on the way", () => {
     expect(code).toBe(1);
     expect(stdout).toMatch(/The step "fetch cuDNN archive" failed:[^]*\| The file's SHA-256 is/);
     const [, log] = /The whole log is (\S+) on the node/.exec(stdout);
-    expect((await node.ssh(`cat ${log}`)).stdout).toContain("a".repeat(64));
+    expect((await node.ssh(`sudo cat ${log}`)).stdout).toContain("a".repeat(64));
     expect(await nvcc(node)).toContain("release 12.4");
   });
 

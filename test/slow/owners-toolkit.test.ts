@@ -1,4 +1,4 @@
-// A toolkit and a link that the node's owner made, through an upgrade and back. Each test goes on from the last.
+// A toolkit and a link that the node's owner made, through an upgrade and back.
 import { type Lab, startLab } from "../lab";
 import { Checkout } from "../lab/checkout";
 import { buildByHand } from "../lab/hand-built/server";
@@ -20,17 +20,6 @@ describeLab("the owner's own toolkit", () => {
     mine = new Checkout(lab);
   });
   afterAll(() => lab?.stop());
-
-  test("is not installed over, unless it is what a fault left of gpunode's", async () => {
-    wish("12.4");
-    const { code, stderr } = await mine.run("up", "--yes");
-    expect(code).toBe(2);
-    expect(stderr).toContain("no package owns /usr/local/cuda-12.4/bin/nvcc");
-    expect(stderr).toContain("{version: 12.4, from: installed}");
-    await sh("mkdir /var/lib/gpunode; echo cuda-nvcc-12-4 >/var/lib/gpunode/installed-packages");
-    expect(await mine.run("plan")).toMatchObject({ code: 0 });
-    await sh("rm -r /var/lib/gpunode");
-  });
 
   test("is upgraded from, and returned to, wherever it is, and the owner's link stays", async () => {
     await sh("apt-get purge -qy --auto-remove cuda-toolkit-12-8");
