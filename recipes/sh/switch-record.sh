@@ -14,9 +14,12 @@ sync_paths() { sync "$@" 2>/dev/null || true; }
 
 sync_boot_job() { sync_paths "${SWITCH_UNIT%/*}" "${SWITCH_UNIT_LINK%/*}" "${SWITCH_UPSTART%/*}" "${SWITCH_CRON%/*}"; }
 
+# A sandbox's kernel may have none.
+boot_id() { cat /proc/sys/kernel/random/boot_id 2>/dev/null || true; }
+
 undo_at_boot() {
   write_file "$BEFORE/undo-switch.sh" <"$FILES/undo-switch.sh"
-  write_file "$BEFORE/boot" </proc/sys/kernel/random/boot_id
+  boot_id | write_file "$BEFORE/boot"
   sync_paths "$BEFORE"/* "$BEFORE" "$STATE/records" "$STATE"
   undo="/usr/bin/flock -o $STATE/job.lock /bin/sh $BEFORE/undo-switch.sh at-boot"
   if [ -d /run/systemd/system ]; then

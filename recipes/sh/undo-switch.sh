@@ -5,7 +5,7 @@
 [ -d "$BEFORE" ] || exit 0
 if [ $# -gt 0 ]; then
   # A controller may have been quicker, and be proving a switch of its own.
-  [ "$(cat "$BEFORE/boot")" != "$(cat /proc/sys/kernel/random/boot_id)" ] || exit 0
+  [ ! -s "$BEFORE/boot" ] || [ "$(cat "$BEFORE/boot")" != "$(boot_id)" ] || exit 0
   WORK=$BEFORE
   has_mebibytes "$STATE" 8 || rm -f "$RESERVE"
 fi
