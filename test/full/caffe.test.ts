@@ -49,10 +49,11 @@ describeLab("Caffe on a node with two different cards", () => {
   });
 
   test("another user has it on PATH, and CAFFE_ROOT", async () => {
-    const generation = (await alice("readlink -e /opt/gpunode/current")).stdout.trim();
+    const named = (await alice("echo /opt/gpunode/versions/*")).stdout.trim();
     expect((await alice('command -v caffe; echo "$CAFFE_ROOT"')).stdout).toBe(
-      `${generation}/bin/caffe\n${generation}/apps/caffe\n`,
+      `${named}/bin/caffe\n${named}/apps/caffe\n`,
     );
+    expect(await alice(`test ${named} -ef /opt/gpunode/current`)).toMatchObject({ code: 0 });
   });
 
   test.each(["caffe", 'env -i "$CAFFE_ROOT/build/tools/caffe"'])("%s starts", async (program) => {

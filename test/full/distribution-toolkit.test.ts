@@ -66,7 +66,7 @@ describeLab("the distribution's toolkit", () => {
   test("a user's nvcc is the generation's, and builds with g++ 11 though the default is 12", async () => {
     fs.writeFileSync(lab.node("node1").path("/tmp/wave.cu"), program);
     expect((await asAlice("gcc -dumpversion")).stdout).toBe("12\n");
-    expect((await asAlice("command -v nvcc")).stdout).toMatch(/^\/opt\/gpunode\/generations\/cuda-11\.8/);
+    expect((await asAlice("command -v nvcc")).stdout).toMatch(/^\/opt\/gpunode\/versions\/cuda-11\.8/);
     expect(await asAlice("nvcc -arch=sm_86 -o wave /tmp/wave.cu -lcublas && ./wave")).toMatchObject({
       code: 0,
       stdout: "gcc 11, runtime 11080, cuBLAS 11\n",

@@ -79,7 +79,10 @@ describeLab("Kaldi", () => {
 
   test("another user has the programs, and the whole tree as KALDI_ROOT", async () => {
     expect(await asAlice("vector-scale 2; fstinfo")).toBe("0.5 with OpenFst 1.8.4\nOpenFst 1.8.4");
-    const root = await asAlice("echo $KALDI_ROOT");
+    expect(await asAlice("echo $KALDI_ROOT")).toMatch(
+      /^\/opt\/gpunode\/versions\/cuda-12[^/]+\/apps\/kaldi$/,
+    );
+    const root = await asAlice("readlink -e $KALDI_ROOT");
     expect(root).toMatch(/^\/opt\/gpunode\/generations\/cuda-12[^/]+\/apps\/kaldi$/);
     expect(await asAlice("env -i KALDI_ROOT=$KALDI_ROOT $KALDI_ROOT/egs/yesno/s5/run.sh")).toBe(
       "OpenFst 1.8.4\n0.25 with OpenFst 1.8.4",

@@ -27,7 +27,8 @@ describeLab("twelve nodes in use", () => {
   test("go from 12.4 to 12.8 in batches: no start fails, and a running process keeps its libraries", async () => {
     await onAll(`nvcc -arch=sm_86 -cudart shared -o mine /srv/late.cu -ldl
       setsid late ~/stop >app.log 2>&1 </dev/null &
-      setsid ./mine ~/stop >mine.log 2>&1 </dev/null &
+      bash -c '. /opt/gpunode/use.sh 12.4 && nvcc -arch=sm_86 -cudart shared -o pinned /srv/late.cu -ldl'
+      setsid ./pinned ~/stop >mine.log 2>&1 </dev/null &
       setsid sh /srv/starts.sh >starts.log 2>&1 </dev/null &
       for i in $(seq 100); do [ -s app.log ] && [ -s mine.log ] && break; sleep 0.2; done`);
     const { code, stdout, stderr } = await lab.gpunode(["upgrade", "--cuda", "12.8", "--yes", "--json"]);

@@ -7,6 +7,7 @@ import { remove } from "../../../node/remove";
 import type { ReadyPlan } from "../../../plan/plan";
 import { hasWork } from "../../../plan/plan-fleet";
 import { generationPath } from "../../../recipes/stack";
+import { versionPath } from "../../../recipes/versions";
 import { Pool } from "../../../ssh/pool";
 import { converge, optionsOf, readyPlans } from "../converge";
 import { describeLab } from "../jest";
@@ -95,7 +96,7 @@ export function describeAdoption(kinds: Kind[], { upgrades }: { upgrades: boolea
         const seen = await lab
           .node(node.name)
           .ssh("readlink -f /usr/local/cuda; bash -lc 'command -v nvcc'", "alice");
-        expect(seen.stdout).toBe(`${cuda}\n${cuda}/bin/nvcc\n`);
+        expect(seen.stdout).toBe(`${cuda}\n${versionPath(stack)}/cuda/bin/nvcc\n`);
       }
     });
 

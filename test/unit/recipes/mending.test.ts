@@ -18,7 +18,7 @@ test.each([
   ["a damaged toolkit and cuDNN", { cuda: "damaged", cudnn: "damaged" }],
 ])("for %s, cuDNN is placed once, after the toolkit that may hold the owner's", (_, parts) => {
   const generations = { [generationId(stack)]: { parts } };
-  const facts = { generations, packages: {}, disks: {}, keptParts: [] } as unknown as Facts;
+  const facts = { generations, files: {}, packages: {}, disks: {}, keptParts: [] } as unknown as Facts;
   const steps = [cuda, cudnn]
     .filter((it) => it.differences(stack, facts).length > 0)
     .flatMap((it) => it.steps(stack, facts));
