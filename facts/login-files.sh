@@ -21,6 +21,18 @@ login_awk='
     n = split(login_drop_ins, files, " ")
     for (i = 1; i <= n; i++) login_sshd(files[i])
   }
+  function login_option(text, name, usual) {
+    return match(text, "[ \t]" name "=[^ \t]*") ? substr(text, RSTART + length(name) + 2, RLENGTH - length(name) - 2) : usual
+  }
+  # Each call of pam_env reads its own configuration and then a file of variables, and the last value wins.
+  function login_pam_call(etc, text,   conf, file) {
+    conf = login_option(text, "conffile", etc "/security/pam_env.conf")
+    file = login_option(text, "readenv", 1) + 0 ? login_option(text, "envfile", "/etc/environment") : ""
+    if (file == "/etc/environment") { login_later = ""; return 1 }
+    login_pam_env(conf)
+    if (file != "") login_variables(file)
+    return 0
+  }
   function login_reads_environment(etc, service,   file, status, text, word, found) {
     if (login_seen[service]++) return 0
     file = etc "/pam.d/" service
@@ -28,12 +40,19 @@ login_awk='
       sub(/#.*/, "", text); split(text, word, " ")
       if (word[1] == "@include") found += login_reads_environment(etc, word[2])
       else if (word[2] == "include" || word[2] == "substack") found += login_reads_environment(etc, word[3])
-      else if (text ~ /pam_env[.]so/ && text !~ /[ \t]readenv=0/ && (text !~ /[ \t]envfile=/ || text ~ /=\/etc\/environment/)) found++
+      else if (text ~ /pam_env[.]so/) found += login_pam_call(etc, text)
     }
     close(file)
     return found || status < 0
   }
-  # sshd calls pam_env twice, so this file is applied again after /etc/environment.
+  function login_variables(file,   text, number) {
+    while ((getline text < file) > 0) {
+      number++
+      sub(/^[ \t]*(export )?/, "", text)
+      if (sub(/=.*/, "", text) && text ~ /^(PATH|CUDA_HOME|LD_LIBRARY_PATH)$/) login_later = login_later "login-block " file ":" number " " text "\n"
+    }
+    close(file)
+  }
   function login_pam_env(file,   text, whole, word, number) {
     while ((getline text < file) > 0) {
       number++
@@ -42,7 +61,7 @@ login_awk='
       text = whole text; whole = ""; split(text, word, " ")
       if (text !~ /^(PATH|CUDA_HOME|LD_LIBRARY_PATH)([ \t]|$)/) continue
       if (text ~ /OVERRIDE=[^ \t]/) sub(/DEFAULT=[^ \t]*/, "", text)
-      if (!index(text, "${" word[1] "}")) print "login-block " file ":" number " " word[1]
+      if (!index(text, "${" word[1] "}")) login_later = login_later "login-block " file ":" number " " word[1] "\n"
     }
     close(file)
   }
@@ -51,7 +70,7 @@ login_awk='
     login_sshd(etc "/ssh/sshd_config")
     if (!login_pam) print "login-block " etc "/ssh/sshd_config UsePAM"
     if (!login_reads_environment(etc, "sshd")) print "login-block " etc "/pam.d/sshd pam_env"
-    login_pam_env(etc "/security/pam_env.conf")
+    printf "%s", login_later
   }'
 
 # Sets $drop_ins. Fails on a machine that has no sshd.

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { damagedParts } from "../facts/generations";
+import { loginProblems } from "../recipes/login-blocks";
 import { manifestToVerify } from "../recipes/manifest";
 import type { Connection } from "../ssh/connection";
 import { probe } from "./probe";
@@ -29,6 +30,7 @@ export async function verifyCurrent(
   const problems = damagedParts(facts, current).map(
     (part) => `Files of the generation's ${part} are missing or changed. \`gpunode up\` puts them back.`,
   );
+  problems.push(...loginProblems(facts));
   const damage = problems.length > 0 && {
     status: "failed" as const,
     problems: [...verification.problems, ...problems],

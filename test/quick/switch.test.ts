@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { loadScript } from "../../node/script";
 import { stage } from "../../node/stage";
+import { verifyCurrent } from "../../node/verify-current";
 import type { ReadyPlan } from "../../plan/plan";
 import { hasWork } from "../../plan/plan-fleet";
 import { environment } from "../../recipes/environment";
@@ -11,14 +12,15 @@ import { Pool } from "../../ssh/pool";
 import { type Lab, startLab } from "../lab";
 import { converge, optionsOf, readyPlans } from "../lab/converge";
 import { describeLab } from "../lab/jest";
-import { mustRun } from "../lab/processes";
+import { mustRun, type Result } from "../lab/processes";
+import { until } from "../until";
 
-/** Counts in a file, since some of the commands run in subshells. */
+/** Waits for the power cut before one command. It counts in a file, since some of the commands run in subshells. */
 const countdown = ["mv", "ldconfig", "update-alternatives"]
   .map((it) => `alias ${it}='counted ${it}'\n`)
   .join("")
   .concat(
-    'counted() { [ "${2:-}" = --query ] || echo >>/root/count; [ "$(wc -l </root/count)" != "$CUT" ] || kill -9 0; command "$@"; }\n',
+    'counted() { [ "${2:-}" = --query ] || echo >>/root/count; [ "$(wc -l </root/count)" != "$CUT" ] || { : >/root/waits; sleep 600; }; command "$@"; }\n',
   );
 
 describeLab("a switch", () => {
@@ -46,14 +48,22 @@ describeLab("a switch", () => {
       find /opt/gpunode/ /opt/gpunode/versions /usr/local /etc/systemd/system/* /etc/cron.d -maxdepth 1 -printf '%p %l\\n' 2>&1 | sort
       readlink -m /usr/local/cuda`);
 
-  /** Whether the switch got to its end before that command. */
+  /** Whether the switch got to its end. If not, it is still running, and waits before that command. */
   async function switchUntil({ stack, facts }: ReadyPlan, cut: number): Promise<boolean> {
     fs.writeFileSync(node().path("/root/step"), countdown + loadScript("recipes/sh/switch.sh"));
     fs.writeFileSync(node().path("/root/undo-switch.sh"), loadScript("recipes/sh/undo-switch.sh"));
-    const start = `: >/root/count; FILES=/root WORK=/root CUT=${cut} setsid -w sh /root/step "$@"`;
-    const { code, stderr } = await node().root(start, environment.steps(stack, facts)[0].args);
-    if (code !== 0 && Number(await sh("wc -l </root/count")) !== cut) throw new Error(stderr);
-    return code === 0;
+    const waits = node().path("/root/waits");
+    fs.rmSync(waits, { force: true });
+    const start = `: >/root/count; FILES=/root WORK=/root CUT=${cut} sh /root/step "$@"`;
+    let end: Result | undefined;
+    const running = node().root(start, environment.steps(stack, facts)[0].args);
+    void running.then((it) => (end = it));
+    await until(
+      () => end !== undefined || fs.existsSync(waits),
+      () => `command ${cut} of the switch`,
+    );
+    if (end?.code) throw new Error(end.stderr);
+    return end !== undefined;
   }
 
   async function cutEverywhere(settings: object): Promise<void> {
@@ -121,6 +131,18 @@ describeLab("a switch", () => {
     expect(await state()).toBe(before);
   });
 
+  test("is made on a machine with no init system, no cron and no sshd", async () => {
+    const planned = await plan({ cudnn: "9.1" });
+    const aside = "/etc/cron.d /etc/ssh/sshd_config /etc/pam.d/sshd";
+    await sh(`rmdir /run/systemd/system; for it in ${aside}; do mv $it $it.aside; done`);
+    // The login that the plan made stays open.
+    await converge(pool, planned);
+    await sh(`mkdir /run/systemd/system; for it in ${aside}; do mv $it.aside $it; done`);
+    expect(await asAlice("echo $CUDA_HOME")).toContain("cudnn-9.1");
+    expect(await sh("ls /var/lib/gpunode/records")).not.toContain("before-switch");
+    await up();
+  });
+
   test("keeps what the owner did in and after the block, and in gpunode's own files", async () => {
     await sh(`sed -i -e '$d' -e 's|^\\(PATH=.*\\)"|\\1:/added"|' -e '/^CUDA_HOME/a INSIDE=1' /etc/environment
       printf 'AFTER=2\\nOPEN=\\\\' >>/etc/environment
@@ -133,6 +155,21 @@ describeLab("a switch", () => {
       "s3cret 1 2 /opt/gpunode/versions/cuda-12.4.1/cuda/bin:/site:/usr/bin:/bin:/added\n3",
     );
     expect(await sh("ldconfig -p")).toContain("/site/libz.so.1");
+  });
+
+  test.each([
+    ["/etc/security/pam_env.conf", "PATH DEFAULT=/usr/bin:/bin"],
+    ["/etc/default/locale", "PATH=/usr/bin:/bin"],
+  ])("is not called verified or up to date once %s hides nvcc", async (file, line) => {
+    await sh('echo "$2" >"$1"', file, line);
+    expect(await asAlice("command -v nvcc")).toBe("");
+    await expect(plan()).rejects.toThrow(`${file}:1 sets PATH`);
+    expect((await verifyCurrent(pool.get(node().target))).verification).toMatchObject({
+      status: "failed",
+      problems: [expect.stringContaining(`${file}:1 sets PATH`)],
+    });
+    await sh(': >"$1"', file);
+    expect((await verifyCurrent(pool.get(node().target))).verification.status).toBe("verified");
   });
 
   test("does not take a profile that only root can read for a missing one", async () => {

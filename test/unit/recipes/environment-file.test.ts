@@ -134,6 +134,19 @@ describe.each(["mawk", "gawk"])("with %s", (awk) => {
     [{ [sshd]: 'UsePAM yes\nSetEnv A=1 "PATH=/a"' }, `./${sshd}:2 PATH`],
     [{ [pam]: "session required pam_env.so envfile=/etc/default/locale" }, `./${pam} pam_env`],
     [{ [pam]: "@include common", "pam.d/common": "auth required pam_env.so" }, ""],
+    [{ locale: "#PATH=/a\nexport PATH=/a" }, "locale:2 PATH"],
+    [{ [pam]: "session required pam_env.so", [conf]: "PATH DEFAULT=/a" }, ""],
+    [
+      { [pam]: "auth required pam_env.so envfile=locale\nsession required pam_env.so", locale: "PATH=/a" },
+      "",
+    ],
+    [
+      {
+        [pam]: "session required pam_env.so\nsession required pam_env.so readenv=0 conffile=own",
+        own: "PATH DEFAULT=/a",
+      },
+      "own:1 PATH",
+    ],
     [{ [conf]: "#PATH DEFAULT=/a\nPATH DEFAULT=/a:\\\n:/b" }, `./${conf}:3 PATH`],
     [{ [conf]: "PATH DEFAULT=${PATH} OVERRIDE=/a" }, `./${conf}:1 PATH`],
     [
@@ -144,7 +157,8 @@ describe.each(["mawk", "gawk"])("with %s", (awk) => {
     const usual = {
       [sshd]: "Include /etc/ssh/sshd_config.d/*.conf\nUsePAM yes",
       "ssh/a.conf": "",
-      [pam]: "session required pam_env.so # [1]",
+      [pam]: "session required pam_env.so # [1]\nsession required pam_env.so user_readenv=1 envfile=locale",
+      locale: "LANG=C",
       [conf]: "",
     };
     for (const [name, text] of Object.entries({ ...usual, ...files })) {
