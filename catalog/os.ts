@@ -27,6 +27,13 @@ export function systemOf(os: string): System | undefined {
   return systems.get(repositoryDistro(os));
 }
 
+/** By os-release's ID or NVIDIA's own spelling. The catalog's drivers and compilers are those of Linux. */
+export function isLinux(os: string): boolean {
+  const families =
+    "ubuntu|debian|rhel|centos|rocky|alma|ol|oracle|fedora|sles|opensuse|amzn|amazon|azl|azure|kylin";
+  return new RegExp(`^(${families})-?(linux|leap|stream)?\\d*$`).test(repositoryDistro(os));
+}
+
 export function repositoryArch(unameMachine: string): "x86_64" | "sbsa" | undefined {
   if (unameMachine === "x86_64") return "x86_64";
   return unameMachine === "aarch64" ? "sbsa" : undefined;

@@ -1,4 +1,5 @@
 import { findCard } from "../catalog/gpus";
+import { isLinux } from "../catalog/os";
 import { resolve } from "../catalog/resolve";
 import { Refusal } from "../catalog/wish";
 import { createOutput, table } from "./output";
@@ -23,6 +24,13 @@ export async function run(_args: string[], flags: Flags): Promise<number> {
       "driver",
       "--driver keep does not say which driver is kept.",
       "Add --installed-driver VERSION, as nvidia-smi prints it.",
+    );
+  }
+  if (os !== undefined && !isLinux(os)) {
+    throw new Refusal(
+      "os",
+      `${JSON.stringify(os)} is not a Linux that NVIDIA packages CUDA for, and gpunode knows the drivers and compilers of no other system.`,
+      "Write it like `ubuntu22.04` or `debian12`.",
     );
   }
   const found = resolve({ cards, os, cuda, cudnn, driver, installedDriver, framework });
