@@ -21,8 +21,10 @@ function installedCandidates({ settings: { cuda }, facts }: NodeContext): Candid
   const asked = cuda.from === "installed" ? cuda.path : undefined;
   const path = asked && (facts.realPaths[asked] ?? asked);
   const found = facts.toolkits.filter((it) => (path ?? it.path) === it.path);
+  // A toolkit that gpunode installed goes when its generation is pruned, so the owner's comes first.
+  const owners = found.filter((it) => !it.isOurs && matchesVersion(it.version, cuda.version));
   if (found.length > 0)
-    return found.map(({ path, nvcc, version }) => ({
+    return (owners.length > 0 ? owners : found).map(({ path, nvcc, version }) => ({
       version,
       pin: () => ({ from: "installed", path, nvcc, version }),
     }));

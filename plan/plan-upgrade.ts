@@ -37,11 +37,11 @@ export async function ownToolkits(
   return found;
 }
 
-/** `from: installed` holds only for a version that the node has. Any other comes from the repository. */
+/** `from: installed` holds only for a version that the node's owner installed. Any other comes from the repository. */
 function cudaWish(now: CudaSetting, typed: Typed | undefined, version: string, has?: Toolkits): Typed {
   if (now.from !== "installed" || ["auto", "installed", "distribution", now.version].includes(version))
     return withVersion(typed, version);
-  const fitting = has?.toolkits.filter((it) => matchesVersion(it.version, version)) ?? [];
+  const fitting = has?.toolkits.filter((it) => !it.isOurs && matchesVersion(it.version, version)) ?? [];
   if (!fitting[0]) return version;
   const named = now.path && (has?.realPaths[now.path] ?? now.path);
   return !named || fitting.some(({ path }) => path === named)
@@ -66,11 +66,23 @@ export function upgradeEdits(
 ): { edits: Edits; notes: string[] } {
   const edits: Edits = new Map();
   const [notes, problems]: [string[], string[]] = [[], []];
+  // `keep` says that a driver is not gpunode's to change. Only a limit to such nodes alone can mean otherwise.
+  const allKeep = nodes.every(({ settings }) => settings.driver.version === "keep");
   for (const { name, places, settings } of nodes) {
     const values: Record<string, Typed> = {};
     for (const [key, version] of wishes) {
       const { value, byFramework } = editor.typed(name, key);
-      if (byFramework && !isLimited) {
+      const isKept = key === "driver" && settings.driver.version === "keep" && version !== "keep";
+      if (isKept && isLimited && allKeep)
+        notes.push(
+          `${name}: warning: This replaces its \`driver: keep\`, so gpunode manages its driver from now on.`,
+        );
+      if (isKept && !(isLimited && allKeep)) {
+        const cause = `${name}: It has \`driver: keep\`, so its driver stays.`;
+        const fix = `--limit ${name} overrides that.`;
+        if (allKeep && wishes.length === 1) problems.push(explain(`${places.driver}  ${cause}`, fix));
+        else notes.push(`${cause} ${fix}`);
+      } else if (byFramework && !isLimited) {
         notes.push(
           `${name}: ${settings.framework} picks its ${key}, which stays. --limit ${name} overrides that.`,
         );

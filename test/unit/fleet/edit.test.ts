@@ -222,6 +222,27 @@ test("an edit that would take away an anchor is refused", () => {
   expect(() => upgraded(text, "a")).toThrow("by hand");
 });
 
+describe("an upgrade of the driver, where a node has `driver: keep`", () => {
+  const editor = new FleetEditor("nodes:\n  a:\n  b: { driver: keep }\n", "fleet.yaml");
+  const [a, b] = editor.fleet.nodes;
+  function upgrade(nodes: (typeof a)[], isLimited: boolean) {
+    const { edits, notes } = upgradeEdits(editor, nodes, [["driver", "580"]], isLimited);
+    return [editor.edit(edits).fleet.nodes.map(({ settings }) => settings.driver.version), notes];
+  }
+
+  test.each([false, true])("leaves it among other nodes, and says so (limited: %s)", (isLimited) => {
+    expect(upgrade([a, b], isLimited)).toEqual([["580", "keep"], [expect.stringContaining("--limit b")]]);
+  });
+
+  test("replaces it only under a limit to such nodes, with a warning", () => {
+    expect(() => upgrade([b], false)).toThrow("--limit b overrides that");
+    expect(upgrade([b], true)).toEqual([
+      ["auto", "580"],
+      [expect.stringContaining("warning: This replaces")],
+    ]);
+  });
+});
+
 describe("an upgrade of a node with its own toolkit", () => {
   function upgrade(cuda: string, has: Record<string, string>, more = "") {
     const editor = new FleetEditor(`nodes:\n  a:\n    cuda: ${cuda}\n${more}`, "fleet.yaml");
@@ -241,6 +262,14 @@ describe("an upgrade of a node with its own toolkit", () => {
     [placed, { "/a": "12.4.1", "/usr/local/cuda-12.8": "12.8.0" }, { from: "installed" }],
   ])("from %s, with %j", (typed, has, source) => {
     expect(upgrade(typed, has)).toEqual({ cuda: { ...source, version: "12.8" }, notes: [] });
+  });
+
+  test("a toolkit that gpunode installed is not taken for the node's own", () => {
+    const editor = new FleetEditor(`nodes:\n  a:\n    cuda: ${plain}\n`, "fleet.yaml");
+    const ours = { path: "/usr/local/cuda-12.8", version: "12.8.0", nvcc: "12.8.61", isOurs: true as const };
+    const found = new Map([["a", { toolkits: [ours], realPaths: {} }]]);
+    const { edits } = upgradeEdits(editor, editor.fleet.nodes, [["cuda", "12.8"]], false, found);
+    expect(edits.get("a")).toEqual({ cuda: "12.8" });
   });
 
   test("says how its users get the new one", () => {
