@@ -1,6 +1,7 @@
 // Declares every command and flag. A command's own file is loaded only when it runs, so that the offline
 // ones start without Pulumi or ssh2.
 import { Command, Option } from "commander";
+import { watchSignals } from "./interrupt";
 import { plain } from "./output";
 
 /** What each `cli/<command>.ts` exports. The result is the exit code. */
@@ -35,6 +36,19 @@ function hintForArguments({ args: [word = ""], options }: Command, error: string
   return isMeant && /^[\w.,*[\]-]+$/.test(word) ? `(Did you mean ${flag} ${word}?)\n` : "";
 }
 
+/** Commander keeps the last of two values without a word. These flags gather theirs. */
+const repeatable = ["--limit", "--output", "--gpu"];
+
+function refuseRepeatedFlags(command: Command): void {
+  for (const option of command.options.filter(({ long = "" }) => !repeatable.includes(long))) {
+    const values = new Set<unknown>();
+    command.on(`option:${option.name()}`, (value: unknown) => {
+      if (values.add(value).size > 1)
+        command.error(`error: ${option.long} is given twice, with different values. Give it once.`);
+    });
+  }
+}
+
 export function declare(program: Command, finished: (code: number) => void): void {
   const command = (name: Name, description: string): Command => {
     const it = program.command(name).description(description);
@@ -45,8 +59,8 @@ export function declare(program: Command, finished: (code: number) => void): voi
   const fleet = new Option("--fleet <file>", "the fleet file").default("fleet.yaml");
   const limit = new Option(
     "--limit <pattern>",
-    "only these nodes: a comma list of names, globs, ranges and groups",
-  );
+    "only these nodes: a comma list of names, globs, ranges and groups; may be repeated",
+  ).argParser((pattern, earlier?: string) => (earlier === undefined ? pattern : `${earlier},${pattern}`));
   const hostKeys = new Option("--accept-new-host-keys", "accept and record the keys of hosts not known yet");
   const reboot = new Option("--reboot", "allow a reboot where a driver needs one");
   const replaceDriver = new Option("--replace-driver", "allow a driver that works to be replaced");
@@ -67,11 +81,14 @@ export function declare(program: Command, finished: (code: number) => void): voi
       .addOption(new Option("-i, --inventory <file>", "the same as --hosts"))
       .option("--ssh-config <file>", "with hosts: the ssh config to use in place of ~/.ssh/config")
       .option("--known-hosts <file>", "with hosts: the known_hosts file to use in place of yours");
-  const engine = (name: Name, description: string): Command =>
+  const withState = (name: Name, description: string): Command =>
     online(name, description)
-      .option("-y, --yes", "do not ask before changing nodes")
       .option("--backend <url>", "the Pulumi backend (default: a folder beside the fleet file)")
       .option("--stack <name>", "the Pulumi stack");
+  const engine = (name: Name, description: string): Command =>
+    withState(name, description)
+      .option("-y, --yes", "do not ask before changing nodes")
+      .hook("preAction", watchSignals);
 
   command("init", "write a fleet file from what the hosts run today, and the Pulumi project beside it")
     .argument(
@@ -109,7 +126,7 @@ export function declare(program: Command, finished: (code: number) => void): voi
     .option("--no-nodes", "reach no node, and gather only what the lock names")
     .option("--prune", "remove the files that this lock and these nodes no longer need")
     .addOption(replaceDriver);
-  online("plan", "show what up would change; changes nothing")
+  withState("plan", "show what up would change; changes nothing")
     .addOption(reboot)
     .addOption(replaceDriver)
     .addOption(allowDowngrade);
@@ -121,6 +138,8 @@ export function declare(program: Command, finished: (code: number) => void): voi
     .option("--driver <version>", "with user@host: a branch, a version, auto or keep")
     .option("--mirror <url>", "with user@host: a mirror of NVIDIA's repository")
     .option("--mirror-key <file>", "with --mirror: the key that signs it")
+    .option("--ssh-config <file>", "with user@host: the ssh config to use in place of ~/.ssh/config")
+    .option("--known-hosts <file>", "with user@host: the known_hosts file to use in place of yours")
     .addOption(reboot)
     .addOption(replaceDriver)
     .addOption(allowDowngrade);
@@ -168,4 +187,5 @@ export function declare(program: Command, finished: (code: number) => void): voi
   );
   online("history", "show who changed each node, when, from which lock, and how it ended");
   engine("destroy", "remove what gpunode installed from the nodes");
+  program.commands.forEach(refuseRepeatedFlags);
 }

@@ -1,11 +1,19 @@
+import { limitMatcher } from "../fleet/limit";
+import { loadFleet } from "../fleet/load";
 import type { PlannedNode } from "../plan/plan";
 import { refuseSharedRemoval } from "../plan/sharing";
 import { isNodeFailure } from "../ssh/connection";
+import { close, resultsOf } from "./closing";
 import { progressOf } from "./planning";
-import { destroyNodes } from "./pulumi/deploy";
-import { checkSharedState } from "./pulumi/shared-state";
-import { consents, type EngineFlags, openSession, type Session } from "./session";
+import { destroyNodes, type NodeResult } from "./pulumi/deploy";
+import { refuseFullDisk } from "./pulumi/disk-room";
+import { openState } from "./pulumi/read-state";
+import { consents, type EngineFlags, openSession, type Session, stateOf } from "./session";
 import { indent } from "./show-plan";
+
+/** It suggests no similar name: that would be another machine, to be emptied. */
+const ifNotInFleet =
+  "destroy reaches only the nodes in the fleet file. For one that was taken out, put it back, destroy it, and take it out again.";
 
 /** Only this process has the terminal, so host keys and passwords are asked for before the engine starts. */
 async function logIn({ pool }: Session, { address }: PlannedNode): Promise<void> {
@@ -17,10 +25,18 @@ async function logIn({ pool }: Session, { address }: PlannedNode): Promise<void>
   }
 }
 
+function statusOf({ status, changed, isUnreachable }: NodeResult): string {
+  if (isUnreachable) return "unreachable";
+  return status !== "done" ? status : changed ? "removed" : "unchanged";
+}
+
 export async function run(_args: string[], flags: EngineFlags): Promise<number> {
-  const session = openSession(flags);
-  const { fleet, nodes, includes, pool, output } = session;
-  await checkSharedState({ fleet, backend: flags.backend, stack: flags.stack });
+  const fleet = loadFleet(flags.fleet);
+  const includes = limitMatcher(flags.limit, fleet.nodes, ifNotInFleet);
+  const session = openSession(flags, fleet);
+  const { nodes, pool, output } = session;
+  const state = stateOf(session, flags);
+  await openState(state);
   const going = nodes.filter(({ name, hold }) => includes(name) && hold === undefined);
   output.say(
     `From ${going.map(({ name }) => name).join(", ") || "no node"} this removes the generations, the environment, and the ` +
@@ -30,30 +46,26 @@ export async function run(_args: string[], flags: EngineFlags): Promise<number> 
     output.document({ nodes: [] });
     return 1;
   }
+  refuseFullDisk(state);
   await Promise.all(going.map((node) => logIn(session, node)));
   await refuseSharedRemoval(nodes, includes, pool);
-  const { backend, stack } = flags;
-  const results = await destroyNodes({
-    fleet,
-    nodes,
-    includes,
-    pool,
-    backend,
-    stack,
-    onProgress: progressOf(session),
+  const { results, cause } = await resultsOf(
+    session,
+    destroyNodes({ ...state, nodes, includes, pool, onProgress: progressOf(session) }),
+  );
+  const endings = results.map((result) => {
+    const { name, message } = result;
+    const isGoing = going.some((it) => it.name === name);
+    return { name, status: isGoing ? statusOf(result) : includes(name) ? "held" : "skipped", message };
   });
-  const endings = results
-    .filter(({ name }) => includes(name))
-    .map(({ name, status, changed, message }) => {
-      const isHeld = !going.some((it) => it.name === name);
-      return {
-        name,
-        status: isHeld ? "held" : status !== "done" ? status : changed ? "removed" : "unchanged",
-        message,
-      };
-    });
-  for (const { name, status, message } of endings)
+  const shown = endings.filter(({ name }) => includes(name));
+  for (const { name, status, message } of shown)
     output.say(`${name}: ${status}${message ? `\n${indent(message)}` : ""}`);
-  output.document({ nodes: endings });
-  return endings.some(({ status }) => status === "failed" || status === "pending") ? 1 : 0;
+  return close(session, flags, {
+    endings,
+    isGood: shown.every(({ status }) => ["removed", "unchanged", "held"].includes(status)),
+    document: { nodes: shown },
+    cause,
+    next: "destroy",
+  });
 }

@@ -3,15 +3,18 @@ import { CommanderError } from "commander";
 import type * as Explain from "../audit/explain/explain";
 import { ReportError } from "../audit/report/report-error";
 import { Refusal } from "../catalog/wish";
+import { fullDiskText, isDiskFull } from "../disk/full-disk";
 import { FleetError } from "../fleet/fleet";
 import { NodeError } from "../node/outcome";
 import { PlanRefused } from "../plan/plan";
 import { SshError } from "../ssh/connection";
+import { Interrupted } from "./interrupt";
 import { createOutput, hasDocument, type Output } from "./output";
 import { EngineError } from "./pulumi/engine-error";
 
 /** 2 for bad input or an impossible wish, 1 for work that failed, undefined for a fault of gpunode's own. */
-export function exitCodeOf(error: unknown): 1 | 2 | undefined {
+export function exitCodeOf(error: unknown): number | undefined {
+  if (error instanceof Interrupted) return error.exitCode;
   if (error instanceof SshError) return error.kind === "config" ? 2 : 1;
   if ([FleetError, Refusal, PlanRefused, CommanderError].some((kind) => error instanceof kind)) return 2;
   return [NodeError, EngineError, ReportError].some((kind) => error instanceof kind) ? 1 : undefined;
@@ -39,6 +42,7 @@ export function report(error: unknown, json: boolean): number {
   // The prompt library throws this on Ctrl-C.
   const interrupted = error instanceof Error && error.name === "ExitPromptError";
   if (interrupted) message = "Interrupted.";
+  else if (isDiskFull(error)) message = fullDiskText((error as NodeJS.ErrnoException).path);
   else if (code === undefined)
     message = `Unexpected error: ${message}\n  GPUNODE_DEBUG=1 shows where it arose.`;
   if (error instanceof CommanderError) {

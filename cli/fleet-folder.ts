@@ -1,5 +1,6 @@
 import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import * as path from "node:path";
+import { replaceFile } from "../disk/replace-file";
 import { FleetError } from "../fleet/fleet";
 import { parseFleet } from "../fleet/load";
 import { explain, refuse } from "../fleet/problems";
@@ -15,7 +16,10 @@ function writing<T>(file: string, work: () => T): T {
     const { code, path: failed = file } = error as NodeJS.ErrnoException;
     if (code === undefined) throw error;
     throw new FleetError(
-      explain(`${shownName(failed)}  It cannot be written (${code}).`, "Check the path and its permissions."),
+      explain(
+        `${shownName(failed)}  It cannot be written (${code}).`,
+        "Check the path, its permissions, and that the disk has room.",
+      ),
     );
   }
 }
@@ -37,8 +41,9 @@ export function writeFleetFolder(file: string, text: string, { force = false } =
   const schema = path.join(dir, SCHEMA_FILE);
   return writing(file, () => {
     mkdirSync(dir, { recursive: true });
+    // The larger file first, so that a full disk does not leave half a fleet file.
+    replaceFile(schema, jsonSchemaText());
     writeFileSync(absolute, text, { flag: force ? "w" : "wx" });
-    writeFileSync(schema, jsonSchemaText());
     return [absolute, schema, ...writeProject(dir).map((it) => path.resolve(dir, it))];
   });
 }

@@ -1,6 +1,6 @@
-import { homedir } from "node:os";
 import * as path from "node:path";
 import { nodeFromInput } from "../fleet/node-input";
+import { portable } from "../fleet/portable-path";
 import { shownName } from "../fleet/text-file";
 import { describeNode, type SeenNode } from "../plan/adopt";
 import { isNodeFailure, SshError } from "../ssh/connection";
@@ -21,14 +21,6 @@ export interface Flags {
 interface Survey {
   seen: SeenNode[];
   unreachable: { name: string; reason: string }[];
-}
-
-/** A path from the command line as the fleet file should say it, so that it holds in a colleague's checkout. */
-function portable(file: string | undefined, dir: string): string | undefined {
-  if (file === undefined || file.startsWith("~")) return file;
-  const [fromDir, fromHome] = [path.relative(dir, file), path.relative(homedir(), file)];
-  if (!fromDir.startsWith("..")) return fromDir;
-  return fromHome.startsWith("..") ? path.resolve(file) : `~/${fromHome}`;
 }
 
 async function survey(args: string[], flags: Flags): Promise<Survey> {

@@ -1,13 +1,27 @@
 import { anyUnreachable, planSession } from "./planning";
-import { openSession, type SessionFlags } from "./session";
-import { lockChangeText, nodeDocument, planText } from "./show-plan";
+import { EngineError } from "./pulumi/engine-error";
+import { readState } from "./pulumi/read-state";
+import { withRecorded } from "./recorded";
+import { type EngineFlags, openSession, stateOf } from "./session";
+import { nodeDocument, planStatus, planText } from "./show-plan";
+import { tally, tallyText } from "./tally";
 
-export async function run(_args: string[], flags: SessionFlags): Promise<number> {
+export async function run(_args: string[], flags: EngineFlags): Promise<number> {
   const session = openSession(flags);
-  const plan = await planSession(session);
   const { output } = session;
+  const planned = await planSession(session);
+  const deployment = await readState(stateOf(session, flags)).catch((error: unknown) => {
+    if (!(error instanceof EngineError)) throw error;
+    output.note(
+      `Warning: ${error.message}\n  So this plan lists every site command, and no node that has left the fleet.`,
+    );
+    return undefined;
+  });
+  const plan = withRecorded(planned, deployment);
+  const endings = plan.nodes.map((it) => ({ name: it.node.name, status: planStatus(it) }));
   output.say(planText(plan, session.fleet.rollout));
-  for (const change of plan.lockChanges) output.say(`to lock: ${lockChangeText(change)}`);
-  output.document({ nodes: plan.nodes.map(nodeDocument), lockChanges: plan.lockChanges });
+  output.say(tallyText(endings));
+  const { lockChanges, unmanaged } = plan;
+  output.document({ nodes: plan.nodes.map(nodeDocument), lockChanges, unmanaged, summary: tally(endings) });
   return anyUnreachable(plan) ? 1 : 0;
 }

@@ -2,13 +2,18 @@
 import type * as Explain from "../audit/explain/explain";
 import type { FleetPlan, NodePlan, PlanOptions } from "../plan/plan";
 import { hasWork, saveLock } from "../plan/plan-fleet";
+import { close, resultsOf, type RunResults } from "./closing";
+import { exitCodeOf } from "./failure";
 import { planSession, progressOf } from "./planning";
 import type { NodeResult } from "./pulumi/deploy";
+import { refuseFullDisk } from "./pulumi/disk-room";
 import { hasDeployed } from "./pulumi/has-deployed";
-import { checkSharedState } from "./pulumi/shared-state";
-import { consents, type EngineFlags, type Session } from "./session";
-import { indent, nodeDocument, planText, stackSummary } from "./show-plan";
+import { openState } from "./pulumi/read-state";
+import { withRecorded } from "./recorded";
+import { consents, type EngineFlags, type Session, stateOf } from "./session";
+import { indent, isDue, nodeDocument, planText, stackSummary } from "./show-plan";
 import { isGood, verificationText } from "./show-verification";
+import type { Ending } from "./tally";
 
 /** Its tables are needed only after a failure. */
 const explain = (): typeof Explain => require("../audit/explain/explain");
@@ -18,6 +23,8 @@ export interface Proposal {
   plan: FleetPlan;
   /** A change to the operator's own files. It is made once the plan is agreed, and before any node is changed. */
   files?: { question?: string; write(): void };
+  /** What the command leaves undone. It is said before the question, and again at the end. */
+  caveats?: string[];
   /** More fields for the JSON document. */
   document?: object;
 }
@@ -25,15 +32,19 @@ export interface Proposal {
 async function apply(
   session: Session,
   plan: FleetPlan,
-  { backend, stack }: EngineFlags,
-): Promise<NodeResult[]> {
+  flags: EngineFlags,
+  write?: () => void,
+): Promise<RunResults> {
   const { fleet, pool } = session;
-  saveLock(plan, fleet.lockFile);
-  const options = { fleet, plans: plan.nodes, backend, stack };
+  const options = { ...stateOf(session, flags), plans: plan.nodes };
   // The engine takes seconds to start, and has nothing to add when nodes, lock and state agree.
-  if (!plan.nodes.some(hasWork) && hasDeployed(options)) return [];
+  const needsEngine = plan.nodes.some(hasWork) || !hasDeployed(options);
+  if (needsEngine) refuseFullDisk(options);
+  write?.();
+  saveLock(plan, fleet.lockFile);
+  if (!needsEngine) return { results: [] };
   const { deploy } = await import("./pulumi/deploy.js");
-  return deploy({ ...options, pool, onProgress: progressOf(session) });
+  return resultsOf(session, deploy({ ...options, pool, onProgress: progressOf(session) }));
 }
 
 /** One node's ending. It says verified only of a verification that this run made. */
@@ -41,21 +52,26 @@ function report(
   { output }: Session,
   plan: NodePlan,
   result: NodeResult | undefined,
-): { good: boolean; document: object } {
+): Ending & { good: boolean; document: object } {
   const { name } = plan.node;
-  if (plan.status !== "ready")
-    return { good: plan.status !== "unreachable", document: { ...nodeDocument(plan), changed: false } };
+  if (plan.status !== "ready") {
+    const document = { ...nodeDocument(plan), changed: false };
+    return { name, status: plan.status, good: plan.status !== "unreachable", document };
+  }
   const { status = "done", changed = false, verification, message } = result ?? {};
   const ending = status === "done" ? (verification?.status ?? (changed ? "changed" : "unchanged")) : status;
   const findings = status === "failed" ? explain().causesOfFailure(message ?? "") : undefined;
   if (status !== "done") {
-    output.say(`${name}: ${status}\n${indent(message ?? "")}`);
+    // Ctrl-C also ends a `tee` that stdout goes to.
+    (status === "interrupted" ? output.note : output.say)(`${name}: ${status}\n${indent(message ?? "")}`);
     if (findings?.length) output.say(indent(explain().adviceText(findings)));
   } else if (hasWork(plan) || changed) {
     output.say(`${name}: ${ending.replace("-", " ")}: ${stackSummary(plan)}`);
     if (verification) output.say(verificationText(verification));
   }
   return {
+    name,
+    status: ending,
     good: status === "done" && (!verification || isGood(verification)),
     document: { ...nodeDocument(plan), status: ending, changed, verification, message, findings },
   };
@@ -64,50 +80,65 @@ function report(
 /** Gives the exit code. */
 export async function rollOut(session: Session, flags: EngineFlags, proposal: Proposal): Promise<number> {
   const { fleet, output } = session;
-  const { command, files } = proposal;
+  const { command, files, caveats = [] } = proposal;
+  const completed = async (plan: FleetPlan): Promise<FleetPlan> =>
+    withRecorded(plan, await openState(stateOf(session, flags)));
   const agreed = async (plan: FleetPlan, otherwise?: string): Promise<boolean> => {
-    output.say(planText(plan, fleet.rollout));
-    const count = plan.nodes.filter(hasWork).length;
+    output.say([planText(plan, fleet.rollout), ...caveats].join("\n"));
+    const count = plan.nodes.filter(isDue).length;
     const question =
       count === 0 ? otherwise : `Change ${count === 1 ? "this node" : `these ${count} nodes`}?`;
     return question === undefined || consents(session, flags.yes, question);
   };
 
-  await checkSharedState({ fleet, backend: flags.backend, stack: flags.stack });
-  let { plan } = proposal;
+  let plan = await completed(proposal.plan);
   const reachedAny = plan.nodes.some(({ status }) => status === "ready");
   const isAgreed = await agreed(plan, reachedAny ? files?.question : undefined);
-  const document = proposal.document && { ...proposal.document, written: isAgreed && reachedAny };
+  const document = {
+    unmanaged: plan.unmanaged,
+    ...(proposal.document && { ...proposal.document, written: isAgreed && reachedAny }),
+  };
   if (!isAgreed) {
     output.document({ nodes: plan.nodes.map(nodeDocument), ...document });
     return 1;
   }
-  if (reachedAny) files?.write();
-  else if (files?.question) output.say("No node was reached, so nothing was written.");
-  let results = reachedAny ? await apply(session, plan, flags) : [];
+  if (!reachedAny && files?.question) output.say("No node was reached, so nothing was written.");
+  let { results, cause }: RunResults = reachedAny
+    ? await apply(session, plan, flags, files?.write)
+    : { results: [] };
   if (
     plan.nodes.some((it) => it.status === "ready" && it.stack.driverOnly) &&
-    results.every((it) => it.status !== "failed")
+    results.every((it) => it.status !== "failed") &&
+    !cause
   ) {
-    // Their new driver can now say what the cards are.
-    const next = await planSession(session, { command });
-    if (await agreed(next)) {
-      const worked = (name: string): boolean => next.nodes.some((it) => it.node.name === name && hasWork(it));
-      const later = (await apply(session, next, flags)).filter(({ name }) => worked(name));
-      results = [...later, ...results.filter(({ name }) => !worked(name))];
-      plan = next;
+    try {
+      // Their new driver can now say what the cards are.
+      const next = await completed(await planSession(session, { command }));
+      if (await agreed(next)) {
+        const worked = (name: string): boolean => next.nodes.some((it) => it.node.name === name && isDue(it));
+        const later = await apply(session, next, flags);
+        results = [
+          ...later.results.filter(({ name }) => worked(name)),
+          ...results.filter(({ name }) => !worked(name)),
+        ];
+        [plan, cause] = [next, later.cause];
+      }
+    } catch (error) {
+      if (exitCodeOf(error) === undefined) throw error;
+      cause = error as Error;
     }
   }
 
-  const reports = plan.nodes.map((it) =>
-    report(
-      session,
-      it,
-      results.find(({ name }) => name === it.node.name),
-    ),
-  );
-  if (reachedAny && !plan.nodes.some(hasWork) && !results.some(({ changed }) => changed))
-    output.say(files?.question ? "No node had to change." : "Nothing to change.");
-  output.document({ nodes: reports.map((it) => it.document), ...document });
-  return reports.every(({ good }) => good) ? 0 : 1;
+  const byName = new Map(results.map((it) => [it.name, it]));
+  const endings = plan.nodes.map((it) => report(session, it, byName.get(it.node.name)));
+  const isIdle = !plan.nodes.some(isDue) && results.every(({ changed }) => !changed) && !cause;
+  if (reachedAny && isIdle) output.say(files?.question ? "No node had to change." : "Nothing to change.");
+  else caveats.forEach(output.say);
+  return close(session, flags, {
+    endings,
+    isGood: endings.every(({ good }) => good),
+    document: { nodes: endings.map((it) => it.document), ...document },
+    cause,
+    next: "up",
+  });
 }

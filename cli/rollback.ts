@@ -1,13 +1,28 @@
+import { groupedBy } from "../catalog/grouped";
 import type { Fleet } from "../fleet/fleet";
 import { readLock } from "../fleet/lock-file";
 import { type PlannedNode, refusePlan } from "../plan/plan";
 import { planRollback } from "../plan/plan-rollback";
-import { survey } from "../plan/survey";
+import { type Survey, survey } from "../plan/survey";
+import { close } from "./closing";
 import { openEditor, proposeEdit } from "./fleet-edit";
 import { progressOf } from "./planning";
 import { rollOut } from "./roll-out";
 import { type EngineFlags, includedNodes, nodesOf, openSession } from "./session";
-import { lockChangeText, nodeDocument } from "./show-plan";
+import { nodeDocument } from "./show-plan";
+import { withSkipped } from "./tally";
+
+export function driverCaveats(kept: Survey["keptDrivers"]): string[] {
+  if (kept.length === 0) return ["A rollback changes no driver."];
+  return groupedBy(kept, ({ driver, before }) => `${driver} ${before}`).map((alike) => {
+    const [{ driver, before }] = alike;
+    const names = alike.map(({ name }) => name);
+    return (
+      `The driver is not rolled back: it stays ${driver} on ${names.join(", ")}.\n` +
+      `  To go back, run \`gpunode upgrade --driver ${before} --replace-driver --limit ${names.join(",")}\`.`
+    );
+  });
+}
 
 export async function run(_args: string[], flags: EngineFlags): Promise<number> {
   const editor = openEditor(flags.fleet);
@@ -23,8 +38,13 @@ export async function run(_args: string[], flags: EngineFlags): Promise<number> 
     if (found.left.every(({ status }) => status !== "unreachable"))
       throw refusePlan([...reasons, "There is nothing to roll back."]);
     output.say([...reasons, "No node that was reached can be rolled back. Nothing was changed."].join("\n"));
-    output.document({ nodes: found.left.map(nodeDocument), edit: [], lockChanges: [], written: false });
-    return 1;
+    const endings = found.left.map(({ node, status }) => ({ name: node.name, status }));
+    return close(opened, flags, {
+      endings: withSkipped(endings, opened.nodes),
+      isGood: false,
+      document: { nodes: found.left.map(nodeDocument), edit: [], lockChanges: [], written: false },
+      next: "up",
+    });
   }
 
   const planned = (fleet: Fleet): PlannedNode[] => nodesOf(fleet, flags);
@@ -40,11 +60,11 @@ export async function run(_args: string[], flags: EngineFlags): Promise<number> 
   for (const { node, status, reason } of found.left)
     if (status === "skipped") output.say(`${node.name}: ${reason}`);
   const { files, document } = proposeEdit(session, editor.text, text);
-  for (const change of plan.lockChanges) output.say(`to lock: ${lockChangeText(change)}`);
   return rollOut(session, flags, {
     command: "rollback",
     plan,
     files: files && { ...files, question: files.question ?? "Change the lock?" },
-    document: { ...document, lockChanges: plan.lockChanges },
+    caveats: driverCaveats(found.keptDrivers),
+    document: { ...document, lockChanges: plan.lockChanges, keptDrivers: found.keptDrivers },
   });
 }

@@ -6,6 +6,7 @@ import type { PlannedNode } from "../plan/plan";
 import { Pool } from "../ssh/pool";
 import type { Prompter } from "../ssh/prompter";
 import { createOutput, type Output, plain } from "./output";
+import type { StateOptions } from "./pulumi/state";
 
 /** The flags that allow for one run what a setting of the same name allows for every run. */
 const consentFlags = ["reboot", "replaceDriver", "allowDowngrade"] as const;
@@ -69,6 +70,14 @@ export function openSession(flags: SessionFlags, fleet = loadFleet(flags.fleet))
     prompter,
     output: createOutput(flags),
   };
+}
+
+/** Which Pulumi state the command means. */
+export function stateOf(
+  { fleet }: Session,
+  { backend, stack }: EngineFlags,
+): StateOptions & { fleet: Fleet } {
+  return { fleet, backend, stack };
 }
 
 /** The nodes within `--limit`. */

@@ -11,11 +11,10 @@ import {
 } from "../plan/plan";
 import { hasWork } from "../plan/plan-fleet";
 import { batchTitle, rolloutOf, type RolloutPlan } from "../plan/rollout";
-import { steps } from "../recipes";
 import { titleOf } from "../recipes/apps/kinds";
-import { loadedDriver } from "../recipes/driver";
 import { describeDifference } from "../recipes/recipe";
 import { generationId } from "../recipes/stack";
+import { actions } from "./plan-actions";
 
 export function indent(text: string): string {
   return text.replace(/^/gm, "  ");
@@ -37,16 +36,13 @@ export function stackSummary({ stack, facts }: ReadyPlan): string {
     .join(", ");
 }
 
-function actions({ stack, facts, node }: ReadyPlan): string[] {
-  const titles = (phase: "stage" | "switch"): string[] =>
-    steps(phase, stack, facts).map(({ title }) => title);
-  const reboot = node.settings.reboot ? "with a reboot if that is needed" : "or stop if that needs a reboot";
-  return [
-    ...titles("stage"),
-    ...(loadedDriver.differences(stack, facts).length > 0 ? [`load the driver, ${reboot}`] : []),
-    ...(stack.driverOnly ? [] : ["verify on each GPU"]),
-    ...titles("switch"),
-  ];
+/** Whether `up` would do anything on the node. */
+export function isDue(plan: NodePlan): boolean {
+  return hasWork(plan) || (plan.status === "ready" && Boolean(plan.commands?.length));
+}
+
+export function planStatus(plan: NodePlan): string {
+  return plan.status !== "ready" ? plan.status : isDue(plan) ? "differs" : "up-to-date";
 }
 
 function downloadLines(downloads: Download[]): string[] {
@@ -65,7 +61,7 @@ function nodeText(plan: NodePlan, told: Map<string, string>): string {
   const { differences, facts, stack, warnings, downloads } = plan;
   // On a node that runs this generation already, what differs is drift, and worth naming.
   const drift = facts.current === generationId(stack) ? [...differences.stage, ...differences.switch] : [];
-  const work = hasWork(plan)
+  const work = isDue(plan)
     ? [
         ...drift.map((it) => `~ ${describeDifference(it)}`),
         ...actions(plan).map((it) => `+ ${it}`),
@@ -78,15 +74,23 @@ function nodeText(plan: NodePlan, told: Map<string, string>): string {
     ...warnings.map((it) => `warning: ${it}`),
     ...(twin ? [`+ the same steps as ${twin}`] : work),
   ];
-  return [`${name}: ${stackSummary(plan)}${hasWork(plan) ? "" : ": up to date"}`, ...lines.map(indent)].join(
+  return [`${name}: ${stackSummary(plan)}${isDue(plan) ? "" : ": up to date"}`, ...lines.map(indent)].join(
     "\n",
   );
 }
 
-export function lockChangeText({ target, part, from, to }: LockChange): string {
-  const change =
-    from === undefined ? to : to === undefined ? `${from} is no longer used` : `${from} -> ${to}`;
-  return `${target}: ${part} ${change}`;
+export function lockChangeText({ target, part, wish, from, to }: LockChange): string {
+  // The same version may stay locked for another request, so it is the request that is no longer used.
+  if (to === undefined) return `${target}: ${part}: the entry for \`${wish}\` is dropped`;
+  if (from === to) return `${target}: ${part} stays ${to}, in a new entry for \`${wish}\``;
+  return `${target}: ${part} ${from === undefined ? to : `${from} -> ${to}`}`;
+}
+
+function unmanagedText(name: string): string {
+  return (
+    `${name} is no longer managed, since it has left the fleet file. Its pins remain, with all that gpunode installed.\n` +
+    `  To remove them, put it back and run \`gpunode destroy --limit ${name}\`.`
+  );
 }
 
 function rolloutLines(plan: RolloutPlan): string[] {
@@ -102,12 +106,14 @@ function rolloutLines(plan: RolloutPlan): string[] {
   ];
 }
 
-export function planText({ nodes }: FleetPlan, rollout: Rollout): string {
+export function planText({ nodes, lockChanges, unmanaged = [] }: FleetPlan, rollout: Rollout): string {
   const shown = nodes.filter(({ status }) => status !== "skipped");
   const told = new Map<string, string>();
   return [
     ...shown.map((it) => nodeText(it, told)),
+    ...unmanaged.map(unmanagedText),
     ...(nodes.length > 1 ? rolloutLines(rolloutOf(nodes, rollout)) : []),
+    ...lockChanges.map((it) => `to lock: ${lockChangeText(it)}`),
   ].join("\n");
 }
 
@@ -117,7 +123,7 @@ export function nodeDocument(plan: NodePlan): object {
   const { stack, facts, differences, downloads, warnings } = plan;
   return {
     name,
-    status: hasWork(plan) ? "differs" : "up-to-date",
+    status: planStatus(plan),
     generation: generationId(stack),
     cuda: stack.cuda.version,
     cudnn: stack.cudnn?.version ?? null,
@@ -127,6 +133,7 @@ export function nodeDocument(plan: NodePlan): object {
     driver: stack.driver?.version ?? facts.driver.loaded ?? null,
     gencode: stack.gencode,
     differences: [...differences.stage, ...differences.switch],
+    commands: plan.commands,
     downloads,
     downloadBytes: downloadTotal(downloads).bytes,
     warnings,

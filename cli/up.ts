@@ -1,15 +1,31 @@
 import { existsSync } from "node:fs";
+import path from "node:path";
 import { type Fleet, FleetError } from "../fleet/fleet";
 import { loadFleet, parseFleet } from "../fleet/load";
+import { portable } from "../fleet/portable-path";
 import { explain } from "../fleet/problems";
 import { shownName } from "../fleet/text-file";
+import { YamlText } from "../fleet/yaml-edit";
 import { writeFleetFolder } from "./fleet-folder";
-import { type AdHocFlags, adHocFlags, adHocFleetText } from "./new-fleet";
+import { type AdHocFlags, adHocFlags, adHocFleetText, type SshFiles } from "./new-fleet";
 import { planSession } from "./planning";
 import { rollOut } from "./roll-out";
 import { type EngineFlags, openSession } from "./session";
 
-type Flags = EngineFlags & AdHocFlags;
+type Flags = EngineFlags & AdHocFlags & SshFiles;
+
+const sshFlags = ["sshConfig", "knownHosts"] as const;
+
+function withSshFiles(text: string, flags: Flags): string {
+  const folder = path.dirname(path.resolve(flags.fleet));
+  return sshFlags.reduce(
+    (yaml, key) => {
+      const file = portable(flags[key], folder);
+      return file === undefined ? yaml : yaml.set([key], file);
+    },
+    new YamlText(text, false),
+  ).text;
+}
 
 /** A refusal must not point into a file that does not exist yet. */
 function placedAtFlags(fleet: Fleet): Fleet {
@@ -22,17 +38,20 @@ function placedAtFlags(fleet: Fleet): Fleet {
 function fleetFor(host: string | undefined, flags: Flags): { fleet: Fleet; newText?: string } {
   const file = shownName(flags.fleet);
   if (host === undefined) {
-    const given = adHocFlags.find((key) => flags[key] !== undefined);
+    const given = [...adHocFlags, ...sshFlags].find((key) => flags[key] !== undefined);
     if (!given) return { fleet: loadFleet(flags.fleet) };
-    const flag = given.replace("Key", "-key");
+    const flag = given.replace(/[A-Z]/, (it) => `-${it.toLowerCase()}`);
     throw new FleetError(
       explain(
         `--${flag} goes with a user@host.`,
-        `For a fleet, use \`gpunode upgrade\`, or edit ${file} and run \`gpunode up\`.`,
+        sshFlags.some((it) => it === given)
+          ? `For a fleet, set \`${given}:\` in ${file}.`
+          : `For a fleet, use \`gpunode upgrade\`, or edit ${file} and run \`gpunode up\`.`,
       ),
     );
   }
-  const { name, text } = adHocFleetText(host, flags);
+  const { name, text: bare } = adHocFleetText(host, flags);
+  const text = withSshFiles(bare, flags);
   const wished = parseFleet(text, flags.fleet);
   if (!existsSync(flags.fleet)) return { fleet: placedAtFlags(wished), newText: text };
   // The same command again, as after a reboot or a failure, goes on with the file that it wrote.

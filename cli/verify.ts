@@ -4,6 +4,7 @@ import type { PlannedNode } from "../plan/plan";
 import { isNodeFailure } from "../ssh/connection";
 import { includedNodes, openSession, type Session, type SessionFlags } from "./session";
 import { isGood, verificationText } from "./show-verification";
+import { tally, tallyText, withSkipped } from "./tally";
 
 interface Result {
   name: string;
@@ -33,7 +34,9 @@ export async function run(_args: string[], flags: SessionFlags): Promise<number>
     output.say([name, status.replace("-", " "), generation ?? message].filter(Boolean).join(": "));
     if (verification) output.say(verificationText(verification));
   }
-  output.document({ nodes: results });
+  const endings = withSkipped(results, session.nodes);
+  output.say(tallyText(endings));
+  output.document({ nodes: results, summary: tally(endings) });
   const tried = results.filter(({ status }) => status !== "held");
   return tried.length > 0 && tried.every(({ verification }) => verification && isGood(verification)) ? 0 : 1;
 }

@@ -7,8 +7,12 @@ function namesOf({ name, group, groups = [] }: FleetNode): string[] {
   return [name, ...(group ? [group] : []), ...groups];
 }
 
-/** Whether a node is within `--limit`: a comma list of names, globs, ranges and groups. */
-export function limitMatcher(pattern: string | undefined, nodes: FleetNode[]): (name: string) => boolean {
+/** Whether a node is within `--limit`: a comma list of names, globs, ranges and groups. `advice` is for a term that matches none. */
+export function limitMatcher(
+  pattern: string | undefined,
+  nodes: FleetNode[],
+  advice?: string,
+): (name: string) => boolean {
   if (pattern === undefined) return () => true;
   const included = new Set<string>();
   const problems: string[] = [];
@@ -23,7 +27,8 @@ export function limitMatcher(pattern: string | undefined, nodes: FleetNode[]): (
     for (const node of found) included.add(node.name);
     if (found.length === 0) {
       const known = nodes.flatMap(namesOf);
-      const fix = `${didYouMean(term, known)}\`gpunode validate\` lists the nodes and their groups.`;
+      const fix =
+        advice ?? `${didYouMean(term, known)}\`gpunode validate\` lists the nodes and their groups.`;
       problems.push(explain(`--limit: ${quoted(term)} matches no node or group.`, fix));
     }
   }

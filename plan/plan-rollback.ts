@@ -10,7 +10,14 @@ import { type Part, parts } from "../recipes/pins";
 import type { Settings } from "../recipes/settings";
 import { digest, generationId, pinOfSource } from "../recipes/stack";
 import { moveOf } from "./moves";
-import { type FleetPlan, type PlannedNode, type PlanOptions, type ReadyPlan, refusePlan } from "./plan";
+import {
+  type FleetPlan,
+  type LockChange,
+  type PlannedNode,
+  type PlanOptions,
+  type ReadyPlan,
+  refusePlan,
+} from "./plan";
 import { planFleet } from "./plan-fleet";
 import { restoredValues } from "./restore-wishes";
 import { cannotReturn, type Destination, type Survey, type SurveyOptions } from "./survey";
@@ -125,6 +132,21 @@ function problemsOf({ nodes }: FleetPlan, { destinations }: Survey): string[] {
   });
 }
 
+/** The first plan of a rollback adds entries, and the second drops those that they replace. Each such pair is one change. */
+export function netChanges(first: LockChange[], second: LockChange[]): LockChange[] {
+  const changes = [...first];
+  for (const change of second) {
+    const { target, part, from, to } = change;
+    const added = changes.findIndex(
+      (it) => it.target === target && it.part === part && it.from === undefined,
+    );
+    const addition = to === undefined && changes[added];
+    if (addition) changes[added] = { ...addition, from };
+    else changes.push(change);
+  }
+  return changes;
+}
+
 /** Changes no node and no file. */
 export async function planRollback(survey: Survey, options: RollbackOptions): Promise<Rollback> {
   const { editor, lock, pool, progress } = options;
@@ -163,7 +185,7 @@ export async function planRollback(survey: Survey, options: RollbackOptions): Pr
       plan: {
         ...plan,
         nodes: plan.nodes.map((it) => ({ ...(left.get(it.node.name) ?? it), node: it.node })),
-        lockChanges: [...restored.lockChanges, ...plan.lockChanges],
+        lockChanges: netChanges(restored.lockChanges, plan.lockChanges),
         hasNewMoves: !isDeepStrictEqual(plan.lock.moves, lock.moves),
       },
     };

@@ -29,6 +29,8 @@ export interface ReadyPlan {
   downloads: Download[];
   warnings: string[];
   origin?: Origin;
+  /** The names of the site commands that will run. Only the Pulumi state can tell, so the CLI adds them. */
+  commands?: string[];
 }
 
 /** A node that this run leaves as it is. */
@@ -82,6 +84,8 @@ export interface FleetPlan {
   lockChanges: LockChange[];
   /** Whether the lock's record of the nodes' moves differs from the file's. */
   hasNewMoves?: boolean;
+  /** The nodes that the Pulumi state has, and the fleet no longer does. The CLI adds them. */
+  unmanaged?: string[];
 }
 
 /** Some node cannot have what is wished for it. The message has each place, cause and fix. */

@@ -21,7 +21,7 @@ import { isLocked, lockPins, moveOf } from "./moves";
 import { type PendingPlan, type PlannedNode, refusePlan } from "./plan";
 import { restoredValues } from "./restore-wishes";
 import { hasNotLeft } from "./staleness";
-import { driverChangeSince, trailOf } from "./trail";
+import { driverBefore, driverChangeSince, trailOf } from "./trail";
 
 export interface SurveyOptions {
   pool: Pool;
@@ -42,12 +42,15 @@ export interface Survey {
   destinations: Destination[];
   /** The nodes that the rollback leaves alone, and why. */
   left: PendingPlan[];
+  /** The drivers that were changed with the change to undo or since. A rollback leaves them. */
+  keptDrivers: { name: string; driver: string; before: string }[];
 }
 
 interface Seen extends Position {
   node: PlannedNode;
   facts: Facts;
   driver?: Pin<"driver">;
+  formerDriver?: string;
 }
 
 function areLocked(lock: Lock, { apps, ...parts }: Pins): boolean {
@@ -98,7 +101,18 @@ async function look(node: PlannedNode, options: SurveyOptions): Promise<Seen | P
     );
     const stands = standing(node, facts, pinsOf(facts, facts.current), options);
     const newDriver = driverChangeSince(events, facts.current, installedDriver(facts));
-    return { name: node.name, node, facts, current, previous: trail.at(-2), driver, newDriver, ...stands };
+    const formerDriver = driverBefore(events, installedDriver(facts), current.at);
+    return {
+      name: node.name,
+      node,
+      facts,
+      current,
+      previous: trail.at(-2),
+      driver,
+      newDriver,
+      formerDriver,
+      ...stands,
+    };
   } catch (error) {
     if (!isNodeFailure(error)) throw error;
     return { status: "unreachable", node, reason: error.message };
@@ -143,7 +157,11 @@ export async function survey(nodes: PlannedNode[], options: SurveyOptions): Prom
   const seen = looks.filter((it): it is Seen => !("status" in it));
   refuseDriverChange(seen);
   const stops = undoLastChange(seen);
-  const result: Survey = { destinations: [], left: looks.filter((it) => "status" in it) };
+  const keptDrivers = seen.flatMap(({ name, facts, formerDriver: before }) => {
+    const driver = installedDriver(facts);
+    return stops.has(name) && driver && before ? [{ name, driver, before }] : [];
+  });
+  const result: Survey = { destinations: [], left: looks.filter((it) => "status" in it), keptDrivers };
   const problems: string[] = [];
   for (const { node, facts, current, previous, driver } of seen) {
     const stop = stops.get(node.name);

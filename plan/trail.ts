@@ -57,6 +57,19 @@ export interface DriverStop {
   run?: string;
 }
 
+/** The driver that the node had before `driver`, if it was changed with the switch at `since` or later. */
+export function driverBefore(
+  events: NodeEvent[],
+  driver: string | undefined,
+  since = "",
+): string | undefined {
+  const changes = events.filter(
+    (it) => it.phase === "switch" && it.at >= since && it.fromDriver && it.driver,
+  );
+  const first = changes[0]?.fromDriver;
+  return first !== driver && changes.some((it) => it.driver === driver) ? first : undefined;
+}
+
 /** How the node came to `driver`, if that was after it came to its generation. */
 export function driverChangeSince(
   events: NodeEvent[],

@@ -41,6 +41,7 @@ function changesOf(intents: Intent[]): Map<string, string> {
 export class UnsavedMoves {
   private readonly file: string | undefined;
   private readonly earlier: [node: string, change: string][];
+  private isDamaged = false;
 
   constructor(
     { folder, stack }: StatePlace,
@@ -54,6 +55,12 @@ export class UnsavedMoves {
   lost(): string[] {
     const coming = new Set(changesOf(this.intents).values());
     const away = this.names(({ status }) => status === "unreachable");
+    if (this.isDamaged && away.size > 0 && coming.size > 0) {
+      throw new EngineError(
+        `${this.file}  It lists the nodes that a killed run was moving, and cannot be read.\n` +
+          "  Look at any node that is out of reach, then delete the file.\n  No node was changed.",
+      );
+    }
     return this.earlier
       .filter(([name, change]) => away.has(name) && coming.has(change))
       .map(([name]) => name);
@@ -77,11 +84,8 @@ export class UnsavedMoves {
     try {
       return this.file ? noteSchema.parse(JSON.parse(readFileSync(this.file, "utf8"))) : [];
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === "ENOENT") return [];
-      throw new EngineError(
-        `${this.file}  It lists the nodes that a killed run was moving, and cannot be read.\n` +
-          "  Look at any node that is out of reach, then delete the file.\n  No node was changed.",
-      );
+      this.isDamaged = (error as NodeJS.ErrnoException).code !== "ENOENT";
+      return [];
     }
   }
 

@@ -7,14 +7,15 @@ import {
   resourceName,
 } from "../../components/resource-inputs";
 import type { Fleet } from "../../fleet/fleet";
-import type { NodePlan } from "../../plan/plan";
+import type { NodePlan, ReadyPlan } from "../../plan/plan";
 import { checkedInputs, neededChange } from "../../provider/change";
 import { currentType, gateType, stagedType, stateFormat } from "../../provider/properties";
+import { generationId } from "../../recipes/stack";
 import {
   componentName,
   localDeployment,
-  nameInUrn,
   type Resource,
+  resourcesOf,
   type StateOptions,
   statePlace,
 } from "./state";
@@ -25,7 +26,7 @@ export function hasDeployed(
 ): boolean {
   const deployment = localDeployment(statePlace(options));
   if (!deployment?.resources || deployment.pending_operations?.length) return false;
-  const recorded = new Map(deployment.resources.map((it) => [`${it.type} ${nameInUrn(it.urn)}`, it]));
+  const recorded = resourcesOf(deployment);
   const count = (of: string): number => [...recorded.values()].filter(({ type }) => type === of).length;
   const { plans, fleet } = options;
   return (
@@ -46,15 +47,24 @@ function isRecorded(plan: NodePlan, recorded: Map<string, Resource>): boolean {
   const { state, reboot, stack, stage, switch: toSwitch } = planInputs(plan);
   const differences = [...stage, ...toSwitch];
   const inputs = checkedInputs({}, { target: publicTarget(address), state, reboot, stack, differences });
-  const commandType = `command:${address.host === "local" ? "local" : "remote"}:Command`;
   return (
     [staged, current].every(
       (outputs) => neededChange(outputs, { ...inputs, site: outputs.appliedSite ?? undefined }) === "none",
     ) &&
     isDeepStrictEqual((current.appliedSite as { commands: unknown } | undefined)?.commands ?? [], commands) &&
-    commands.every((command) => {
-      const triggers = recorded.get(`${commandType} ${commandName(name, command)}`)?.inputs?.triggers;
-      return isDeepStrictEqual(triggers, [inputs.generation, command.run]);
-    })
+    dueCommands(plan, recorded).length === 0
   );
+}
+
+/** The names of the site commands that have not yet run with this text, on this generation. */
+export function dueCommands({ node, stack }: ReadyPlan, recorded: Map<string, Resource>): string[] {
+  if (stack.driverOnly) return [];
+  const type = `command:${node.address.host === "local" ? "local" : "remote"}:Command`;
+  return node.commands
+    .filter((command) => {
+      const name = commandName(resourceName(componentName, node.name), command);
+      const triggers = recorded.get(`${type} ${name}`)?.inputs?.triggers;
+      return !isDeepStrictEqual(triggers, [generationId(stack), command.run]);
+    })
+    .map(({ name }) => name);
 }

@@ -1,6 +1,7 @@
 import type { DiagnosticEvent, EngineEvent, StepEventMetadata } from "@pulumi/pulumi/automation";
 import { type Intent, resourceName } from "../../components/resource-inputs";
 import type { Verification } from "../../node/verdict";
+import { hasWork } from "../../plan/plan-fleet";
 import { standingOf } from "../../plan/rollout";
 import { currentType, gateType, type Outputs, stagedType, typeInUrn } from "../../provider/properties";
 import { EngineError } from "./engine-error";
@@ -8,12 +9,16 @@ import { componentName, nameInUrn } from "./state";
 
 export interface NodeResult {
   name: string;
-  status: "done" | "pending" | "deferred" | "failed";
+  status: "done" | "pending" | "deferred" | "failed" | "interrupted";
+  isUnreachable?: boolean;
   changed: boolean;
   /** Only one that this run made. */
   verification?: Verification;
   message?: string;
 }
+
+/** The engine reports this as the error of whichever resource it was at. */
+const stateNotSaved = /^(pre|post)-step event returned an error|^failed to save snapshot/;
 
 /** Reads each node's result from the engine's events, which unlike the state tell this run from the last. */
 export class NodeEvents {
@@ -22,7 +27,13 @@ export class NodeEvents {
   private readonly moving = new Set<NodeResult>();
   /** Staged, with the switch not begun. */
   private readonly waiting = new Set<NodeResult>();
+  /** Those that the plan has work for, and how many site commands of each the engine has yet to come to. */
+  private readonly due = new Map<NodeResult, { hasWork: boolean; commands: number }>();
+  /** Whether the engine has begun work on some node. */
+  hasBegun = false;
+  private hasEnded = false;
   private closedGate?: string;
+  private unsaved?: string;
   private readonly otherErrors: string[] = [];
 
   constructor(
@@ -38,13 +49,18 @@ export class NodeEvents {
       this.byResource.set(resourceName(componentName, name), result);
       if (result.status === "done") this.unfinished.add(result);
       if (intent.status === "ready" && standingOf(intent).kind === "moving") this.moving.add(result);
+      if (intent.status === "absent") this.due.set(result, { hasWork: true, commands: 0 });
+      if (intent.status === "ready")
+        this.due.set(result, { hasWork: hasWork(intent), commands: intent.commands?.length ?? 0 });
     }
   }
 
-  take({ diagnosticEvent, resourcePreEvent, resOutputsEvent }: EngineEvent): void {
+  take({ diagnosticEvent, resourcePreEvent, resOutputsEvent, summaryEvent }: EngineEvent): void {
+    this.hasEnded ||= summaryEvent !== undefined;
     if (diagnosticEvent) this.takeMessage(diagnosticEvent);
     if (resOutputsEvent) this.takeOutputs(resOutputsEvent.metadata);
     const begun = resourcePreEvent?.metadata;
+    this.hasBegun ||= begun !== undefined && begun.op !== "same" && this.resultOf(begun.urn) !== undefined;
     const result = begun?.type === currentType && begun.op !== "same" && this.resultOf(begun.urn);
     if (result) this.waiting.delete(result);
   }
@@ -52,7 +68,8 @@ export class NodeEvents {
   private takeMessage({ urn = "", severity, ephemeral, message: text }: DiagnosticEvent): void {
     const result = this.resultOf(urn);
     const message = text.trim();
-    if (typeInUrn(urn) === gateType) {
+    if (severity === "error" && stateNotSaved.test(message)) this.unsaved ??= message;
+    else if (typeInUrn(urn) === gateType) {
       if (severity === "error") this.closedGate ??= message;
       else if (ephemeral) this.onProgress("rollout", message);
     } else if (severity === "error" && !result) this.otherErrors.push(message);
@@ -69,6 +86,8 @@ export class NodeEvents {
     if (type === currentType && !this.waiting.has(result)) this.unfinished.delete(result);
     if (op === "same" || op.includes("delete")) return;
     if (!type.startsWith("gpunode:")) {
+      const due = this.due.get(result);
+      if (due && ["create", "create-replacement"].includes(op)) due.commands--;
       result.changed = true;
       return;
     }
@@ -76,7 +95,11 @@ export class NodeEvents {
     result.changed ||= last.changed;
     if (last.verified) result.verification = verification;
     if (status === "pending")
-      Object.assign(result, { status: last.cause === "deferred" ? "deferred" : status, message: reason });
+      Object.assign(result, {
+        status: last.cause === "deferred" ? "deferred" : status,
+        message: reason,
+        isUnreachable: last.cause === "unreachable",
+      });
   }
 
   results(): NodeResult[] {
@@ -85,7 +108,24 @@ export class NodeEvents {
 
   /** Whether a node or a gate has said why the engine failed. */
   explainsFailure(): boolean {
+    if (this.unsaved !== undefined) return false;
     return this.closedGate !== undefined || this.results().some(({ status }) => status === "failed");
+  }
+
+  /** The events come through a file, which a full disk cuts short without a word. */
+  areIncomplete(): boolean {
+    return !this.hasEnded && this.unfinished.size > 0;
+  }
+
+  /** For a run that something on this machine ended. */
+  resultsOfCutOffRun(): NodeResult[] {
+    return this.results().map((result) => {
+      const due = this.due.get(result);
+      if (!due || result.status !== "done") return result;
+      const message = due.commands > 0 ? "Its site commands have not all run." : undefined;
+      const isCutOff = message !== undefined || (due.hasWork && this.unfinished.has(result));
+      return isCutOff ? { ...result, status: "interrupted", message } : result;
+    });
   }
 
   /** A node that the engine never finished is not done. */
@@ -106,7 +146,8 @@ export class NodeEvents {
   }
 
   failure(): EngineError | undefined {
-    return this.otherErrors.length > 0 ? new EngineError(`Pulumi failed: ${this.otherErrors[0]}`) : undefined;
+    const said = this.unsaved ?? this.otherErrors[0];
+    return said === undefined ? undefined : new EngineError(`Pulumi failed: ${said}`);
   }
 
   /** A site command is named after its node's resources, then a slash. */

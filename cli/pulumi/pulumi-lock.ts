@@ -1,18 +1,21 @@
 // Tells a killed engine's lock from a live one's, and clears what a kill leaves in a local state.
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import * as z from "zod";
 import { cacheFolder } from "../../node/cache-folder";
+import { isDamaged } from "./damaged-state";
 import { EngineError } from "./engine-error";
 import { projectName, type StatePlace } from "./state";
 
-export interface Holder {
-  username: string;
-  hostname: string;
-  pid: number;
-  timestamp: string;
-}
+const holder = z.object({
+  username: z.string(),
+  hostname: z.string(),
+  pid: z.number(),
+  timestamp: z.string(),
+});
+export type Holder = z.infer<typeof holder>;
 
 /** Who holds the Pulumi stack, as the engine's refusal lists them. Empty for any other error. */
 export function lockHolders(message: string): Holder[] {
@@ -93,7 +96,7 @@ function filesIn(...parts: string[]): string[] {
 
 function holderIn(file: string): Holder[] {
   try {
-    return [JSON.parse(readFileSync(file, "utf8")) as Holder];
+    return [holder.parse(JSON.parse(readFileSync(file, "utf8")))];
   } catch {
     return [];
   }
@@ -109,17 +112,19 @@ export function clearLocalState(place: StatePlace): void {
   const stack = path.basename(place.stack);
   const locks = filesIn(root, "locks", "organization", projectName, stack);
   const held = locks.filter((it) => !it.endsWith(".attrs"));
-  // A lock is written under a temporary name, so one that is unreadable under its own is not the engine's.
-  const stale = held.filter((it) => it.endsWith(".tmp") || holderIn(it).length > 0);
+  // A lock is written under a temporary name, so one that is damaged under its own is from before a crash.
+  const isLock = (file: string): boolean => holderIn(file).length > 0;
+  const stale = held.filter((it) => it.endsWith(".tmp") || isLock(it) || isDamaged(it, () => isLock(it)));
   refuseIfLive(place, stale.flatMap(holderIn));
   // The engine rewrites these in place beside each file, and does without them.
-  const empty = [
+  const damaged = [
     filesIn(root),
     filesIn(root, "stacks", projectName),
     filesIn(root, "history", projectName, stack),
     locks,
   ]
     .flat()
-    .filter((it) => it.endsWith(".attrs") && statSync(it, { throwIfNoEntry: false })?.size === 0);
-  for (const file of [...stale.flatMap((it) => [it, `${it}.attrs`]), ...empty]) rmSync(file, { force: true });
+    .filter((it) => it.endsWith(".attrs") && isDamaged(it, (text) => z.object({}).parse(JSON.parse(text))));
+  for (const file of [...stale.flatMap((it) => [it, `${it}.attrs`]), ...damaged])
+    rmSync(file, { force: true });
 }

@@ -5,7 +5,9 @@ import os from "node:os";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { parse } from "yaml";
-import type { Fleet } from "../../fleet/fleet";
+import * as z from "zod";
+import { type Fleet, FleetError } from "../../fleet/fleet";
+import { shownName } from "../../fleet/text-file";
 import type { Outputs } from "../../provider/properties";
 
 /** These two must be as Pulumi.yaml and index.ts have them, or the URNs would differ. */
@@ -32,9 +34,11 @@ export interface Resource {
   type: string;
   inputs?: { triggers?: unknown };
   outputs?: Outputs;
+  /** It has been replaced, and waits to be deleted. */
+  delete?: boolean;
 }
 
-interface Deployment {
+export interface Deployment {
   manifest?: { time: string };
   resources?: Resource[];
   pending_operations?: unknown[];
@@ -48,13 +52,20 @@ export function stackNameOf(fleetFile: string): string {
 }
 
 function projectBackend(folder: string): string | undefined {
+  const file = path.join(folder, "Pulumi.yaml");
+  let text = "";
   try {
-    const project = parse(readFileSync(path.join(folder, "Pulumi.yaml"), "utf8"));
-    return project.name === projectName && typeof project.backend.url === "string"
-      ? project.backend.url
-      : undefined;
+    text = readFileSync(file, "utf8");
+    const project = parse(text);
+    const url: unknown = project?.name === projectName && project.backend?.url;
+    return typeof url === "string" ? url : undefined;
   } catch {
-    return undefined;
+    // To go on with the default would leave a team's shared state, and its lock, for a private one.
+    if (!new RegExp(`^name: ${projectName}\\s*$`, "m").test(text)) return undefined;
+    throw new FleetError(
+      `${shownName(file)}  It is not valid YAML, so the Pulumi backend is not known.\n` +
+        "  Restore it from version control, or name the backend with --backend.\n  Nothing was changed.",
+    );
   }
 }
 
@@ -70,16 +81,32 @@ export function statePlace({ fleet, backend, stack = stackNameOf(fleet.file) }: 
   return { url: pathToFileURL(folder).href + query, stack, folder };
 }
 
-/** Undefined unless the state is a local file that can be read. */
-export function localDeployment({ folder, stack }: StatePlace): Deployment | undefined {
-  if (folder === undefined) return undefined;
+export function stateFile(folder: string, stack: string): string {
+  return path.join(folder, ".pulumi", "stacks", projectName, `${path.basename(stack)}.json`);
+}
+
+const resources = z.array(z.object({ urn: z.string(), type: z.string() })).nullish();
+const stateSchema = z.object({ checkpoint: z.object({ latest: z.object({ resources }).nullish() }) });
+
+/** Undefined for a file that cannot be read, or is no Pulumi state. */
+export function checkpointIn(file: string): { latest?: Deployment } | undefined {
   try {
-    const file = path.join(folder, ".pulumi", "stacks", projectName, `${stack}.json`);
-    return (JSON.parse(readFileSync(file, "utf8")) as { checkpoint: { latest?: Deployment } }).checkpoint
-      .latest;
+    const state = JSON.parse(readFileSync(file, "utf8")) as { checkpoint: { latest?: Deployment } };
+    return stateSchema.safeParse(state).success ? state.checkpoint : undefined;
   } catch {
     return undefined;
   }
+}
+
+/** Undefined unless the state is a local file that can be read. */
+export function localDeployment({ folder, stack }: StatePlace): Deployment | undefined {
+  return folder === undefined ? undefined : checkpointIn(stateFile(folder, stack))?.latest;
+}
+
+/** By type and name. */
+export function resourcesOf(deployment: Deployment | undefined): Map<string, Resource> {
+  const live = (deployment?.resources ?? []).filter((it) => !it.delete);
+  return new Map(live.map((it) => [`${it.type} ${nameInUrn(it.urn)}`, it]));
 }
 
 export function nameInUrn(urn: string): string {

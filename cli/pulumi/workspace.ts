@@ -6,13 +6,24 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { LocalWorkspace, type Stack, type UpOptions } from "@pulumi/pulumi/automation";
 import { statePassphrase } from "../../components/state-passphrase";
+import { fullDiskText, isDiskFull } from "../../disk/full-disk";
 import { replaceFile } from "../../disk/replace-file";
+import { shownName } from "../../fleet/text-file";
 import { cacheFolder } from "../../node/cache-folder";
+import { plain } from "../output";
+import { mendState } from "./damaged-state";
 import { findEngine } from "./engine";
 import { EngineError } from "./engine-error";
 import { leanStack } from "./lean-stack";
 import { claimCancel, clearLocalState, lockHolders, refuseIfLive } from "./pulumi-lock";
-import { localDeployment, projectName, type StateOptions, statePlace } from "./state";
+import {
+  localDeployment,
+  projectName,
+  stateFile,
+  type StateOptions,
+  type StatePlace,
+  statePlace,
+} from "./state";
 
 /**
  * The project file is our own, in the cache: the fleet's folder may have none, or another project's. The
@@ -33,7 +44,10 @@ function writeWorkspace(fleetFolder: string): string {
   return folder;
 }
 
-export async function openStack(options: StateOptions, secrets: Record<string, string>): Promise<Stack> {
+export async function openWorkspace(
+  options: StateOptions,
+  secrets: Record<string, string>,
+): Promise<LocalWorkspace> {
   const pulumiCommand = await findEngine();
   const place = statePlace(options);
   const { PATH = "" } = process.env;
@@ -46,23 +60,36 @@ export async function openStack(options: StateOptions, secrets: Record<string, s
     // Pulumi insists on a passphrase even for a state with no secret in it.
     ...(statePassphrase() === "none" && { PULUMI_CONFIG_PASSPHRASE: "" }),
   };
+  const workDir = writeWorkspace(path.dirname(options.fleet.file));
+  return LocalWorkspace.create({ workDir, pulumiCommand, envVars });
+}
+
+export async function openStack(options: StateOptions, secrets: Record<string, string>): Promise<Stack> {
+  const place = statePlace(options);
   try {
+    const workspace = await openWorkspace(options, secrets);
     if (place.folder !== undefined) mkdirSync(place.folder, { recursive: true });
     clearLocalState(place);
-    const workDir = writeWorkspace(path.dirname(options.fleet.file));
-    const workspace = await LocalWorkspace.create({ workDir, pulumiCommand, envVars });
+    for (const line of mendState(place, path.dirname(options.fleet.file))) console.error(plain(line));
     return await leanStack(place, workspace);
   } catch (error) {
-    throw engineError(error);
+    throw engineError(error, place);
   }
 }
 
 /** The SDK's message is a dump of the whole command, and the engine's own words are at its `error:`. */
-export function engineError(error: unknown): EngineError {
+export function engineError(error: unknown, place?: StatePlace): EngineError {
   if (error instanceof EngineError) return error;
+  if (isDiskFull(error)) return new EngineError(fullDiskText((error as NodeJS.ErrnoException).path));
   const { message } = error as Error;
   const said = /^\s*(?:stderr: )?error: ([^]*?)(?=\n\s*\n|\n err\?:|$(?![^]))/m.exec(message)?.[1];
-  return new EngineError(`Pulumi failed: ${(said ?? message).trim()}`);
+  const isUnusable = /failed to load checkpoint|snapshot integrity|could not deserialize/.test(message);
+  const remedy =
+    isUnusable && place?.folder !== undefined
+      ? `\n  Its state is ${shownName(stateFile(place.folder, place.stack))}. That file is safe to delete: the next run ` +
+        "records the nodes again and installs nothing anew, though site commands run once more."
+      : "";
+  return new EngineError(`Pulumi failed: ${(said ?? message).trim()}${remedy}`);
 }
 
 /** Every operation is safe to repeat, so one that was cut short can be dropped. An import does that. */

@@ -46,6 +46,7 @@ describeLab("upgrade, history and rollback", () => {
       written: true,
       edit: [{ removed: ["  cuda: 12.4"], added: ["  cuda: 12.8"] }],
       nodes: [{ status: "verified", cuda: "12.8.0" }, { status: "unreachable" }],
+      stderr: expect.stringMatching(/\n2 nodes: 1 verified, 1 unreachable \(node2\)\.\n$/),
     });
     expect(mine.read("fleet.yaml")).toBe(original.replace("cuda: 12.4", "cuda: 12.8"));
     expect(await series()).toEqual(["12.8", "12.4"]);
@@ -76,6 +77,9 @@ describeLab("upgrade, history and rollback", () => {
     expect(await mine.run("rollback", "--yes")).toMatchObject({
       code: 0,
       nodes: [{ status: "verified", cuda: "12.4.1" }, { changed: false }],
+      stderr: expect.stringMatching(
+        /\nA rollback changes no driver\.\n2 nodes: 1 verified, 1 unchanged\.\n$/,
+      ),
     });
     expect(await series()).toEqual(["12.4", "12.4"]);
     expect(mine.read("fleet.yaml")).toBe(original);

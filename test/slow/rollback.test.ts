@@ -175,7 +175,11 @@ describeLab("rollback after a change of driver", () => {
       nodes: [{ status: "verified", cuda: "13.0.2" }, { status: "pending" }],
     });
 
-    expect((await rollBack(lab, mine)).nodes).toMatchObject([
+    const back = await rollBack(lab, mine);
+    expect(back.stderr).toMatch(
+      /The driver is not rolled back: it stays 580\.95\.05 on node1\.\n.*550\.54\.15/,
+    );
+    expect(back.nodes).toMatchObject([
       { status: "verified", cuda: "12.4.1", driver: "580.95.05" },
       { cuda: "12.4.1", driver: "550.54.15" },
     ]);

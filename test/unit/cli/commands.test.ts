@@ -3,15 +3,23 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { Command } from "commander";
+import { declare } from "../../../cli/commands";
 
 const bin = path.join(__dirname, "../../../bin/gpunode");
+const cache = fs.mkdtempSync(path.join(os.tmpdir(), "cli-cache-"));
+afterAll(() => fs.rmSync(cache, { recursive: true }));
 let dir: string;
 beforeEach(() => void (dir = fs.mkdtempSync(path.join(os.tmpdir(), "cli-"))));
 afterEach(() => fs.rmSync(dir, { recursive: true }));
 
 const write = (file: string, text: string) => fs.writeFileSync(path.join(dir, file), text);
 const read = (file: string) => fs.readFileSync(path.join(dir, file), "utf8");
-const options = () => ({ cwd: dir, encoding: "utf8" as const, env: { PATH: process.env.PATH, HOME: dir } });
+const options = () => ({
+  cwd: dir,
+  encoding: "utf8" as const,
+  env: { PATH: process.env.PATH, HOME: dir, XDG_CACHE_HOME: cache },
+});
 const gpunode = (line: string, nodeFlags: string[] = []) =>
   spawnSync(process.execPath, [...nodeFlags, bin, ...line.split(" ").filter(Boolean)], options());
 
@@ -42,6 +50,11 @@ test.each([
   ["resolve --gpu 8.6 --driver 470 --cuda 12.4", "470"],
   ["resolve --gpu 8.6 --driver keep --installed-driver 470.256.02 --cuda 12.4", "470.256.02"],
   ["resolve --gpu 8.6 --driver keep", "--installed-driver"],
+  ["resolve --gpu 8.6 --os windows11", "is not a Linux"],
+  ["resolve --gpu 8.6 --os macos14", "is not a Linux"],
+  ["upgrade --cuda 12.4 --cuda=12.8", "--cuda is given twice"],
+  ["up --ssh-config config", "set `sshConfig:`"],
+  ["up admin@a --ssh-config missing", "missing"],
   ["init a;b", "is not a host"],
 ])("`%s` exits 2 with one document, no stack trace and no file", (line, expected) => {
   const { status, stdout, stderr } = gpunode(`${line} --json`);
@@ -49,6 +62,36 @@ test.each([
   expect(stderr).toContain(expected);
   expect(stderr).not.toMatch(/^\s+at /m);
   expect([status, fs.readdirSync(dir)]).toEqual([2, []]);
+});
+
+test("no flag of any command drops one of two values", () => {
+  const declared = () => {
+    const program = new Command().exitOverride().configureOutput({ writeErr: () => {} });
+    declare(program, () => {});
+    return program.commands;
+  };
+  const gathered = new Set<string>();
+  for (const [index, { options }] of declared().entries()) {
+    for (const option of options.filter((it) => it.required || it.optional)) {
+      const [command, [a, b]] = [declared()[index], option.argChoices ?? ["one", "two"]];
+      try {
+        command.parseOptions([option.long, a, option.long, b]);
+      } catch (error) {
+        expect(error.message).toContain(`${option.long} is given twice`);
+        continue;
+      }
+      expect(String(command.opts()[option.attributeName()])).toBe(`${a},${b}`);
+      gathered.add(option.long);
+    }
+  }
+  expect([...gathered].sort()).toEqual(["--gpu", "--limit", "--output"]);
+});
+
+test("resolve answers for a Linux that the catalog lacks, with a warning", () => {
+  expect(gpunode("resolve --gpu 8.6 --os rocky9.4")).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("does not know rocky9.4"),
+  });
 });
 
 test("help is a success, and no command is not", () => {

@@ -1,4 +1,4 @@
-import { checkSharedState } from "../../../cli/pulumi/shared-state";
+import { openState } from "../../../cli/pulumi/read-state";
 
 test.each([
   "postgres://u:hunter2@db/x",
@@ -6,6 +6,6 @@ test.each([
   "postgres://u@srv:hunter2@db/x",
   "postgres://db/x?password=hunter2",
 ])("--backend %s is refused, and its password is not repeated", async (backend) => {
-  const checked = checkSharedState({ fleet: { file: "/nowhere/fleet.yaml" }, backend });
+  const checked = openState({ fleet: { file: "/nowhere/fleet.yaml" }, backend });
   await expect(checked).rejects.toThrow(/^--backend: The backend's URL holds a password(?![^]*hunter2)/);
 });

@@ -1,8 +1,9 @@
-// A Pulumi state on a server, which a team shares.
+// Reads a Pulumi state before a run, from a local file or from a server that a team shares.
+import { existsSync } from "node:fs";
 import { FleetError } from "../../fleet/fleet";
 import { explain } from "../../fleet/problems";
 import { EngineError } from "./engine-error";
-import { type StateOptions, statePlace } from "./state";
+import { checkpointIn, type Deployment, stateFile, type StateOptions, statePlace } from "./state";
 
 /** Engines from before PostgreSQL was a backend take its URL for Pulumi Cloud's. */
 const beforePostgres = "3.170.0";
@@ -22,25 +23,43 @@ function refusePassword(url: string, { backend }: StateOptions): void {
   );
 }
 
-/** Opens a state that is not a local one, so that a run which cannot reach it stops before it writes a file. */
-export async function checkSharedState(options: StateOptions): Promise<void> {
-  const { url, folder } = statePlace(options);
-  if (folder !== undefined) return;
+/** What the state records. For a damaged one that is its backup, which a run puts in its place. It writes nothing. */
+export function readState(options: StateOptions): Promise<Deployment | undefined> {
+  return deploymentOf(options, false);
+}
+
+/** As `readState`, but it creates a shared one, so that a run which cannot write there stops before it writes a file. */
+export function openState(options: StateOptions): Promise<Deployment | undefined> {
+  return deploymentOf(options, true).catch((error: Error) => {
+    if (error instanceof EngineError && !error.message.endsWith("was changed."))
+      error.message += "\n  Nothing was changed.";
+    throw error;
+  });
+}
+
+async function deploymentOf(options: StateOptions, mayCreate: boolean): Promise<Deployment | undefined> {
+  const { url, folder, stack } = statePlace(options);
+  if (folder !== undefined) {
+    const file = stateFile(folder, stack);
+    return existsSync(file) ? (checkpointIn(file) ?? checkpointIn(`${file}.bak`))?.latest : undefined;
+  }
   refusePassword(url, options);
   const cannotOpen = (cause: string, fix: string): EngineError =>
     new EngineError(
       `The Pulumi state at ${url.replace(/\/\/.*@/, "//").replace(/\?.*/, "")} cannot be opened. ${cause}\n` +
-        `  ${fix}\n  Nothing was changed.`,
+        `  ${fix}`,
     );
   const { findEngine } = await import("./engine.js");
   const { version } = await findEngine();
   if (url.startsWith("postgres") && version && version.compare(beforePostgres) <= 0)
     throw cannotOpen(`Pulumi ${version} has no PostgreSQL backend.`, "Put a current `pulumi` on PATH.");
-  const { engineError, openStack } = await import("./workspace.js");
+  const { engineError, openStack, openWorkspace } = await import("./workspace.js");
   try {
+    const workspace = mayCreate ? (await openStack(options, {})).workspace : await openWorkspace(options, {});
     // Reading it decrypts it, in memory, which tries the passphrase.
-    await (await openStack(options, {})).exportStack();
+    return (await workspace.exportStack(stack)).deployment as Deployment;
   } catch (error) {
+    if ((error as Error).name === "StackNotFoundError") return undefined;
     const [said, password] = [engineError(error).message, passwordIn(url)];
     const message = password === undefined ? said : said.replaceAll(password, "***");
     throw cannotOpen(
