@@ -62,6 +62,20 @@ describeLab("the command line", () => {
     expect(error.message).not.toContain("node2");
   });
 
+  test("up user@host reaches the host by --ssh-config", async () => {
+    const mirror = [
+      "--mirror",
+      `${lab.repository.url}/{distro}/{arch}`,
+      "--mirror-key",
+      lab.repository.keyFile,
+    ];
+    const flags = ["--fleet", "new/fleet.yaml", "--ssh-config", "ssh_config", "--cuda", "12.8", ...mirror];
+    expect(await mine.run("up", "admin@node1", ...flags)).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/^node1: CUDA 12\.8[^]*Add --yes/m),
+    });
+  });
+
   test("blames its own full disk and no node, before a run and within one", async () => {
     fleet({ cuda: 12.8 });
     const small = path.join(lab.dir, "small");
@@ -141,8 +155,10 @@ describeLab("the command line", () => {
       mine.write(file, "{\0\0");
     }
     mine.write("Pulumi.fleet.yaml", mine.read("Pulumi.fleet.yaml").slice(0, 40));
+    const aside = path.join(lab.dir, ".pulumi/damaged");
+    fs.rmSync(aside, { recursive: true, force: true });
     const { code, stderr } = await mine.run("destroy", "--yes");
     expect([code, lastLine(stderr)]).toEqual([1, "2 nodes: 1 removed, 1 unreachable (off)."]);
-    expect(fs.readdirSync(path.join(lab.dir, ".pulumi/damaged"))).toHaveLength(3);
+    expect(fs.readdirSync(aside)).toHaveLength(3);
   });
 });

@@ -69,6 +69,14 @@ describeLab("a team with its state on S3", () => {
     expect([ann, bo].filter(({ dir }) => fs.existsSync(path.join(dir, ".pulumi")))).toEqual([]);
   });
 
+  test("a plan reads the shared state, and so knows of a node that has left the fleet file", async () => {
+    const yaml = bo.read("fleet.yaml");
+    bo.write("fleet.yaml", "nodes:\n  node2: { hold: not delivered }\n");
+    const { stdout } = await gpunode(bo, "plan --json");
+    bo.write("fleet.yaml", yaml);
+    expect(JSON.parse(stdout)).toMatchObject({ unmanaged: ["node1"] });
+  });
+
   test("while one is at work, the other is told who, and changes nothing", async () => {
     const node = lab.node("node1");
     await node.root(
