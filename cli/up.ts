@@ -16,15 +16,18 @@ type Flags = EngineFlags & AdHocFlags & SshFiles;
 
 const sshFlags = ["sshConfig", "knownHosts"] as const;
 
-function withSshFiles(text: string, flags: Flags): string {
-  const folder = path.dirname(path.resolve(flags.fleet));
-  return sshFlags.reduce(
-    (yaml, key) => {
-      const file = portable(flags[key], folder);
-      return file === undefined ? yaml : yaml.set([key], file);
-    },
-    new YamlText(text, false),
-  ).text;
+/** A path on the command line starts from the current folder, and one in a fleet file from that file's. */
+function newFleetText(host: string, flags: Flags): { name: string; text: string } {
+  const inFile = (file?: string): string | undefined =>
+    portable(file, path.dirname(path.resolve(flags.fleet)));
+  const mirrorKey = flags.mirrorKey?.includes("://") ? flags.mirrorKey : inFile(flags.mirrorKey);
+  const { name, text } = adHocFleetText(host, { ...flags, mirrorKey });
+  let yaml = new YamlText(text, false);
+  for (const key of sshFlags) {
+    const file = inFile(flags[key]);
+    if (file !== undefined) yaml = yaml.set([key], file);
+  }
+  return { name, text: yaml.text };
 }
 
 /** A refusal must not point into a file that does not exist yet. */
@@ -50,8 +53,7 @@ function fleetFor(host: string | undefined, flags: Flags): { fleet: Fleet; newTe
       ),
     );
   }
-  const { name, text: bare } = adHocFleetText(host, flags);
-  const text = withSshFiles(bare, flags);
+  const { name, text } = newFleetText(host, flags);
   const wished = parseFleet(text, flags.fleet);
   if (!existsSync(flags.fleet)) return { fleet: placedAtFlags(wished), newText: text };
   // The same command again, as after a reboot or a failure, goes on with the file that it wrote.

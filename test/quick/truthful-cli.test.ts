@@ -62,13 +62,8 @@ describeLab("the command line", () => {
     expect(error.message).not.toContain("node2");
   });
 
-  test("up user@host reaches the host by --ssh-config", async () => {
-    const mirror = [
-      "--mirror",
-      `${lab.repository.url}/{distro}/{arch}`,
-      "--mirror-key",
-      lab.repository.keyFile,
-    ];
+  test("up user@host takes --ssh-config and its other paths from the current folder", async () => {
+    const mirror = ["--mirror", `${lab.repository.url}/{distro}/{arch}`, "--mirror-key", "repository.pub"];
     const flags = ["--fleet", "new/fleet.yaml", "--ssh-config", "ssh_config", "--cuda", "12.8", ...mirror];
     expect(await mine.run("up", "admin@node1", ...flags)).toMatchObject({
       code: 2,
