@@ -1,6 +1,7 @@
 #!/bin/sh
 # add-repository.sh GUARD KEY_BASE64 KEY_FILE mirror SOURCES_LINE
 # add-repository.sh GUARD KEY_BASE64 KEY_FILE package NAME SHA256
+. ./added-lines.sh
 . ./apt.sh
 
 GUARD=/etc/apt/preferences.d/zz-gpunode-repository.pref
@@ -16,7 +17,7 @@ undo() {
   settle_ledger
 }
 
-printf '%s\n' "$GUARD" "$LIST" "$3" "$STATE/installed-files" >"$WORK/files"
+printf '%s\n' "$GUARD" "$LIST" "${LIST%/*}/local-added.list" "$3" "$STATE/installed-files" >"$WORK/files"
 : >"$WORK/added"
 if [ "$4" = package ]; then
   apt_recover
@@ -34,6 +35,7 @@ was_recorded=
 trap undo EXIT
 
 # Before the source, so that there is no moment at which an upgrade could pull a driver from it.
+keep_added_lines "$GUARD"
 printf '%s' "$1" | write_file "$GUARD"
 if [ -z "$was_recorded" ] && [ -f "$3" ]; then
   printf '%s' "$3" | write_file "$STATE/backup/key-file"
@@ -47,7 +49,10 @@ if ! cmp -s "$WORK/key" "$3"; then
   [ -e "$3" ] || printf '%s\n' "$3" >>"$STATE/installed-files"
   write_file "$3" <"$WORK/key"
 fi
-[ "$4" != mirror ] || printf '%s' "$5" | write_file "$LIST"
+if [ "$4" = mirror ]; then
+  keep_added_lines "$LIST"
+  printf '%s' "$5" | write_file "$LIST"
+fi
 errors=$(source_errors)
 [ -z "$errors" ] || die "apt would not work with the repository added, so it was taken out again:" "$errors" \
   "The node may list it already in another form. Remove that entry, or write it with the repository's whole URL."

@@ -1,5 +1,6 @@
 #!/bin/sh
 # What follows the driver's packages, whether they are the node's first or replace others.
+. ./added-lines.sh
 . ./apt.sh
 . ../../facts/driver-module.sh
 
@@ -51,6 +52,7 @@ explain_build() {
 # set_up_driver "KERNEL..." BLACKLIST "SERVICE..." ours|"": only for our driver does `destroy` disable the services.
 set_up_driver() {
   record old-initramfs
+  keep_added_lines "$BLACKLIST" "$DROP_IN"
   printf '%s' "$2" | write_file "$BLACKLIST"
   if has update-initramfs; then
     # nouveau is loaded from the initramfs, which has its own copy of modprobe.d.

@@ -1,21 +1,8 @@
 #!/bin/sh
-# The profile and the loader's file are gpunode's, and are written anew. Lines that the owner has added to them move
-# to a file beside each, where they still take effect, and lose to the generation's.
+# The owner's lines in the profile and the loader's file. Each moves to a file that loses to the generation's.
+. ./added-lines.sh
 . ./environment-block.sh
 . ./take-over.sh
-
-NEWLINE='
-'
-
-# move_lines FROM TO LINES
-move_lines() {
-  [ -n "$3" ] || return 0
-  kept=$(cat "$2" 2>/dev/null || true)
-  case "$NEWLINE$kept$NEWLINE" in *"$NEWLINE$3$NEWLINE"*) return 0 ;; esac
-  [ -f "$2" ] || cp -p "$1" "$2.new~"
-  printf '%s\n%s\n' "${kept:-# These lines were found in ${1##*/}. This file is yours.}" "$3" | write_file "$2"
-  note "moved your lines in $1 to $2"
-}
 
 keep_owners_lines() {
   if [ -f "$LOADER" ]; then

@@ -1,5 +1,6 @@
 #!/bin/sh
 # Removes the packages in the ledger, but for those that something of the owner's has come to need.
+. ./added-lines.sh
 . ./apt.sh
 . ./cuda-link.sh
 . ./machine-marks.sh
@@ -32,6 +33,8 @@ elif [ -n "$link_before" ] && [ "$(readlink "$LINK")" != "$link_before" ] && (cd
   write_link "$link_before" "$LINK"
 fi
 
+keep_added_lines "$PINS" /etc/apt/preferences.d/zz-gpunode-repository.pref /etc/apt/sources.list.d/gpunode-cuda.list \
+  /etc/modprobe.d/gpunode-nouveau.conf /etc/systemd/system/*.service.d/gpunode.conf
 [ ! -f "$STATE/installed-files" ] || xargs -r -d '\n' rm -f <"$STATE/installed-files"
 if [ -f "$STATE/backup/key" ] && [ -e "$(cat "$STATE/backup/key-file")" ]; then
   write_file "$(cat "$STATE/backup/key-file")" <"$STATE/backup/key"

@@ -1,6 +1,7 @@
 // A switch among the owner's lines, judged by what the real pam_env gives a user, and a switch that loses its power.
 import fs from "node:fs";
 import path from "node:path";
+import { remove } from "../../node/remove";
 import { loadScript } from "../../node/script";
 import { stage } from "../../node/stage";
 import { verifyCurrent } from "../../node/verify-current";
@@ -193,5 +194,19 @@ describeLab("a switch", () => {
     expect(await sh("grep -v '^#' /etc/profile.d/zz* /etc/ld.so.conf.d/000[01]* -h")).toBe(
       "for it in 3; do export PROFILE=$it\ndone\n/site",
     );
+  });
+
+  test("destroy keeps what the owner added to gpunode's files of apt, in a form that apt obeys", async () => {
+    await sh(`cd /etc/apt; echo '# ask Bob first' >>sources.list.d/gpunode-cuda.list; cd preferences.d
+      printf 'Package: sed\\nPin: version *\\nPin-Priority: 601\\n' >>00-gpunode.pref
+      printf '\\nPackage: tar\\nPin: version *\\nPin-Priority: 602\\n' >>zz-gpunode-repository.pref`);
+    const planned = await plan({ environment: "keep" });
+    await remove(pool.get(planned.node.address), optionsOf(planned));
+    expect(await sh("apt-cache policy sed tar | awk '/[*]/ { print $NF }'")).toBe("601\n602");
+    expect(
+      await sh(
+        "cd /etc/apt; ls preferences.d; grep -rh -e Bob -e ^Package: sources.list.d preferences.d | sort",
+      ),
+    ).toBe("00-local.pref\nzz-local.pref\n# ask Bob first\nPackage: sed\nPackage: tar");
   });
 });
