@@ -43,7 +43,8 @@ is_folder() { [ -d "$1" ] && [ ! -L "$1" ]; }
 # move_inner_links FROM TO: changes the start of their targets.
 move_inner_links() {
   while IFS= read -r inner; do
-    rm -f "$inner.new~"
+    # Not `rm -f`, which fails while the place set aside is still a link to itself.
+    [ ! -L "$inner.new~" ] || rm "$inner.new~"
     target=$(readlink "$inner") || continue
     case $target in "$1"/*)
       ln -sfn "$2${target#"$1"}" "$inner.new~"
