@@ -13,3 +13,12 @@ hold_alternatives() {
     update-alternatives --set "$group" "$value"
   done
 }
+
+# release_alternatives PATTERN: gives back the automatic mode wherever that would choose the same.
+release_alternatives() {
+  for group in $(update-alternatives --get-selections 2>/dev/null | awk -v name="^($1)\$" '$1 ~ name { print $1 }'); do
+    recorded "was-auto-$group" && [ "$(alternative "$group" Best)" = "$(alternative "$group" Value)" ] || continue
+    update-alternatives --quiet --auto "$group"
+    rm "$STATE/records/was-auto-$group"
+  done
+}

@@ -1,7 +1,12 @@
 #!/bin/sh
 # install-packages.sh PACKAGE...
+. ./alternatives.sh
 . ./apt.sh
 
+# OpenBLAS would become the BLAS of every program on the node.
+blas='lib(blas|lapack|openblas).*'
+hold_alternatives "$blas"
+trap 'release_alternatives "$blas"' EXIT
 apt_install no-driver "$@"
 # shellcheck disable=SC2086
 pin_installed $pinned

@@ -102,6 +102,32 @@ describeLab("staging", () => {
     ).toMatch(/^\/usr\/local\/cuda-12\.8\//);
   });
 
+  test("the owner's programs keep their BLAS, and OpenBLAS in another version is unpacked", async () => {
+    const blas = "readlink -e /usr/lib/x86_64-linux-gnu/lib*blas.so.3; dpkg-query -W 'libopenblas0*' || true";
+    const modes = "update-alternatives --get-selections | grep blas";
+    await ownersInstall("bare", "libblas3");
+    const before = await sh("bare", modes);
+    const wanted = { cuda: "12.8", openblas: "distribution" };
+    await converge(pool, await plan("bare", wanted));
+    expect(await sh("bare", blas)).toMatch(/^\S+\/blas\/libblas\.so\.3.*libopenblas0-pthread:amd64\s+0\.3/s);
+    await destroy(await plan("bare", wanted));
+    expect(await sh("bare", modes)).toBe(before);
+
+    await ownersInstall("bare", "libopenblas0-pthread");
+    await sh(
+      "bare",
+      `sed -i '/^Package: libopenblas0-pthread$/,/^$/s/^Version: .*/Version: 0.3.1-1/' /var/lib/dpkg/status`,
+    );
+    const older = await sh("bare", blas);
+    expect(older).toContain("0.3.1-1");
+    await converge(pool, await plan("bare", wanted));
+    expect(await sh("bare", blas)).toBe(older);
+    const program = `echo '#include <cblas.h>
+      int main() { double x = 3; return cblas_ddot(1, &x, 1, &x, 1); }' >dot.c
+      gcc -I$CUDA_HOME/include -L$CUDA_HOME/lib64 dot.c -lopenblas -o dot && ./dot`;
+    expect(await lab.node("bare").ssh(program)).toMatchObject({ code: 9, stderr: "" });
+  });
+
   const pasts: Record<string, () => Promise<unknown>> = {
     // An earlier release of the same series, from NVIDIA's packages.
     packaged: async () => {

@@ -37,6 +37,7 @@ restore() {
   if (cd "$site/nvidia" && dpkg -i "${packages[@]/%/.deb}" >"$site/restore.log" 2>&1); then
     [ "${#held[@]}" = 0 ] || apt-mark hold "${held[@]}" >/dev/null
   else
+    tail -n 20 "$site/restore.log" >&2
     fail "The packages could not be installed again. They are in $site/nvidia, and the log is $site/restore.log."
   fi
   if [ -d "$site/sources" ]; then

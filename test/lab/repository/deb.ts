@@ -12,8 +12,6 @@ export interface Package {
   conflicts?: string[];
   replaces?: string[];
   files?: Tree;
-  /** Set where its files in /etc are ordinary files, as those of NVIDIA's toolkits are. */
-  noConffiles?: true;
   /** Commands run when the package is configured. */
   postinst?: string;
   /** Commands run before the package is removed or upgraded. */
@@ -61,15 +59,12 @@ function controlFiles(pkg: Package): Tree {
   if (pkg.postrm)
     tree["DEBIAN/postrm"] = script(`case $1 in remove | purge) ;; *) exit 0 ;; esac\n${pkg.postrm}`);
   // The toolkit's packages have no trigger: some run ldconfig themselves, and the rest rely on that.
-  if (
-    names.some((it) => /\.so\.|ld\.so\.conf/.test(it) && !it.startsWith("usr/local/")) &&
-    !pkg.noConffiles
-  ) {
+  const needsCache = names.some((it) => /\.so\.|ld\.so\.conf/.test(it) && !it.startsWith("usr/local/"));
+  if (needsCache && !pkg.postinst?.endsWith("ldconfig")) {
     tree["DEBIAN/triggers"] = { text: "activate-noawait ldconfig\n" };
   }
   const conffiles = names.filter((it) => it.startsWith("etc/"));
-  if (conffiles.length && !pkg.noConffiles)
-    tree["DEBIAN/conffiles"] = { text: conffiles.map((it) => `/${it}\n`).join("") };
+  if (conffiles.length) tree["DEBIAN/conffiles"] = { text: conffiles.map((it) => `/${it}\n`).join("") };
   return tree;
 }
 

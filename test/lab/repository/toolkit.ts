@@ -39,13 +39,7 @@ export function toolkitTree(toolkit: Toolkit): Tree {
 
 function configPackages(series: string, version: string, arch: string): Package[] {
   const major = majorOf(series);
-  const common = {
-    version,
-    architecture: "all",
-    noConffiles: true,
-    postinst: "ldconfig",
-    postrm: "ldconfig",
-  } as const;
+  const common = { version, architecture: "all", postinst: "ldconfig", postrm: "ldconfig" } as const;
   const loader = (file: string, link: string): Tree => ({
     [`etc/ld.so.conf.d/${file}.conf`]: { text: `/usr/local/${link}/${targetOf(arch)}/lib\n` },
   });
@@ -82,7 +76,6 @@ function cufilePackage(series: string, version: string, arch: string, depends: s
     name: `libcufile-${suffix}`,
     version,
     depends,
-    noConffiles: true,
     files: {
       [`etc/ld.so.conf.d/gds-${suffix}.conf`]: { text: `${home}/${targetOf(arch)}/lib\n` },
       [settings.slice(1)]: { text: "{}\n" },
