@@ -25,14 +25,10 @@ loaded_modules() {
   for module in $MODULES; do [ ! -d "/sys/module/$module" ] || echo "$module"; done
 }
 
-# The processes that have a device file open or mapped, but for the daemons of $SERVICES.
 gpu_users() {
-  device_holders | while read -r pid; do
-    program=$(cat "/proc/$pid/comm" 2>/dev/null) || continue
-    case $program in
-      nvidia-persiste* | nv-fabricmanage* | nv-hostengine | dcgm-exporter | nvidia-imex | nvidia-powerd) ;;
-      *) printf ' %s (pid %s)' "$program" "$pid" ;;
-    esac
+  for pid in $(driver_users); do
+    # nvidia-smi also lists the processes of other PID namespaces.
+    printf ' %s (pid %s)' "$(cat "/proc/$pid/comm" 2>/dev/null || echo 'a process')" "$pid"
   done
 }
 

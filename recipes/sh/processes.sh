@@ -24,15 +24,15 @@ computing_processes() {
 
 # The ids of the processes that use the driver, but for NVIDIA's own daemons, which go with it.
 driver_users() {
-  {
-    for pid in $(device_holders); do
-      case $(cat "/proc/$pid/comm" 2>/dev/null) in
-        '' | nvidia-persiste* | nv-fabricmanage* | nv-hostengine | dcgm-exporter | nvidia-imex | nvidia-powerd) ;;
-        *) echo "$pid" ;;
-      esac
-    done
-    computing_processes | cut -d, -f1
-  } | sort -un
+  computing=$(computing_processes | cut -d, -f1)
+  for pid in $(printf '%s\n' "$(device_holders)" "$computing" | sort -un); do
+    case $(cat "/proc/$pid/comm" 2>/dev/null) in
+      nvidia-persiste* | nv-fabricmanage* | nv-hostengine | dcgm-exporter | nvidia-imex | nvidia-powerd) ;;
+      # It has ended, unless it is in another PID namespace.
+      '') printf '%s\n' "$computing" | grep -x "$pid" || true ;;
+      *) echo "$pid" ;;
+    esac
+  done
 }
 
 # Prints "PID PARENT SESSION START" for each process. A name in stat may hold spaces and brackets.
