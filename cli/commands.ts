@@ -153,7 +153,10 @@ export function declare(program: Command, finished: (code: number) => void): voi
   engine("rollback", "undo the last change of generation, with no download or build").addOption(
     allowDowngrade,
   );
-  online("verify", "prove the current stack on each GPU");
+  online("verify", "prove the current stack on each GPU").option(
+    "--accept-gpu <addresses>",
+    "on one node, accept that these GPUs were taken out or given up: a comma list of PCI addresses",
+  );
   anyHosts("audit", "find drift and trouble ahead; reads only, and needs no root")
     .addOption(
       new Option("--fail-on <severity>", "the least that gives exit code 1")

@@ -1,7 +1,8 @@
 import type { Verification } from "../node/verdict";
-import { verifyCurrent } from "../node/verify-current";
+import { verifyNode } from "../node/verify-current";
 import type { PlannedNode } from "../plan/plan";
 import { isNodeFailure } from "../ssh/connection";
+import { acceptOnNode } from "./accept-gpu";
 import { includedNodes, openSession, type Session, type SessionFlags } from "./session";
 import { isGood, verificationText } from "./show-verification";
 import { tally, tallyText, withSkipped } from "./tally";
@@ -14,11 +15,12 @@ interface Result {
   message?: string;
 }
 
-async function verifyNode({ pool }: Session, { name, address, hold }: PlannedNode): Promise<Result> {
+async function resultOf({ pool, output }: Session, { name, address, hold }: PlannedNode): Promise<Result> {
   // A hold often means that a long job has the cards.
   if (hold !== undefined) return { name, status: "held", message: hold };
   try {
-    const result = await verifyCurrent(pool.get(address));
+    const { unrecorded, ...result } = await verifyNode(pool.get(address));
+    if (unrecorded !== undefined) output.note(`${name}: warning: ${unrecorded}`);
     return { name, status: result.verification.status, ...result };
   } catch (error) {
     if (!isNodeFailure(error)) throw error;
@@ -26,10 +28,11 @@ async function verifyNode({ pool }: Session, { name, address, hold }: PlannedNod
   }
 }
 
-export async function run(_args: string[], flags: SessionFlags): Promise<number> {
+export async function run(_args: string[], flags: SessionFlags & { acceptGpu?: string }): Promise<number> {
   const session = openSession(flags);
   const { output } = session;
-  const results = await Promise.all(includedNodes(session).map((it) => verifyNode(session, it)));
+  if (flags.acceptGpu !== undefined) await acceptOnNode(session, flags.acceptGpu);
+  const results = await Promise.all(includedNodes(session).map((it) => resultOf(session, it)));
   for (const { name, status, generation, verification, message } of results) {
     output.say([name, status.replace("-", " "), generation ?? message].filter(Boolean).join(": "));
     if (verification) output.say(verificationText(verification));

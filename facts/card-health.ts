@@ -21,8 +21,6 @@ export interface CardHealth {
   listed: string[];
   /** What nvidia-smi said that was no card's row. */
   smiMessages: string[];
-  /** The cards that were there when a generation was last proved, by its id. */
-  proved: Map<string, string[]>;
   /** Absent where no log could be read. */
   events?: (GpuEvent & { count: number })[];
   /** Whether a log that was read goes back to the boot. */
@@ -83,7 +81,6 @@ export function readCardHealth(lines: TaggedLines): CardHealth {
       0,
       16,
     ),
-    proved: new Map(lines.words("proof").map(([id = "", , , cards]) => [id, cards ? cards.split(",") : []])),
     events: readEvents(lines),
     isLogWhole: lines.words("kernel-log").some(([, extent]) => extent !== "partial"),
     memory: readMemory(lines.all("memory")),

@@ -3,11 +3,7 @@
 # shellcheck disable=SC2154
 at "the driver's health"
 
-# A container has no kernel of its own, and sees cards that it was not given.
-if [ -e /.dockerenv ] || [ -e /run/.containerenv ] || [ -e /run/systemd/container ] ||
-  { [ -z "$next" ] && [ ! -d "/lib/modules/$running" ]; }; then
-  say "health container"
-fi
+is_container && say "health container"
 has modinfo && say "health modinfo"
 has nv-fabricmanager && say "health fabric-manager"
 for place in /var/lib/dkms/nvidia*/[0-9]*; do

@@ -26,6 +26,13 @@ export interface InstalledToolkit {
   isOurs?: true;
 }
 
+/** A file in /usr/local/cuda-X.Y that is not as its package installed it. */
+export interface PackageFile {
+  package: string;
+  path: string;
+  state: "missing" | "changed";
+}
+
 export interface Disk {
   /** Equal for folders on one filesystem. */
   mount: string;
@@ -66,6 +73,8 @@ export interface Facts extends AptFacts, EnvironmentFacts, GenerationsFacts {
   ownersFolders?: string[];
   /** The packages that gpunode installed, and may remove. */
   ownPackages?: string[];
+  /** The first few of each such package. */
+  damagedPackageFiles?: PackageFile[];
   /** The real path of each folder that the probe was asked to look in. */
   realPaths: Record<string, string>;
   /** The real path of /usr/local/cuda. */

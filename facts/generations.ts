@@ -7,8 +7,8 @@ export interface GenerationFacts {
   parts: Record<string, "whole" | "damaged">;
   /** Whether it has a manifest, which is written last. */
   sealed: boolean;
-  /** The last verification that `up` recorded, and the driver and cards that it saw. */
-  proof?: { status: string; subject: string };
+  /** The last verification that was recorded, and the driver and cards that it saw. */
+  proof?: { status: string; subject: string; busIds?: string[] };
   /** Its manifest, parsed but not checked. */
   manifest?: unknown;
   /** When it was last built or proved, in seconds by the node's clock. */
@@ -46,14 +46,15 @@ function readEach(lines: TaggedLines): Record<string, GenerationFacts> {
   const users = lines.byFirstWord("used");
   const states = new Map(lines.all("generation").map(firstWord));
   const entries = [...states].map(([id, state]): [string, GenerationFacts] => {
-    const [status, subject] = proofs.words(id)[0] ?? [];
+    const [status, subject, cards] = proofs.words(id)[0] ?? [];
     const usedBy = users.all(id).map(Number);
     return [
       id,
       {
         sealed: state === "sealed",
         parts: recordOf(parts.words(id).map(([name = "", it]) => [name, it === "whole" ? it : "damaged"])),
-        proof: status && subject ? { status, subject } : undefined,
+        proof:
+          status && subject ? { status, subject, busIds: cards ? cards.split(",") : undefined } : undefined,
         manifest: parseManifest(manifests.first(id)),
         touched: touches
           .all(id)

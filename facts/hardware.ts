@@ -103,6 +103,7 @@ export function readDriver(lines: TaggedLines): DriverFacts {
     ...smiState(lines),
     unpackaged: lines.all("unpackaged").find((path) => !path.includes("/compat/")),
     uninstaller: lines.first("uninstaller"),
+    lacks: lines.all("driver-lacks"),
   };
 }
 

@@ -32,9 +32,11 @@ module_field() {
     license:*) license=${1#license:} license=${license#"${license%%[! ]*}"} ;;
   esac
 }
+kernels_with_module=
 say_kernel() {
   [ -d "/lib/modules/$1/build" ] && say "headers $1"
   read_driver_module "$1" || return
+  kernels_with_module="$kernels_with_module $1"
   version='' license=''
   each_line "$module_info" module_field
   say "module $1 $version $license"
@@ -63,6 +65,8 @@ loader_cache=$(ldconfig -p)
 libcuda='' libraries='' cached=''
 note_libcuda() {
   at "$1"
+  # The cache outlives a file that was deleted by hand.
+  [ -e "$1" ] || return
   # As a rule it leads to the module's own version, which takes no process to confirm.
   # shellcheck disable=SC3013
   if real_path "${1%/*}" && real=$real/libcuda.so.${version:-} && [ "$1" -ef "$real" ] && [ ! -L "$real" ] ||

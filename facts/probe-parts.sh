@@ -8,9 +8,11 @@
 . ./probe-keyrings.sh
 . ./probe-sources.sh
 . ./probe-driver.sh
+. ./probe-driver-files.sh
 . ./probe-smi.sh
 . ./probe-toolkits.sh
 . ./probe-owner.sh
 . ./probe-generations.sh
 . ./probe-listings.sh
+. ./probe-package-files.sh
 . ./probe-libraries.sh

@@ -5,7 +5,7 @@ import type { Facts } from "./facts";
 import { readGenerations } from "./generations";
 import { readDriver, readGpus, readNvSwitch, readSecureBoot } from "./hardware";
 import { assigned, firstWord, recordOf, TaggedLines } from "./tagged-lines";
-import { readToolkits } from "./toolkits";
+import { readPackageFiles, readToolkits } from "./toolkits";
 
 function readFiles(lines: TaggedLines, tag: string): Record<string, string> {
   const files = new Map<string, string>();
@@ -64,6 +64,7 @@ export function parseProbe(output: string | TaggedLines): Facts | undefined {
     packageManager: (["dpkg", "rpm"] as const).find((it) => it === lines.first("package-manager")),
     packagesUnread: lines.first("packages-unread") === "yes" || undefined,
     ...readToolkits(lines, packages),
+    damagedPackageFiles: readPackageFiles(lines),
     realPaths: recordOf(
       lines
         .all("real")

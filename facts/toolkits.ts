@@ -1,5 +1,5 @@
 // The toolkits outside the generations, and whose they are.
-import type { Facts, InstalledToolkit } from "./facts";
+import type { Facts, InstalledToolkit, PackageFile } from "./facts";
 import type { TaggedLines } from "./tagged-lines";
 
 /** Whether gpunode installed the toolkit in this folder. A package that the owner has added to it does not change that. */
@@ -30,4 +30,16 @@ export function readToolkits(
     });
   const ownersFolders = lines.all("toolkit-folder").filter((it) => !isOurs(it, packages, ownPackages));
   return { toolkits, ownersFolders, ownPackages };
+}
+
+export function readPackageFiles(lines: TaggedLines): PackageFile[] {
+  return lines.words("package-file").map(([name = "", state, ...path]) => ({
+    package: name,
+    path: path.join(" "),
+    state: state === "missing" ? state : "changed",
+  }));
+}
+
+export function describePackageFile(file: PackageFile): string {
+  return `${file.path}, of the package ${file.package}, is ${file.state}`;
 }

@@ -74,7 +74,7 @@ async function goBack(node: HeldNode): Promise<string> {
   const back = `The node is back on driver ${facts.driver.loaded ?? facts.driver.library}`;
   if (facts.current === undefined) return `${back}.`;
   options.progress(`verify ${facts.current} again`);
-  const { verification } = await verifyCurrent(connection);
+  const { verification } = await verifyCurrent(connection, facts);
   if (verification.status !== "failed") return `${back} and ${facts.current}: ${verification.status}.`;
   throw new NodeError(`${back}, but ${facts.current} fails verification.\n${failures(verification)}`);
 }

@@ -1,7 +1,9 @@
 // What, in a node's facts alone, would make a change fail or do harm.
 import type { BeatenPin } from "../facts/apt";
+import { describeLostDriverFiles, isDriverBroken, lostDriverFilesFix } from "../facts/driver-files";
 import type { Facts } from "../facts/facts";
 import { installedDriver } from "../facts/hardware";
+import { otherRevisions } from "../recipes/driver";
 import { driverChange, unfinishedChange } from "../recipes/driver-change";
 import { describeBeaten, isInstalled } from "../recipes/packages";
 import type { Stack } from "../recipes/stack";
@@ -77,6 +79,11 @@ function driverObstacles(stack: Stack, facts: Facts): Obstacle[] {
       `Driver ${loaded} is loaded, but its library is ${library}, so no CUDA program can start.`,
       "Reboot the node to load the newer driver.",
     );
+  }
+  // A change needs a whole driver to go back to, and the owner's own packages are not gpunode's to complete.
+  const isOwners = !wanted || (!facts.records.includes("driver") && otherRevisions(wanted, facts).length > 0);
+  if (isDriverBroken(facts) && (change || isOwners)) {
+    return obstacle(describeLostDriverFiles(facts) ?? "", lostDriverFilesFix(facts));
   }
   if (change && (stack.driverOnly || facts.driver.unpackaged)) {
     return obstacle(

@@ -1,12 +1,14 @@
 import { seriesOf } from "../catalog/version";
 import type { Facts } from "../facts/facts";
+import { acceptedGpus, type KnownGpu, knownGpusText } from "../facts/known-gpus";
 import { generationId, generationsFolder, type Stack } from "../recipes/stack";
 import { proofSubject } from "../recipes/verification";
 import type { Connection } from "../ssh/connection";
 import { NodeError } from "./outcome";
 import { presentable } from "./presentable";
+import { rememberGpus } from "./remember-gpus";
 import { loadScript } from "./script";
-import type { Verification } from "./verdict";
+import { overallStatus, type Verification } from "./verdict";
 import { verifyGeneration } from "./verify";
 import { type CheckedApp, verifyApps } from "./verify-apps";
 
@@ -30,20 +32,37 @@ export async function verifyStack(
     openblas: stack.openblas?.version,
     gpus: facts.gpus,
   });
-  return verifyApps(connection, generationPath, stack.apps ?? [], facts, base);
+  // The apps are checked on the other GPUs, although one that was given up fails.
+  const givenUp = acceptedGpus(facts).map((it) => it.busId);
+  const status = overallStatus(
+    base.gpus.filter((it) => !givenUp.includes(it.busId)),
+    base.problems,
+  );
+  return verifyApps(connection, generationPath, stack.apps ?? [], facts, { ...base, status });
 }
 
-/** Verifies, and notes the result on the node, where the next probe finds it. */
-export async function prove(connection: Connection, stack: Stack, facts: Facts): Promise<Verification> {
-  const verification = await verifyStack(connection, generationId(stack), stack, facts);
-  // An audit tells from these that a card has gone.
+/** Notes the GPUs, and the result of a generation's verification, on the node, where the next probe finds them. */
+export async function recordProof(
+  connection: Connection,
+  facts: Facts,
+  known: KnownGpu[],
+  result?: { id: string; status: Verification["status"] },
+): Promise<void> {
   const cards = facts.gpus.map((it) => it.busId).join(",");
+  const proof = result ? [result.id, `${result.status} ${proofSubject(facts)} ${cards}`] : [];
   const { code, stderr } = await connection.run(loadScript("node/sh/record-proof.sh"), {
-    args: [generationId(stack), `${verification.status} ${proofSubject(facts)} ${cards}`],
+    args: [knownGpusText(known), ...proof],
     sudo: true,
   });
   if (code !== 0)
     throw new NodeError(`The result could not be noted on the node: ${presentable(stderr).trim()}`);
+}
+
+/** Verifies, and notes the result on the node. */
+export async function prove(connection: Connection, stack: Stack, facts: Facts): Promise<Verification> {
+  const id = generationId(stack);
+  const { verification, known } = rememberGpus(await verifyStack(connection, id, stack, facts), facts);
+  await recordProof(connection, facts, known, { id, status: verification.status });
   return verification;
 }
 

@@ -1,3 +1,4 @@
+import { describeMissing, missingGpus } from "../facts/known-gpus";
 import { differences, steps } from "../recipes";
 import { loadedDriver } from "../recipes/driver";
 import { isProvableNow } from "../recipes/driver-change";
@@ -12,6 +13,7 @@ import { JobRunner } from "./job";
 import { loadDriver } from "./load-driver";
 import { obstacles } from "./obstacles";
 import { type ApplyOptions, failIfStillDiffers, NodeError, type Outcome } from "./outcome";
+import { presentable } from "./presentable";
 import { probe } from "./probe";
 import { failures, prove } from "./prove";
 
@@ -52,7 +54,12 @@ export async function stage(connection: Connection, stack: Stack, options: Apply
       }
 
       const changed = work.length > 0 || needsLoading || isUndone;
-      if (!isProvableNow(stack, facts)) return { status: "done", changed };
+      if (!isProvableNow(stack, facts)) {
+        // The node would be drained for a driver that is sure to fail verification.
+        const [gone] = missingGpus(facts);
+        if (gone) throw new NodeError(`${presentable(describeMissing(gone))}\n  The driver was not changed.`);
+        return { status: "done", changed };
+      }
 
       options.progress("verify the generation on each GPU");
       const verification = await prove(connection, stack, facts);

@@ -32,6 +32,8 @@ export interface GpuVerdict {
   computeCapability?: string;
   status: "passed" | "failed" | "not-tested";
   detail: string;
+  /** It failed for a cause in the node, the login or the generation, so this says nothing of the GPU itself. */
+  isNodesFault?: true;
 }
 
 export interface Verification {
@@ -44,7 +46,7 @@ export interface Verification {
   problems: string[];
 }
 
-type Outcome = Pick<GpuVerdict, "status" | "detail">;
+type Outcome = Pick<GpuVerdict, "status" | "detail" | "isNodesFault">;
 
 const titles = new Map([
   ["kernel", "the kernel"],
@@ -56,6 +58,7 @@ const titles = new Map([
 ]);
 const title = (name: string): string => titles.get(name) ?? "CUDA";
 const failed = (detail: string): Outcome => ({ status: "failed", detail });
+const blocked = (detail: string): Outcome => ({ status: "failed", detail, isNodesFault: true });
 const notTested = (detail: string): Outcome => ({ status: "not-tested", detail });
 const isMigInstance = (gpu: { name: string }): boolean => / MIG \d/.test(gpu.name);
 const rebuild = "Run `gpunode up` to mend the generation. If that does not help, `gpunode destroy` first.";
@@ -115,12 +118,12 @@ function judgeCheck(check: GpuCheck & Exit, capability: string, expected: Expect
   const { architecture, failure } = check;
   const fix = `Build the generation with code for sm_${smOf(capability)}: run \`gpunode up\`.`;
   if (failure?.kind === "no-image") {
-    return failed(
+    return blocked(
       `Wrong architecture: no code for compute capability ${capability} (error ${failure.code}). ${fix}`,
     );
   }
   if (architecture !== undefined && parseInt(architecture) !== parseInt(capability)) {
-    return failed(
+    return blocked(
       `Wrong architecture: this ${capability} card ran only PTX made for ${architecture}. ${fix}`,
     );
   }
@@ -139,15 +142,15 @@ function judgeCheck(check: GpuCheck & Exit, capability: string, expected: Expect
 
 function judgeUnseen(gpu: ExpectedGpu, run: VerifyRun): Outcome {
   if (gpu.boundTo !== undefined && gpu.boundTo !== "nvidia") {
-    return failed(`Held by ${gpu.boundTo}, not by NVIDIA's driver. Run \`gpunode up\` and allow a reboot.`);
+    return blocked(`Held by ${gpu.boundTo}, not by NVIDIA's driver. Run \`gpunode up\` and allow a reboot.`);
   }
   if (run.node?.count === undefined && run.node?.failure?.kind !== "no-device") {
-    return failed("CUDA did not start on this node.");
+    return blocked("CUDA did not start on this node.");
   }
   if (run.visibleDevices !== undefined)
-    return failed(`Hidden from CUDA: ${describeHidden(run.visibleDevices)}`);
+    return blocked(`Hidden from CUDA: ${describeHidden(run.visibleDevices)}`);
   if (run.deviceQuery?.gpus.some(isMigInstance)) return notTested(behindMig);
-  return failed(unseen);
+  return run.node?.failure ? blocked(unseen) : failed(unseen);
 }
 
 function judgeGpu(gpu: ExpectedGpu, expected: Expected, run: VerifyRun): GpuVerdict {
@@ -158,11 +161,12 @@ function judgeGpu(gpu: ExpectedGpu, expected: Expected, run: VerifyRun): GpuVerd
     const setAside = whySetAside({ ...gpu, mig: gpu.mig || (queried && isMigInstance(queried)) });
     if (setAside) return notTested(setAside);
     if (!queried && !check) return judgeUnseen(gpu, run);
-    if (!queried) return failed(`deviceQuery does not list it. ${rebuild}`);
+    if (!queried) return blocked(`deviceQuery does not list it. ${rebuild}`);
     if (check?.gpu) return judgeCheck(check, check.gpu.computeCapability, expected, run);
     const nameless = run.gpus.find((it) => !it.gpu) ?? run.node;
-    if (nameless?.failure) return failed(describeFailure(nameless.failure, run));
-    return failed(nameless ? describeExit("gpu-check", nameless) : `gpu-check did not run. ${rebuild}`);
+    const fault = nameless === run.node ? blocked : failed;
+    if (nameless?.failure) return fault(describeFailure(nameless.failure, run));
+    return fault(nameless ? describeExit("gpu-check", nameless) : `gpu-check did not run. ${rebuild}`);
   };
   const computeCapability = queried?.computeCapability ?? gpu.computeCapability;
   return { busId: gpu.busId, name: gpu.name, ...(computeCapability && { computeCapability }), ...outcome() };

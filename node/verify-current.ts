@@ -1,11 +1,23 @@
 import type { z } from "zod";
+import type { Facts } from "../facts/facts";
 import { damagedParts } from "../facts/generations";
+import { type KnownGpu, recordedGpus } from "../facts/known-gpus";
 import { loginProblems } from "../recipes/login-blocks";
 import { manifestToVerify } from "../recipes/manifest";
-import type { Connection } from "../ssh/connection";
+import { type Connection, SshError } from "../ssh/connection";
+import { driverFaults, gpuFaults, packageFaults } from "./faults";
+import { NodeError } from "./outcome";
 import { probe } from "./probe";
-import { verifyStack } from "./prove";
+import { recordProof, verifyStack } from "./prove";
+import { rememberGpus } from "./remember-gpus";
 import type { Verification } from "./verdict";
+
+export interface CurrentVerification {
+  generation?: string;
+  verification: Verification;
+  /** Why the node has no record of a result that changes what it knew. */
+  unrecorded?: string;
+}
 
 function parseManifest(text: string): z.infer<typeof manifestToVerify> | undefined {
   try {
@@ -15,31 +27,55 @@ function parseManifest(text: string): z.infer<typeof manifestToVerify> | undefin
   }
 }
 
-/** Proves what the node runs now, by its own manifest: it needs no lock, no root and no repository. */
-export async function verifyCurrent(
-  connection: Connection,
-): Promise<{ generation?: string; verification: Verification }> {
-  const facts = await probe(connection);
+function withProblems(verification: Verification, more: string[]): Verification {
+  if (more.length === 0) return verification;
+  return { ...verification, status: "failed", problems: [...verification.problems, ...more] };
+}
+
+const essence = (gpus: KnownGpu[]): string =>
+  gpus.map(({ busId, failure }) => `${busId} ${failure !== undefined}`).join();
+
+/**
+ * Proves what the node runs now, by its own manifest: it needs no lock and no repository. It needs root only to
+ * record a failure or the end of one, and a login that may not do that still gets its answer.
+ */
+export async function verifyCurrent(connection: Connection, facts: Facts): Promise<CurrentVerification> {
   const { current } = facts;
   const manifest = parseManifest((await connection.run("cat /opt/gpunode/current/manifest.json")).stdout);
   if (current === undefined || manifest === undefined) {
-    const problems = ["The node has no whole generation that is current. Run `gpunode up`."];
+    const problems = [
+      "The node has no whole generation that is current. Run `gpunode up`.",
+      ...gpuFaults(facts),
+    ];
     return { verification: { status: "failed", deviceQuery: null, gpus: [], problems } };
   }
-  const verification = await verifyStack(connection, current, manifest, facts);
-  const problems = damagedParts(facts, current).map(
+  const damage = damagedParts(facts, current).map(
     (part) => `Files of the generation's ${part} are missing or changed. \`gpunode up\` puts them back.`,
   );
-  problems.push(...loginProblems(facts));
-  const damage = problems.length > 0 && {
-    status: "failed" as const,
-    problems: [...verification.problems, ...problems],
-  };
-  if (damage || verification.status === "failed") {
-    // So that the next `up` does not rely on the old proof. A login that may not do this still gets its answer.
-    await connection.run('rm -f "$1" || sudo -n rm -f "$1"', {
-      args: [`/var/lib/gpunode/proofs/${current}`],
-    });
+  const seen = withProblems(await verifyStack(connection, current, manifest, facts), damage);
+  const { verification, known } = rememberGpus(seen, facts);
+  const result = { generation: current, verification };
+  // A run that only found GPUs busy does not take back a proof.
+  const isNews =
+    [verification.status, facts.generations[current]?.proof?.status].includes("failed") ||
+    essence(known) !== essence(recordedGpus(facts));
+  try {
+    if (isNews) await recordProof(connection, facts, known, { id: current, status: verification.status });
+    return result;
+  } catch (error) {
+    if (!(error instanceof NodeError || (error instanceof SshError && error.kind === "sudo"))) throw error;
+    return { ...result, unrecorded: `\`audit\` and \`plan\` will not know of this result. ${error.message}` };
   }
-  return { generation: current, verification: { ...verification, ...damage } };
+}
+
+/** As `verifyCurrent`, and what is broken outside the generation. The facts show that each time, so it needs no record. */
+export async function verifyNode(connection: Connection): Promise<CurrentVerification> {
+  const facts = await probe(connection);
+  const result = await verifyCurrent(connection, facts);
+  const faults = [
+    ...driverFaults(facts, facts.records.includes("driver")),
+    ...packageFaults(facts),
+    ...loginProblems(facts),
+  ];
+  return { ...result, verification: withProblems(result.verification, faults) };
 }

@@ -1,4 +1,5 @@
 import type { Facts } from "../facts/facts";
+import { driverFaults } from "../node/faults";
 import { otherRevisions } from "../recipes/driver";
 import { driverChange, unfinishedChange } from "../recipes/driver-change";
 import type { Stack } from "../recipes/stack";
@@ -23,7 +24,9 @@ function bareKernel(stack: Stack, facts: Facts): string[] {
   ];
 }
 
-/** What the plan will leave undone about the driver, to keep the node whole. */
+/** What the driver has lost, and what the plan will leave undone about it to keep the node whole. */
 export function driverWarnings(stack: Stack, facts: Facts): string[] {
-  return [...keptRevision(stack, facts), ...bareKernel(stack, facts)];
+  const isChanging = driverChange(stack, facts) ?? unfinishedChange(facts);
+  const lost = isChanging ? [] : driverFaults(facts, stack.driver !== undefined);
+  return [...lost, ...keptRevision(stack, facts), ...bareKernel(stack, facts)];
 }

@@ -1,6 +1,7 @@
 import { tryResolve, resolve } from "../catalog/resolve";
 import { compareVersions, matchesVersion, upstreamVersion } from "../catalog/version";
 import type { Wish } from "../catalog/wish";
+import { isDriverUninstalled } from "../facts/driver-files";
 import { needsFabricManager } from "../facts/fabric-manager";
 import type { Facts } from "../facts/facts";
 import { type DriverIdentity, isSameDriver, settledDriver, unfinishedChange } from "../recipes/driver-change";
@@ -127,7 +128,8 @@ export async function pinDriver(
   const { version } = settings.driver;
   const present = settledDriver(facts);
   const stays = present !== undefined && resolve(wish).driverKept;
-  if (stays && (version === "keep" || !facts.records.includes("driver"))) return undefined;
+  const isOwners = !facts.records.includes("driver") && !isDriverUninstalled(facts);
+  if (stays && (version === "keep" || isOwners)) return undefined;
   const name = driverWish(settings);
   const use = (pin: Pin<"driver">): Pin<"driver"> => book.use(target, "driver", name, pin);
   const locked = book.pins(target, "driver", name).filter((it) => it.fabricManager || !facts.nvswitch);

@@ -4,6 +4,7 @@ import { compareVersions } from "../catalog/version";
 import type { Card, Wish } from "../catalog/wish";
 import type { Facts, Gpu } from "../facts/facts";
 import { ownGpus } from "../facts/hardware";
+import { gpuFaults, packageFaults } from "../node/faults";
 import { contextOf } from "../recipes/apps/kinds";
 import { settledDriver, unfinishedChange } from "../recipes/driver-change";
 import type { Stack } from "../recipes/stack";
@@ -52,7 +53,11 @@ function wishOf({ settings, facts }: NodeContext): Wish {
       facts.gpus.length > 0
         ? "Every NVIDIA card is passed through to a virtual machine."
         : "There is no NVIDIA card on its PCI bus.";
-    throw new NodeRefusal("node", reason, "Check that this is the right host, or give it a `hold:`.");
+    throw new NodeRefusal(
+      "node",
+      [reason, ...gpuFaults(facts)].join(" "),
+      "Check that this is the right host, or give it a `hold:`.",
+    );
   }
   return {
     cards: ownGpus(facts).map((gpu) => cardOf(gpu, facts)),
@@ -114,5 +119,6 @@ export async function resolveStack(context: NodeContext, settleDriver = pinDrive
   // An audit reports what it finds, and refuses nothing.
   if (!context.trustsLock) refuseBlockedLogins(stack, facts);
   warnings.push(...shadowing(stack, facts), ...driverWarnings(stack, facts));
+  warnings.push(...gpuFaults(facts), ...packageFaults(facts));
   return stack;
 }

@@ -66,6 +66,11 @@ function restoreSteps(stack: Stack, facts: Facts): Step[] {
   return whole.flatMap((it) => it.steps(stack, facts));
 }
 
+/** Puts the toolkit in the generation, over what is there. */
+export function copyAgainSteps(stack: Stack, facts: Facts): Step[] {
+  return [...copySteps(stack, facts), ...restoreSteps(stack, facts)];
+}
+
 function deviceQueryDifferences(stack: Stack, facts: Facts): Mismatch[] {
   const suite = "demoSuite" in stack.cuda && stack.cuda.demoSuite;
   return suite ? partDifferences("device-query", "NVIDIA's deviceQuery", stack, facts) : [];
@@ -107,7 +112,7 @@ export const cuda: Recipe = {
     return [
       ...(installs.length > 0 ? [install] : []),
       ...mendSteps("cuda", pinned, stack, facts),
-      ...(isCopied ? [] : [...copySteps(stack, facts), ...restoreSteps(stack, facts)]),
+      ...(isCopied ? [] : copyAgainSteps(stack, facts)),
       ...deviceQuerySteps(stack, facts),
     ];
   },

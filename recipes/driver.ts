@@ -1,4 +1,5 @@
 import { upstreamVersion } from "../catalog/version";
+import { isDriverBroken, lostDriverFiles, lostUserSpace } from "../facts/driver-files";
 import { hasFabricService } from "../facts/fabric-manager";
 import type { Facts } from "../facts/facts";
 import { driverChange, isSameDriver, settledDriver, unfinishedChange } from "./driver-change";
@@ -6,7 +7,7 @@ import { isInstalled, packageDifferences } from "./packages";
 import type { Pin, PinnedPackage } from "./pins";
 import { compare, type Mismatch, type Recipe } from "./recipe";
 import type { Stack } from "./stack";
-import { packageArgument, type WantedPackage } from "./step";
+import { packageArgument, type Step, type WantedPackage } from "./step";
 
 const blacklistFile = "/etc/modprobe.d/gpunode-nouveau.conf";
 const blacklist =
@@ -72,15 +73,29 @@ function serviceDifferences(stack: Stack, facts: Facts, state: "enabled" | "acti
   );
 }
 
+function absent(files: string[]): Mismatch[] {
+  return files.flatMap((it) => compare(it, "on the disk", undefined));
+}
+
+/** dpkg takes a package for installed though its files are gone. */
+function reinstallSteps(wanted: Pin<"driver">, facts: Facts): Step[] {
+  const args = wanted.packages.map(({ name }) => name).filter((it) => facts.packages[it]);
+  if (lostUserSpace(facts).length === 0 || args.length === 0) return [];
+  return [{ title: "reinstall the driver's damaged packages", script: "reinstall-damaged.sh", args }];
+}
+
 /** The driver on the disk, ready for this boot and the next. */
 export const driver: Recipe = {
   name: "driver",
   phase: "stage",
   differences: (stack, facts) => {
     const { driver: wanted } = stack;
-    if (!wanted || driverChange(stack, facts) || unfinishedChange(facts)) return [];
+    if (driverChange(stack, facts) || unfinishedChange(facts)) return [];
+    // No step repairs the owner's driver. The differences have the node checked, and refused.
+    if (!wanted) return isDriverBroken(facts) ? absent(lostDriverFiles(facts)) : [];
     return [
       ...packageDifferences(packages(wanted, facts), facts),
+      ...absent(lostUserSpace(facts)),
       ...kernels(facts).flatMap((it) =>
         compare(`the module for ${it}`, wanted.version, facts.driver.onDisk[it]),
       ),
@@ -100,6 +115,7 @@ export const driver: Recipe = {
         installs,
         touchesDriver: true,
       },
+      ...reinstallSteps(stack.driver, facts),
     ];
   },
 };

@@ -8,6 +8,7 @@ import { environment } from "./environment";
 import { seal } from "./generation";
 import { nccl } from "./nccl";
 import { openblas } from "./openblas";
+import { packageFiles } from "./package-files";
 import type { Difference, Differences, Recipe } from "./recipe";
 import { abandonedChange, replacedDriver, stagedDriver } from "./replace-driver";
 import { repository } from "./repository";
@@ -22,6 +23,7 @@ const recipes: Recipe[] = [
   repository,
   driver,
   stagedDriver,
+  packageFiles,
   cuda,
   cudnn,
   nccl,

@@ -1,5 +1,6 @@
 import type { Facts } from "../facts/facts";
 import { ownGpus } from "../facts/hardware";
+import { acceptedGpus, failedGpus, missingGpus } from "../facts/known-gpus";
 import { isProvableNow } from "./driver-change";
 import { partDifferences } from "./generation";
 import { compare, type Recipe } from "./recipe";
@@ -36,13 +37,21 @@ export const proof: Recipe = {
   phase: "stage",
   differences: (stack, facts) => {
     if (!isProvableNow(stack, facts)) return [];
+    const broken = [
+      ...missingGpus(facts).flatMap(({ busId }) => compare(`GPU ${busId}`, "on the bus", undefined)),
+      ...failedGpus(facts).flatMap(({ busId }) => compare(`GPU ${busId}`, "verified", "failed")),
+    ];
+    if (broken.length > 0) return broken;
     const last = facts.generations[generationId(stack)]?.proof;
     if (last && last.subject !== proofSubject(facts)) {
       return compare("the proof", "verified", "from another driver or other cards");
     }
-    // A card that is split by MIG or passed through must not keep a node from ever being up to date. One that
+    // A card that is split by MIG, passed through or given up must not keep a node from ever being up to date. One that
     // was only busy is tried again.
-    const hasUntestable = ownGpus(facts).length < facts.gpus.length || facts.gpus.some((gpu) => gpu.mig);
+    const hasUntestable =
+      ownGpus(facts).length < facts.gpus.length ||
+      facts.gpus.some((gpu) => gpu.mig) ||
+      acceptedGpus(facts).length > 0;
     return last?.status === "partly-verified" && hasUntestable
       ? []
       : compare("the proof", "verified", last?.status);

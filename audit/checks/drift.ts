@@ -1,6 +1,7 @@
 import { matchesVersion } from "../../catalog/version";
 import { installedDriver } from "../../facts/hardware";
 import type { Subject } from "../check";
+import { brokenFindings } from "../drift/broken";
 import { cardFindings } from "../drift/cards";
 import { driverFindings } from "../drift/driver";
 import { libcudaFindings } from "../drift/libcuda";
@@ -35,7 +36,8 @@ const consequences: Record<string, DriftCode[]> = {
   "driver-too-old": ["unverified"],
   "driver-setup": ["unverified"],
   "toolkit-missing": [...ofShells, "toolkit-damaged", "cudnn-version", "nccl-version", "openblas-version"],
-  "toolkit-damaged": ofShells,
+  "toolkit-damaged": [...ofShells, "package-damaged", "unverified", "verification-failed"],
+  "verification-failed": ["unverified"],
   environment: [...ofShells, "cudnn-header-mismatch", "nccl-header-mismatch"],
   "nvcc-shadowed": ["cuda-home", "library-shadowed"],
   "cudnn-version": ["cudnn-header-mismatch", "cudnn-copies"],
@@ -43,6 +45,8 @@ const consequences: Record<string, DriftCode[]> = {
   "nccl-version": ["nccl-header-mismatch"],
   // The checks for trouble say more of these than the recipes can.
   "driver-not-loaded": ["driver-setup", "unverified"],
+  "driver-files-missing": ["driver-setup", "libcuda-missing", "unverified", "verification-failed"],
+  "gpu-failed": ["unverified"],
   "driver-hung": ["unverified"],
   "driver-failing": ["unverified"],
   nouveau: ["driver-setup", "unverified"],
@@ -55,10 +59,15 @@ const consequences: Record<string, DriftCode[]> = {
   "gpu-off-bus": [...ofCards, "gpus-changed"],
 };
 
+/** A GPU that was given up explains nothing about the others. */
+function consequencesOf({ code, severity }: Finding): DriftCode[] {
+  return code === "gpu-failed" && severity === "info" ? [] : (consequences[code] ?? []);
+}
+
 function withoutConsequences(found: Finding[], subject: Subject, troubles: Finding[]): Finding[] {
   if (found.length === 0) return found;
   const { facts, settings } = subject;
-  const told = new Set<string>([...found, ...troubles].flatMap(({ code }) => consequences[code] ?? []));
+  const told = new Set<string>([...found, ...troubles].flatMap(consequencesOf));
   // A driver that is not the one wished for is told with the stack.
   const wish = settings?.driver.version ?? "keep";
   if (wish !== "keep" && !matchesVersion(installedDriver(facts) ?? "", wish)) told.add("unverified");
@@ -91,6 +100,7 @@ export function checkDrift(subject: Subject, troubles: Finding[]): (Finding | Un
   const inUse = toolkitInUse(subject);
   const canLook = subject.software.isRead && !isGenerationGone(subject.facts);
   const results = [
+    ...brokenFindings(subject.facts),
     ...lockFindings(subject),
     ...unreadServices(subject),
     ...driverFindings(subject),

@@ -14,6 +14,7 @@ import { driverChange, unfinishedChange } from "../../recipes/driver-change";
 import { cudaLink, environment, hasEnvironment, missingEnvironmentFiles } from "../../recipes/environment";
 import { pinsOf } from "../../recipes/manifest";
 import { openblas } from "../../recipes/openblas";
+import { packageFiles } from "../../recipes/package-files";
 import { sourceId } from "../../recipes/pins";
 import { compare, describeDifference, type Difference, subjects } from "../../recipes/recipe";
 import { abandonedChange, stagedDriver } from "../../recipes/replace-driver";
@@ -67,6 +68,8 @@ function codeOf(difference: Difference, stack: Stack): DriftCode {
       if (!subject.startsWith(subjects.inGeneration)) return "package-version";
       if (recipe === openblas.name) return "openblas-version";
       return actual === null && expected === stack.cuda.version ? "toolkit-missing" : "toolkit-damaged";
+    case packageFiles.name:
+      return "package-damaged";
     case checks.name:
       return "toolkit-damaged";
     case apps.name:

@@ -45,8 +45,16 @@ export const driftRules = rulesOf({
     severity: "warning",
     component: "gpus",
     title: "The stack is not proved on these cards and this driver",
-    cause: "Its last proof failed, found a card busy, or was made with another driver or other cards.",
+    cause: "Its last proof found a card busy, or was made with another driver or other cards.",
     fix: "Run `gpunode up` while the cards are free. It proves the stack again.",
+  },
+  "verification-failed": {
+    severity: "error",
+    component: "gpus",
+    title: "The current generation failed verification",
+    cause:
+      "Its last verification failed for a cause in the driver, the login or the generation, not in one GPU.",
+    fix: "Run `gpunode verify`, which names the cause. Once that is repaired, `gpunode verify` or `gpunode up` clears this.",
   },
   "gpus-changed": {
     severity: "warning",
@@ -132,6 +140,14 @@ export const driftRules = rulesOf({
     component: "cuda",
     title: "The toolkit is damaged",
     cause: "Files of the current generation's toolkit, or of its GPU checks, were changed or deleted.",
+    fix: up,
+  },
+  "package-damaged": {
+    severity: "error",
+    component: "cuda",
+    title: "A package of the toolkit is damaged",
+    cause:
+      "Files in /usr/local/cuda-X.Y, of a package that gpunode installed, were changed or deleted. Whatever names that folder is affected, even where the generation's copy is whole.",
     fix: up,
   },
   "cuda-link": {

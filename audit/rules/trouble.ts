@@ -17,6 +17,14 @@ export const troubleRules = rulesOf({
       "libcuda or NVML is of another driver version than the kernel module on disk, so a reboot will not help. An upgrade stopped halfway, or an older copy was left behind.",
     fix: "Install all of the driver's parts at one version, delete any copy of libcuda or libnvidia-ml of another, and run `sudo ldconfig`.",
   },
+  "driver-files-missing": {
+    severity: "error",
+    component: "driver",
+    title: "The driver is loaded, but its files are gone",
+    cause:
+      "Its module, libcuda or nvidia-smi was removed from the disk, as `apt purge` does. Without libcuda no new job starts, and without the module the GPUs are gone after the next boot.",
+    fix: "Install the loaded version again. Under `driver: auto`, `gpunode up` does that for its own driver and for one that was uninstalled.",
+  },
   "driver-not-loaded": {
     severity: "error",
     component: "driver",
@@ -149,6 +157,13 @@ export const troubleRules = rulesOf({
     cause:
       "The card stopped answering on PCIe. The usual causes are power, heat, a loose card or riser, or a failing card.",
     fix: "Drain the node and cut its power; a warm reboot may not do. Check the card's seating, power cables and cooling, and compare `lspci -d 10de:` with `nvidia-smi -L`. Reinstalling the driver does not help.",
+  },
+  "gpu-failed": {
+    severity: "error",
+    component: "gpus",
+    title: "A GPU failed verification",
+    cause: "It failed in `gpunode verify` or `gpunode up`, and has not been seen to pass since.",
+    fix: "Keep jobs off it, and read `sudo dmesg | grep NVRM`. Once it is repaired or replaced, run `gpunode verify` while it is free.",
   },
   "gpu-missing": {
     severity: "error",

@@ -1,5 +1,6 @@
 #!/bin/sh
-# record-proof.sh GENERATION_ID TEXT
+# record-proof.sh GPUS [GENERATION_ID TEXT]
 . ../../recipes/sh/step.sh
 
-printf '%s\n' "$2" | write_file "$STATE/proofs/$1"
+printf '%s' "$1" | write_file "$STATE/notes/gpus"
+[ $# = 1 ] || printf '%s\n' "$3" | write_file "$STATE/proofs/$2"

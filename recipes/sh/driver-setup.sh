@@ -18,6 +18,11 @@ built_for() {
 # The packages build for some kernels only, and say nothing of the rest.
 build_for() {
   built_for "$@" || dkms autoinstall -k "$1" 3>&- </dev/null || true
+  # DKMS takes a module for installed though its file was deleted.
+  for source in /var/lib/dkms/nvidia*/"$2"; do
+    if [ ! -d "$source/$1" ] || built_for "$@"; then continue; fi
+    dkms install --force "${source#/var/lib/dkms/}" -k "$1" 3>&- </dev/null || true
+  done
   built_for "$@"
 }
 

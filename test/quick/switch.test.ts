@@ -4,7 +4,7 @@ import path from "node:path";
 import { remove } from "../../node/remove";
 import { loadScript } from "../../node/script";
 import { stage } from "../../node/stage";
-import { verifyCurrent } from "../../node/verify-current";
+import { verifyNode } from "../../node/verify-current";
 import type { ReadyPlan } from "../../plan/plan";
 import { hasWork } from "../../plan/plan-fleet";
 import { environment } from "../../recipes/environment";
@@ -165,12 +165,12 @@ describeLab("a switch", () => {
     await sh('echo "$2" >"$1"', file, line);
     expect(await asAlice("command -v nvcc")).toBe("");
     await expect(plan()).rejects.toThrow(`${file}:1 sets PATH`);
-    expect((await verifyCurrent(pool.get(node().target))).verification).toMatchObject({
+    expect((await verifyNode(pool.get(node().target))).verification).toMatchObject({
       status: "failed",
       problems: [expect.stringContaining(`${file}:1 sets PATH`)],
     });
     await sh(': >"$1"', file);
-    expect((await verifyCurrent(pool.get(node().target))).verification.status).toBe("verified");
+    expect((await verifyNode(pool.get(node().target))).verification.status).toBe("verified");
   });
 
   test("does not take a profile that only root can read for a missing one", async () => {

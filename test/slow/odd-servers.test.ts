@@ -39,7 +39,12 @@ const cases: [name: string, make: string, labels: string[], text: string][] = [
     [],
     '"nvcc":"11.8"',
   ],
-  ["no libcuda", "aside /usr/lib/*/libcuda.so*; ldconfig", ["error libcuda-missing"], "Install the libcuda"],
+  [
+    "no libcuda",
+    "aside /usr/lib/*/libcuda.so*; ldconfig",
+    ["error driver-files-missing"],
+    "lacks libcuda.so.1",
+  ],
   ["a stub", libcuda("/srv/x/stubs", "libcuda.so"), ["error libcuda-missing"], "the stub /srv/x/stubs"],
   ["an older cuda-compat", libcuda("/srv/x/compat", "libcuda.so.520.61.05"), mismatch, "803"],
   ["a stray libcuda", libcuda("/srv/x/cuda", "libcuda.so.580.95.05"), mismatch, `${home}/.profile:`],

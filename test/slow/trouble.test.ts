@@ -93,7 +93,9 @@ describeLab("trouble ahead that needs real packages", () => {
   });
 
   test("a hung nvidia-smi", async () => {
-    await run("rm /var/lib/gpunode/proofs/*; touch /etc/gpunode-lab/nvidia-smi-hangs");
+    await run(
+      "rm /var/lib/gpunode/proofs/* /var/lib/gpunode/notes/gpus; touch /etc/gpunode-lab/nvidia-smi-hangs",
+    );
     expect(await labels(9_000)).toEqual(["error driver-hung", "unknown ecc"]);
   });
 });

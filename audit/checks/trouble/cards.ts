@@ -3,6 +3,7 @@ import { describeXid, type XidBlame } from "../../../catalog/xids";
 import type { CardMemory } from "../../../facts/card-health";
 import { ownGpus } from "../../../facts/hardware";
 import { busIdIn } from "../../../facts/kernel-log";
+import { acceptedGpus, howToAccept, knownGpus, missingGpus } from "../../../facts/known-gpus";
 import type { Check, Subject } from "../../check";
 import { type Finding, finding, type Severity, type Unknown } from "../../finding";
 import { troubleRules as rules } from "../../rules/trouble";
@@ -24,11 +25,28 @@ export function lostCards({ health: { cards } }: Subject): Map<string, string[]>
   return lost;
 }
 
+function failedCards({ facts, name }: Subject): Finding[] {
+  return knownGpus(facts).present.flatMap((gpu) => {
+    if (gpu.failure === undefined) return [];
+    return finding(rules["gpu-failed"], {
+      subject: gpu.busId,
+      severity: gpu.isAccepted && "info",
+      expected: `${gpu.name} verified`,
+      actual: gpu.isAccepted ? "failed, and given up" : "failed",
+      evidence: [gpu.failure],
+      fix: gpu.isAccepted
+        ? "Keep jobs off this GPU. It counts again once it passes `gpunode verify`."
+        : `${rules["gpu-failed"].fix} To give it up, run ${howToAccept(gpu, name)}.`,
+    });
+  });
+}
+
 export const checkCards: Check = (subject) => {
   const { facts, health } = subject;
-  const { listed, proved, events = [] } = health.cards;
+  const { listed, events = [] } = health.cards;
   const lost = lostCards(subject);
-  const own = ownGpus(facts);
+  const givenUp = acceptedGpus(facts).map((it) => it.busId);
+  const own = ownGpus(facts).filter((it) => !givenUp.includes(it.busId));
   const isListing = facts.driver.smi === "ok";
   const counts = [
     `cards on the bus: ${facts.gpus.length}${isListing ? `, in nvidia-smi: ${listed.length}` : ""}`,
@@ -54,22 +72,24 @@ export const checkCards: Check = (subject) => {
         ],
       }),
     );
-  // Bus addresses can change with a firmware update, so only a lower count shows a loss.
-  const before = proved.get(facts.current ?? "") ?? [];
-  const isCounted = !health.isContainer || isListing;
-  const gone = (isCounted && before.length > facts.gpus.length ? before : [])
-    .filter((busId) => !lost.has(busId) && !facts.gpus.some((it) => it.busId === busId))
+  // A sandbox shows no bus, so there only nvidia-smi can tell that a card has gone.
+  const gone = (!health.isContainer || isListing ? missingGpus(facts) : [])
+    .filter(({ busId }) => !lost.has(busId))
     .slice(0, 64)
-    .map((busId) =>
+    .map((gpu) =>
       finding(rules["gpu-missing"], {
-        subject: busId,
+        subject: gpu.busId,
         expected: "on the bus",
         actual: null,
-        evidence: [`cards when the node was last verified: ${before.length}`, ...counts],
-        fix: `${rules["gpu-missing"].fix} If it was taken out on purpose, \`gpunode up\` records that.`,
+        evidence: [`${gpu.name} was there at an earlier verification`, ...counts],
+        fix: `${rules["gpu-missing"].fix} If it was taken out on purpose, run ${howToAccept(gpu, subject.name)}.`,
       }),
     );
-  return [...offBus, ...unlisted, ...gone];
+  const told = [...offBus, ...unlisted, ...gone];
+  return [
+    ...told,
+    ...failedCards(subject).filter((it) => !told.some((other) => other.subject === it.subject)),
+  ];
 };
 
 function memoryFaults(card: CardMemory): string[] {

@@ -1,5 +1,11 @@
 // Whether the driver works now. Its faults hide one another, so only the first is reported.
 import { upstreamVersion } from "../../../catalog/version";
+import {
+  isDriverBroken,
+  isDriverUninstalled,
+  lostDriverFiles,
+  lostDriverFilesFix,
+} from "../../../facts/driver-files";
 import { hasFabricService, needsFabricManager } from "../../../facts/fabric-manager";
 import { installedDriver, ownGpus } from "../../../facts/hardware";
 import type { Check, Subject } from "../../check";
@@ -86,6 +92,23 @@ function outOfStep(subject: Subject): Finding | undefined {
   return finding(rule, { expected: `NVML ${loaded}`, actual: "another version", evidence });
 }
 
+/** A kernel that boots next and alone has no module is told with the next boot. */
+export function hasLostFiles({ facts }: Subject): boolean {
+  return isDriverBroken(facts) || facts.driver.lacks?.includes("running-module") === true;
+}
+
+function lostFiles(subject: Subject): Finding | undefined {
+  if (!hasLostFiles(subject)) return undefined;
+  const { facts, stack } = subject;
+  const isRepairedByUp = stack?.driver && (facts.records.includes("driver") || isDriverUninstalled(facts));
+  return finding(rules["driver-files-missing"], {
+    expected: `the files of driver ${facts.driver.loaded}`,
+    actual: `lacks ${lostDriverFiles(facts).join(", ")}`,
+    evidence: versionsSeen(subject),
+    fix: isRepairedByUp ? "Run `gpunode up`, which puts them back." : lostDriverFilesFix(facts),
+  });
+}
+
 function unanswered(subject: Subject): Finding | undefined {
   const { smi } = subject.facts.driver;
   const { smiMessages: evidence, events = [] } = subject.health.cards;
@@ -109,7 +132,8 @@ function unanswered(subject: Subject): Finding | undefined {
 
 function driverTrouble(subject: Subject): Finding | undefined {
   const { loaded, smi } = subject.facts.driver;
-  if (loaded !== undefined) return nouveau(subject) ?? outOfStep(subject) ?? unanswered(subject);
+  if (loaded !== undefined)
+    return nouveau(subject) ?? outOfStep(subject) ?? lostFiles(subject) ?? unanswered(subject);
   return nouveau(subject) ?? (smi === "absent" ? notLoaded(subject) : unanswered(subject));
 }
 

@@ -2,11 +2,12 @@
 import type { Check, Subject } from "../../check";
 import { type Finding, finding } from "../../finding";
 import { troubleRules as rules } from "../../rules/trouble";
-import { headersFor, moduleFor } from "./driver";
+import { hasLostFiles, headersFor, moduleFor } from "./driver";
 
 function missingModule(subject: Subject): Finding | undefined {
   const { kernel, driver } = subject.facts;
   const [now, then] = [moduleFor(subject, kernel.running), moduleFor(subject, kernel.next)];
+  if (then === undefined && hasLostFiles(subject)) return undefined;
   const isStale = now === driver.library && then !== now;
   // With no module anywhere, a library of another version is reported as a mismatch.
   if (then === undefined ? now === undefined && driver.library !== driver.loaded : !isStale) return undefined;

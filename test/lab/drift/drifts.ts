@@ -25,6 +25,11 @@ export const provisionedDrifts: Drift[] = [
   { name: "nvcc is deleted", make: "aside $G/cuda/bin/nvcc", codes: ["toolkit-damaged"] },
   { name: "libcudart is deleted", make: "aside $G/cuda/lib64/libcudart.so.12.*", codes: ["toolkit-damaged"] },
   {
+    name: "the package's own nvcc is deleted",
+    make: "aside /usr/local/cuda-12.4/bin/nvcc",
+    codes: ["package-damaged"],
+  },
+  {
     name: "/usr/local/cuda is moved",
     make: "aside /usr/local/cuda; ln -s cuda-12.4 /usr/local/cuda",
     codes: ["cuda-link"],
@@ -91,6 +96,11 @@ export const provisionedDrifts: Drift[] = [
     codes: ["loader-path"],
   },
   { name: "the proof is deleted", make: "aside /var/lib/gpunode/proofs/*", codes: ["unverified"] },
+  {
+    name: "the proof says that verification failed",
+    make: "edit /var/lib/gpunode/proofs/*; sed -i s/^verified/failed/ /var/lib/gpunode/proofs/*",
+    codes: ["verification-failed"],
+  },
   {
     name: "nouveau is let back in",
     make: "aside /etc/modprobe.d/gpunode-nouveau.conf",

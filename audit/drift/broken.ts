@@ -1,0 +1,32 @@
+// What is broken on a provisioned node, whether or not the lock covers it.
+import type { Facts } from "../../facts/facts";
+import { failedGpus, missingGpus } from "../../facts/known-gpus";
+import { describePackageFile } from "../../facts/toolkits";
+import { proofSubject } from "../../recipes/verification";
+import { type Finding, finding } from "../finding";
+import { driftRules } from "../rules/drift";
+
+function damagedPackages({ damagedPackageFiles: files = [] }: Facts): Finding[] {
+  if (!files[0]) return [];
+  const evidence = files.slice(0, 12).map(describePackageFile);
+  const seen = { subject: files[0].package, expected: "whole", actual: "damaged", evidence };
+  return [finding(driftRules["package-damaged"], seen)];
+}
+
+/** A GPU that failed or has gone has a finding of its own. */
+function failedVerification(facts: Facts): Finding[] {
+  const { proof } = facts.generations[facts.current ?? ""] ?? {};
+  if (proof?.status !== "failed" || proof.subject !== proofSubject(facts)) return [];
+  if (failedGpus(facts).length + missingGpus(facts).length > 0) return [];
+  return [
+    finding(driftRules["verification-failed"], {
+      subject: facts.current,
+      expected: "verified",
+      actual: "failed",
+    }),
+  ];
+}
+
+export function brokenFindings(facts: Facts): Finding[] {
+  return [...damagedPackages(facts), ...failedVerification(facts)];
+}

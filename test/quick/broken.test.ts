@@ -1,0 +1,185 @@
+// What is broken is an error in audit and is named by plan and verify, until it is repaired or accepted.
+import { auditFleet } from "../../audit/audit-fleet";
+import { loadFleet } from "../../fleet/load";
+import { readLock } from "../../fleet/lock-file";
+import { loadScript } from "../../node/script";
+import { hasWork } from "../../plan/plan-fleet";
+import { Pool } from "../../ssh/pool";
+import { type Lab, type Result, startLab } from "../lab";
+import { converge, readyPlans } from "../lab/converge";
+import { asRoot } from "../lab/gpu-users";
+import { describeLab } from "../lab/jest";
+
+const [first, second] = ["0000:3b:00.0", "0000:3c:00.0"];
+const toolkit = "/usr/local/cuda-12.4";
+
+describeLab("a broken node", () => {
+  const pool = new Pool();
+  let lab: Lab;
+  const fleetFile = (): string => `${lab.dir}/fleet.yaml`;
+  const setFleet = (settings: object = {}): void =>
+    lab.writeFleet({
+      defaults: { cuda: "12.4", cudnn: "none", openblas: "none", ...settings },
+      nodes: { owners: {}, ours: {} },
+    });
+  const sh = (name: string, script: string): Promise<string> => asRoot(lab.node(name), script);
+  const fault = (word: string): Promise<string> => sh("owners", `echo '${word}' >/etc/gpunode-lab/faults`);
+  const verify = (name: string, ...more: string[]): Promise<Result> =>
+    lab.gpunode(["verify", "--limit", name, ...more]);
+
+  async function audit(name: string): Promise<string[]> {
+    const { nodes, lockFile } = loadFleet(fleetFile());
+    const named = nodes.filter((it) => it.name === name);
+    // A connection keeps the environment that it began with.
+    const fresh = new Pool();
+    const result = await auditFleet(named, { pool: fresh, lock: readLock(lockFile) }).finally(() =>
+      fresh.close(),
+    );
+    return result.nodes.flatMap(({ findings }) =>
+      findings.map(({ severity, code, subject }) => [severity, code, subject].filter(Boolean).join(" ")),
+    );
+  }
+
+  /** Gives the plan's warnings. */
+  async function up(name: string): Promise<string> {
+    const [plan] = await readyPlans(pool, fleetFile(), name);
+    await converge(pool, plan);
+    return plan.warnings.join("\n");
+  }
+
+  async function expectFailedVerify(name: string, text: string | RegExp): Promise<void> {
+    const { code, stdout } = await verify(name);
+    expect(stdout).toMatch(text);
+    expect(code).toBe(1);
+  }
+
+  beforeAll(async () => {
+    lab = await startLab({
+      nodes: [
+        { name: "owners", gpus: ["8.6", "8.6"] },
+        { name: "ours", driver: "none" },
+      ],
+    });
+    setFleet();
+  });
+  afterAll(async () => {
+    pool.close();
+    await lab?.stop();
+  });
+
+  test("a GPU that fails in the first up is an error, until it passes", async () => {
+    await fault(`${second} wrong-result`);
+    await expect(up("owners")).rejects.toThrow(`${second}: Wrong result`);
+    expect(await audit("owners")).toContain(`error gpu-failed ${second}`);
+    await fault("");
+    expect(await up("owners")).toContain(`GPU ${second}`);
+    expect(await audit("owners")).toEqual([]);
+  });
+
+  test("a GPU that fails in verify stays failed while it is busy", async () => {
+    await fault(`${second} wrong-result`);
+    await expectFailedVerify("owners", "Wrong result");
+    await fault(`${second} busy`);
+    await expectFailedVerify("owners", /3c:00\.0.*failed earlier: Wrong result.*Busy/);
+    await expect(up("owners")).rejects.toThrow(`${second}: It failed earlier`);
+    expect(await audit("owners")).toEqual([`error gpu-failed ${second}`]);
+  });
+
+  test("only a broken GPU of one node can be given up, and then the node is up to date", async () => {
+    await fault(`${second} wrong-result`);
+    expect(await verify("owners", "--accept-gpu", first)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(`These have: ${second}`),
+    });
+    expect(await verify("owners,ours", "--accept-gpu", second)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("for one node"),
+    });
+    expect(await verify("owners", "--accept-gpu", "00000000:3C:00.0")).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/partly verified[^]*Given up/),
+    });
+    expect(await audit("owners")).toEqual([`info gpu-failed ${second}`]);
+    expect((await readyPlans(pool, fleetFile(), "owners")).map(hasWork)).toEqual([false]);
+    await fault("");
+    expect((await verify("owners")).code).toBe(0);
+    await up("owners");
+    expect(await audit("owners")).toEqual([]);
+  });
+
+  test("a GPU that vanishes from a node with only a proof's list is not forgotten, until that is accepted", async () => {
+    await sh(
+      "owners",
+      `rm /var/lib/gpunode/notes/gpus /sys/bus/pci/devices/${second}; sed -i 1!d /etc/gpunode-lab/gpus`,
+    );
+    await expect(up("owners")).rejects.toThrow(`${second}: Vanished`);
+    await expectFailedVerify("owners", /3c:00\.0.*Vanished/);
+    expect(await audit("owners")).toEqual([`error gpu-missing ${second}`]);
+    expect((await verify("owners", "--accept-gpu", second)).code).toBe(0);
+    expect(await audit("owners")).toEqual([]);
+  });
+
+  test("a package's own files are repaired, and so is a write that reached the generation unseen", async () => {
+    const files = `cd ${toolkit}; md5sum bin/* lib64/* /opt/gpunode/current/cuda/include/cuda.h`;
+    const before = await sh("owners", files);
+    await sh(
+      "owners",
+      `cd ${toolkit}; touch bin/nvcc; rm lib64/libcudart.so.12
+      rm bin/cuobjdump; echo other >bin/cuobjdump; touch -d 2001-01-01 bin/cuobjdump
+      printf X | dd of=include/cuda.h conv=notrunc 2>/dev/null`,
+    );
+    expect(await audit("owners")).toEqual([expect.stringMatching(/^error package-damaged cuda-/)]);
+    await expectFailedVerify("owners", `${toolkit}/`);
+    const [plan] = await readyPlans(pool, fleetFile(), "owners");
+    expect(plan.differences.stage.map((it) => `${it.subject.split("/").at(-1)} ${it.actual}`).sort()).toEqual(
+      ["cuda.h changed", "cuobjdump changed", "libcudart.so.12 null"],
+    );
+    await converge(pool, plan);
+    expect(await sh("owners", files)).toBe(before);
+    expect(await audit("owners")).toEqual([]);
+  });
+
+  test("a driver change waits for a process that only nvidia-smi sees, as destroy does", async () => {
+    const script = `${loadScript("recipes/sh/driver-modules.sh")}\ngpu_users`;
+    expect(await sh("owners", script)).toBe("");
+    await fault(`${first} busy`);
+    expect(await sh("owners", script)).toContain("(pid 4242)");
+    await fault("");
+  });
+
+  test("the owner's driver is refused without its library, and is whole in a container or under an operator", async () => {
+    await sh("owners", "mkdir /srv/aside; mv /usr/lib/*/libcuda.so.5* /srv/aside");
+    expect(await audit("owners")).toEqual(["error driver-files-missing"]);
+    await expect(up("owners")).rejects.toThrow(/the disk lacks libcuda\.so\.1[^]*Reinstall/);
+    for (const sign of ["/.dockerenv", "/run/nvidia/nvidia-driver.pid"]) {
+      await sh("owners", `mkdir -p /run/nvidia; touch ${sign}`);
+      expect(await audit("owners")).not.toContain("error driver-files-missing");
+      await sh("owners", `rm ${sign}`);
+    }
+    await sh(
+      "owners",
+      "mv /srv/aside/* /usr/lib/x86_64-linux-gnu; chmod 600 /lib/modules/*/updates/dkms/nvidia.ko",
+    );
+    expect(await up("owners")).toBe("");
+    await sh("owners", "chmod 644 /lib/modules/*/updates/dkms/nvidia.ko");
+  });
+
+  test("a driver that was purged is installed again, but not under `keep`", async () => {
+    await sh("owners", "DEBIAN_FRONTEND=noninteractive apt-get purge -qy 'nvidia-*' libcuda1");
+    expect(await audit("owners")).toContain("error driver-files-missing");
+    await expectFailedVerify("owners", /lacks the module for .*, libcuda\.so\.1, nvidia-smi/);
+    setFleet({ driver: "keep" });
+    await expect(up("owners")).rejects.toThrow("It was uninstalled");
+    setFleet();
+    expect(await up("owners")).toContain("is loaded, but the disk lacks");
+    expect(await audit("owners")).toEqual([]);
+  });
+
+  test("the deleted files of gpunode's own driver are put back", async () => {
+    await up("ours");
+    await sh("ours", "rm /usr/lib/*/libcuda.so.5* /usr/bin/nvidia-smi /lib/modules/*/updates/dkms/nvidia.ko");
+    expect(await audit("ours")).toEqual(["error driver-files-missing"]);
+    expect(await up("ours")).toMatch(/lacks the module for .*, libcuda\.so\.1, nvidia-smi/);
+    expect(await audit("ours")).toEqual([]);
+  });
+});
