@@ -40,7 +40,21 @@ Acquire::http::Timeout "30";
 END
 apt_get() { fixed_apt_get -c "$WORK/apt.conf" -q "$@" </dev/null; }
 apt_cache() { fixed_apt_cache -c "$WORK/apt.conf" "$@"; }
-update_complaints() { grep -E '^(E|W):' "$WORK/update.log" | head -n 4; }
+
+# apt checks signatures as a user of its own, and calls a repository unsigned if that user may not read its key.
+closed_keys() {
+  for key in /etc/apt/trusted.gpg /etc/apt/trusted.gpg.d/* \
+    $(grep -rhsioE '^[^#]*signed-by[=:] *[^] ]+' "$WORK/sources.list" "$WORK/sources" | sed 's/.*[=:] *//; s/,/ /g'); do
+    [ ! -f "$key" ] || find -L "$key" ! -perm -o=r ! -user _apt 2>/dev/null || true
+  done
+}
+
+# shellcheck disable=SC2016
+update_complaints() {
+  ! grep -qE 'GPG error|signature' "$WORK/update.log" ||
+    closed_keys | sort -u | sed 's/.*/apt may not read the key &. Run `sudo chmod 644 &`./'
+  grep -E '^(E|W):' "$WORK/update.log" | head -n 4
+}
 
 # unpack_enrolment LOCATION: a repository's .deb, without the gigabytes of packages that a local installer holds.
 unpack_enrolment() {
