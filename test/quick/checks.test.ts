@@ -1,0 +1,232 @@
+// What would make a change fail is found first, on the node as root sees it, and is refused with its real cause.
+import fs from "node:fs";
+import fc from "fast-check";
+import { auditFleet } from "../../audit/audit-fleet";
+import { readLock } from "../../fleet/lock-file";
+import { JobRunner } from "../../node/job";
+import { probe } from "../../node/probe";
+import type { ReadyPlan } from "../../plan/plan";
+import { hasWork } from "../../plan/plan-fleet";
+import { repository } from "../../recipes/repository";
+import { Pool } from "../../ssh/pool";
+import { type Lab, startLab } from "../lab";
+import { DriverNode } from "../lab/driver-change";
+import { describeLab } from "../lab/jest";
+import { buildPackage, halfConfigured, repositoryUrl } from "../lab/owners-apt";
+
+const wanted = { cuda: "12.4.0" };
+const pin = (packages: string, priority: number, file: string): string =>
+  `printf 'Package: ${packages}\\nPin: release l=NVIDIA CUDA\\nPin-Priority: ${priority}\\n' >/etc/apt/${file}`;
+const ownersEntry = `umask 077
+  echo "deb [signed-by=/usr/share/keyrings/nvidia.asc] $1/ /" >/etc/apt/sources.list.d/nvidia.list`;
+const untouched = "ls -A /etc/apt/*.d /usr/local /usr/share/keyrings; cksum /var/lib/dpkg/status";
+
+describeLab("the checks before a change", () => {
+  let lab: Lab;
+  let node: DriverNode;
+  const pool = new Pool();
+
+  beforeAll(async () => {
+    lab = await startLab({ nodes: [{ name: "node1" }] });
+    node = new DriverNode(lab, "node1");
+    await node.sh("cp -a /etc/apt /root/apt");
+    fs.copyFileSync(lab.repository.keyFile, node.node.path("/usr/share/keyrings/nvidia.asc"));
+  });
+  afterAll(async () => {
+    pool.close();
+    node?.close();
+    await lab?.stop();
+  });
+
+  describe("on a bare node", () => {
+    afterEach(() =>
+      node.sh(`rm -rf /etc/apt /var/lib/dpkg/updates/0001; cp -a /root/apt /etc/apt
+        dpkg --purge --force-hold site-agent 2>&1; apt-mark showhold | sed 's/$/ install/' | dpkg --set-selections`),
+    );
+
+    test("an unsigned site mirror is refused as unsigned", async () => {
+      await node.sh(`${buildPackage("site-agent")}; mkdir -p /srv/site; cd /srv/site; cp /tmp/site-agent.deb .
+        dpkg-scanpackages . >Packages; rm -f /etc/apt/sources.list /etc/apt/sources.list.d/*
+        echo 'deb [trusted=yes] file:/srv/site /' >/etc/apt/sources.list.d/site.list`);
+      await expect(node.plan({ ...wanted, openblas: "distribution" })).rejects.toThrow(
+        /is not signed[^]*trusted unsigned in \/etc\/apt\/sources\.list\.d\/site\.list/,
+      );
+    });
+
+    test("the distribution's sources are found in files that only root can read", async () => {
+      await node.sh("find /etc/apt/sources.list* -type f -exec chmod 600 {} +");
+      const { downloads } = await node.plan({ ...wanted, openblas: "distribution" });
+      expect(downloads.map((it) => it.name)).toContain("libopenblas-dev");
+    });
+
+    test.each<[string, string, RegExp]>([
+      ["a half-configured package", halfConfigured, /not gpunode's: site-agent\.\n.*dpkg --configure -a/],
+      ["an interrupted dpkg", "touch /var/lib/dpkg/updates/0001", /dpkg was interrupted/],
+      [
+        "an unmet dependency",
+        `${buildPackage("site-agent", { fields: "Depends: libgone\\n" })}; dpkg -i --force-depends /tmp/site-agent.deb`,
+        /unmet dependencies[^]*site-agent : Depends: libgone/,
+      ],
+      [
+        "a source that apt cannot parse",
+        "echo nonsense >/etc/apt/sources.list.d/typo.list",
+        /apt does not work[^]*typo\.list/,
+      ],
+      [
+        "a pin in a closed file that is read before ours",
+        `umask 077; ${pin("cuda-* libcublas-*", 600, "preferences")}`,
+        /pin on \S+ is overridden by \/etc\/apt\/preferences \(priority 600, candidate 12\.4\./,
+      ],
+      [
+        "a later pin that outranks ours",
+        pin("*", 1100, "preferences.d/site"),
+        /overridden by \/etc\/apt\/preferences\.d\/site/,
+      ],
+    ])("%s is refused, and nothing changes", async (_, trouble, refusal) => {
+      await node.sh(trouble);
+      const before = await node.sh(untouched);
+      await expect(node.up(wanted)).rejects.toThrow(refusal);
+      expect(await node.sh(untouched)).toBe(before);
+    });
+
+    test("a package of the owner's that apt would upgrade is named, and refused while it is on hold", async () => {
+      const app = { folder: "file:///etc/skel", build: "true", check: "true", packages: ["jq"] };
+      await node.sh(`${buildPackage("libjq1", { version: "0.1" })}; dpkg -i /tmp/libjq1.deb`);
+      const { warnings } = await node.plan({ ...wanted, apps: { app } });
+      expect(warnings.join("\n")).toMatch(/changes packages that the node has: libjq1 0\.1 to 1\./);
+      await node.sh("apt-mark hold libjq1");
+      await expect(node.plan({ ...wanted, apps: { app } })).rejects.toThrow(/on hold: libjq1[^]*unhold/);
+    });
+
+    test("a key of the owner's that apt itself may not read is named", async () => {
+      await node.sh(
+        `install -m 600 /usr/share/keyrings/nvidia.asc /etc/apt/closed.asc
+        echo "deb [signed-by=/etc/apt/closed.asc] $1/ /" >/etc/apt/sources.list.d/nvidia.list`,
+        repositoryUrl(lab),
+      );
+      await expect(node.plan(wanted)).rejects.toThrow("apt may not read the key /etc/apt/closed.asc.");
+    });
+
+    test("trouble that comes after the plan stops the job before its first step", async () => {
+      const plan = await node.plan(wanted);
+      await node.sh(halfConfigured);
+      const before = await node.sh(untouched);
+      await expect(node.stage(plan)).rejects.toThrow(/site-agent[^]*was not started/);
+      expect(await node.sh(untouched)).toBe(before);
+    });
+
+    test("an entry that conflicts with ours, added in mid-run, leaves apt working", async () => {
+      const { stack, facts } = await node.plan(wanted);
+      await node.sh(ownersEntry, repositoryUrl(lab));
+      const before = await node.sh(untouched);
+      const adding = JobRunner.with(
+        node.connection,
+        () => undefined,
+        (jobs) => jobs.run(repository.steps(stack, facts)),
+      );
+      await expect(adding).rejects.toThrow(/taken out again[^]*Conflicting values/);
+      expect(await node.sh(`apt-get -qq check && ${untouched}`)).toBe(before);
+    });
+
+    test.each([
+      ["/opt", "ro", "has to write in /opt/gpunode, and /opt is mounted read-only"],
+      ["/opt", "noexec", "run from /opt/gpunode, and /opt is mounted noexec"],
+      ["/usr/local", "ro", "/usr/local is mounted read-only"],
+    ])("%s mounted %s is refused", async (folder, option, refusal) => {
+      await node.node.mountTmpfs(folder, `size=2g,${option}`);
+      try {
+        await expect(node.plan(wanted)).rejects.toThrow(refusal);
+      } finally {
+        await node.node.reboot();
+        node.connection.disconnect();
+      }
+    });
+  });
+
+  describe("on a node whose owner lists the repository in a closed file", () => {
+    const findings = async () => {
+      const lock = readLock(node.lockFile);
+      const [audited] = (await auditFleet([provisioned.node], { pool, lock, loginShell: false })).nodes;
+      return JSON.stringify([audited?.findings, audited?.unknown]);
+    };
+    let provisioned: ReadyPlan;
+
+    test("that entry is used, and jobs start though their forerunners are dated tomorrow", async () => {
+      await node.sh(
+        `for i in $(seq 10 29); do mkdir -p /var/lib/gpunode/jobs/29991231T1200$i-aaaa; done
+        ${pin("cuda-*", 600, "preferences.d/50-site")}
+        ${ownersEntry}`,
+        repositoryUrl(lab),
+      );
+      expect(await node.up(wanted)).toMatchObject({ verification: { status: "verified" } });
+      expect(await node.sh("ls /etc/apt/sources.list.d")).not.toContain("gpunode");
+      expect(await node.sh("apt-get -qq update && apt-get -s upgrade")).not.toContain("Inst cuda");
+      expect(await node.sh("ls /var/lib/gpunode/jobs | wc -l")).toBe("20");
+      provisioned = await node.plan(wanted);
+      expect(hasWork(provisioned)).toBe(false);
+    });
+
+    test("its users cannot read a step's arguments or log", async () => {
+      const readable = "find /var/lib/gpunode/jobs \\( -name script -o -name log \\) -readable";
+      expect(await node.sh(readable)).not.toBe("");
+      expect((await node.node.ssh(readable, "alice")).stdout).toBe("");
+    });
+
+    test("a pin that comes later and beats ours is a finding, and the plan refuses", async () => {
+      expect(await findings()).not.toContain("overridden");
+      await node.sh(pin("cuda-nvcc-*", 600, "preferences"));
+      expect(await node.sh("apt-get -s upgrade")).toContain("Inst cuda-nvcc-12-4");
+      await expect(node.plan(wanted)).rejects.toThrow("pin on cuda-nvcc-12-4 is overridden");
+      expect(await findings()).toContain("may beat gpunode's, and apt could not be asked");
+      await node.sh("chmod 644 /etc/apt/sources.list.d/nvidia.list");
+      expect(await findings()).toContain("overridden by /etc/apt/preferences (priority 600");
+      await node.sh("rm /etc/apt/preferences");
+    });
+
+    test("a pin is reported as beaten exactly where apt would move the package", async () => {
+      const stanza = fc.record({
+        file: fc.constantFrom(
+          "preferences",
+          ...["0", "00-a.pref", "site", "0.bak"].map((it) => `preferences.d/${it}`),
+        ),
+        field: fc.constantFrom("Package: ", "package:", "Explanation: x\nPackage: hello\n "),
+        name: fc.constantFrom(
+          "*",
+          "cuda-nvcc-12-4",
+          "cuda-nvcc-12-4:amd64",
+          "*nv?c*",
+          "/^cuda-(nvcc|x)/",
+          "/nvcc/",
+          "src:cuda*",
+          "cuda-[a-n]*",
+          "jq",
+        ),
+        pin: fc.constantFrom("release l=NVIDIA CUDA", "version 12.4.131*", "version 12.4.99-1"),
+        priority: fc.constantFrom(-1, 600, 1001, 1100),
+      });
+      const outcomes = new Set<boolean>();
+      for (const it of fc.sample(stanza, { seed: 12, numRuns: 24 })) {
+        const text = `${it.field}${it.name}\nPin: ${it.pin}\nPin-Priority: ${it.priority}\n`;
+        const policy = await node.sh(
+          'printf %s "$2" >/etc/apt/$1; apt-cache policy cuda-nvcc-12-4',
+          it.file,
+          text,
+        );
+        const holds = policy.includes("Candidate: 12.4.99-1") && /\*\*\* \S+ 1\d{3}\n/.test(policy);
+        const { beatenPins = [] } = await probe(node.connection);
+        await node.sh("rm /etc/apt/$1", it.file);
+        expect([it, beatenPins.some(({ name }) => name === "cuda-nvcc-12-4")]).toEqual([it, !holds]);
+        outcomes.add(holds);
+      }
+      expect(outcomes.size).toBe(2);
+    });
+
+    test("our own pins and key are not missing once only root can read them", async () => {
+      await node.sh("rm /etc/apt/sources.list.d/nvidia.list");
+      await node.up(wanted);
+      await node.sh("chmod 600 /etc/apt/*.d/*gpunode* /usr/share/keyrings/gpunode-cuda.gpg");
+      expect(hasWork(await node.plan(wanted))).toBe(false);
+      expect(await findings()).toMatch(/^\[\[\],.*may not read \/etc\/apt\/preferences\.d\/00-gpunode\.pref/);
+    });
+  });
+});
