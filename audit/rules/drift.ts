@@ -245,7 +245,7 @@ export const driftRules = rulesOf({
     component: "repository",
     title: "Packages are no longer pinned",
     cause:
-      "gpunode's files in /etc/apt/preferences.d were changed or removed, so `apt upgrade` can move the stack.",
+      "gpunode's files in /etc/apt/preferences.d were changed or removed, or another pin beats them, so `apt upgrade` can move the stack.",
     fix: up,
   },
   environment: {
