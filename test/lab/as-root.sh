@@ -6,7 +6,8 @@ if [ "$(uname -s)" = Linux ] && [ "$(id -u)" != 0 ] && command -v sudo >/dev/nul
     exec sudo env "PATH=$PATH" "CI=${CI:-}" "GPUNODE_LAB_CACHE=${GPUNODE_LAB_CACHE:-}" \
       "GPUNODE_LAB_MIRROR=${GPUNODE_LAB_MIRROR:-}" "GPUNODE_LAB_MEMORY_MB=${GPUNODE_LAB_MEMORY_MB:-}" \
       "GPUNODE_LAB_TASKS=${GPUNODE_LAB_TASKS:-}" "GPUNODE_LAB_DISK_MB=${GPUNODE_LAB_DISK_MB:-}" \
-      "GPUNODE_LAB_SPARE_MB=${GPUNODE_LAB_SPARE_MB:-}" "$@"
+      "GPUNODE_LAB_SPARE_MB=${GPUNODE_LAB_SPARE_MB:-}" \
+      "GPUNODE_LAB_SPARE_MEMORY_MB=${GPUNODE_LAB_SPARE_MEMORY_MB:-}" "$@"
   fi
 fi
 exec "$@"

@@ -21,7 +21,8 @@ export async function hangMount(node: LabNode, folder: string): Promise<() => Pr
   await onNode("/bin/mkdir", "-p", folder);
   await onNode("/bin/mount", "-cin", "-t", "fuse.dead", "-o", options, "dead", folder);
   return async () => {
-    await onNode("/bin/umount", "-cilnf", folder);
+    // This frees all that wait for the mount, as this process's end would, even if the node has gone.
     fs.closeSync(device);
+    await onNode("/bin/umount", "-cilnf", folder);
   };
 }

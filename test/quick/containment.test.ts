@@ -51,6 +51,13 @@ describeLab("what runs contained", () => {
     });
   });
 
+  test("is stopped when the machine is short of memory", async () => {
+    expect(await contain("sleep 20", { GPUNODE_LAB_SPARE_MEMORY_MB: "999999999" })).toMatchObject({
+      code: 70,
+      stderr: expect.stringContaining("less than 999999999 MB of memory available"),
+    });
+  });
+
   test("is not stopped by the stand-in for poweroff, which is for nodes alone", async () => {
     const script = `unshare --mount-proc sh ${path.join(__dirname, "../lab/hardware/reboot.sh")}`;
     expect(await contain(script)).toMatchObject({

@@ -14,7 +14,7 @@ exec 3<&0
   for _ in 1 2 3; do each_cgroup make_cgroup 2>/dev/null && break; done
   [ -n "$cgroups" ] && each_cgroup join_cgroup 2>/dev/null ||
     echo "lab: No cgroup can be made here, so only this container's or machine's own limits bound memory and processes." >&2
-  exec setpriv --pdeathsig KILL unshare --pid --fork --kill-child setsid sh "$here/watch-disk.sh" "$@"
+  exec setpriv --pdeathsig KILL unshare --pid --fork --kill-child setsid sh "$here/watch-room.sh" "$@"
 ) <&3 3<&- &
 child=$!
 exec 3<&-

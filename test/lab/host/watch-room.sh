@@ -1,16 +1,23 @@
 #!/bin/sh
-# Usage: watch-disk.sh COMMAND...
-# As the first process of a PID namespace: runs COMMAND, and ends the namespace if the labs take too much of the disk.
+# Usage: watch-room.sh COMMAND...
+# As the first process of a PID namespace: runs COMMAND, and ends the namespace if the labs take too much of the disk or
+# the machine is short of memory. Labs that start in different cgroups each have a limit, which together may be too much.
 set -u
 [ $$ = 1 ] || exit 70
 cache=${GPUNODE_LAB_CACHE:-/var/cache/gpunode-lab}
 most_mb=${GPUNODE_LAB_DISK_MB:-40960} spare_mb=${GPUNODE_LAB_SPARE_MB:-2048}
+spare_memory_mb=${GPUNODE_LAB_SPARE_MEMORY_MB:-256}
 mkdir -p "$cache"
 
 # Counting the labs' files is slow, so it is done only when the disk has filled by enough to have passed the limit.
 watch() {
   count_below=''
   while sleep 0.5; do
+    while read -r name available_kb _ && [ "$name" != MemAvailable: ]; do :; done </proc/meminfo
+    if [ $((available_kb >> 10)) -lt "$spare_memory_mb" ]; then
+      echo "lab: Stopped, because this machine has less than $spare_memory_mb MB of memory available. Run fewer labs at once." >&2
+      return
+    fi
     # A lab at its limit of processes keeps this from starting, and is then ended too.
     blocks=$(stat -f -c '%a * %S' "$cache") || break
     # shellcheck disable=SC2004
