@@ -60,11 +60,10 @@ export async function campaign(options: CampaignOptions): Promise<Verdict[]> {
   const { scenarios, runs, seed, only, dealer = deal } = options;
   const isWanted = (number: number): boolean => only?.includes(number) ?? true;
   const all = Array.from({ length: runs }, (_, i) => i + 1);
-  const turns = scenarios.flatMap((it) => Array<Scenario>(it.share).fill(it));
   const shares = scenarios
     .map((scenario) => ({
       scenario,
-      numbers: all.filter((it) => turns[(it - 1) % turns.length] === scenario),
+      numbers: all.filter((it) => scenarios[(it - 1) % scenarios.length] === scenario),
     }))
     .filter(({ numbers }) => numbers.some(isWanted));
   const drivers = [...new Set(shares.map(({ scenario }) => scenario.driver))];

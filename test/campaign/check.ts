@@ -7,6 +7,8 @@ import type { LabNode } from "../lab";
 export type Look = Record<string, string>;
 
 export interface Ends {
+  /** As the owner had it, before any `up`. */
+  first: Look;
   old: Look;
   new: Look;
 }
@@ -31,14 +33,18 @@ function departures(found: Look, expected: Look, parts: string[]): string[] {
     .map((key) => `${key.replace(/^\w+ /, "")} is "${found[key] ?? ""}", not "${expected[key] ?? ""}"`);
 }
 
+const usersParts = ["stack", "link", "owner"];
+
+/** How what users run differs from what they ran before. */
+export const whyNotAsBefore = (found: Look, ends: Ends): string[] => departures(found, ends.old, usersParts);
+
 /** Why the node has neither the old stack whole nor the new. Empty if it has. */
 export function whyNotWhole(found: Look, ends: Ends): string[] {
-  const hadCuda = ends.old["stack current"] !== "";
   const hadDriver = ends.old["driver loaded module"] !== "";
-  const asNew = departures(found, ends.new, ["stack", "link", "driver"]);
-  // The old generation runs on either driver. What a node never had, no one can miss while it is installed.
+  const asNew = departures(found, ends.new, [...usersParts, "driver"]);
+  // The old generation runs on either driver. A node that had none cannot miss it while it is installed.
   const asOld = [ends.old, ends.new].map((driver) => [
-    ...departures(found, ends.old, hadCuda ? ["stack", "link"] : ["stack"]),
+    ...whyNotAsBefore(found, ends),
     ...departures(found, driver, hadDriver ? ["driver"] : []),
   ]);
   return [asNew, ...asOld].reduce((a, b) => (b.length < a.length ? b : a));
@@ -46,5 +52,9 @@ export function whyNotWhole(found: Look, ends: Ends): string[] {
 
 /** How the node differs from one that met no fault, its packages, pins and records included. */
 export function whyNotConverged(found: Look, ends: Ends): string[] {
-  return departures(found, ends.new, ["stack", "link", "driver", "rest"]);
+  return departures(found, ends.new, [...usersParts, "driver", "rest"]);
 }
+
+/** How what users run differs from what they ran before gpunode first came. */
+export const whyNotGivenBack = (found: Look, ends: Ends): string[] =>
+  departures(found, ends.first, usersParts);

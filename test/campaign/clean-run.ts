@@ -7,11 +7,14 @@ import { outputOf, run } from "../lab/processes";
 import { type Ends, look } from "./check";
 import { Controller } from "./controller";
 import { loadDisk, saveDisk } from "./disk";
+import { copyIntoCuda, settle } from "./owner";
 import type { Scenario } from "./scenarios";
 import { type Moment, watch } from "./tripwire";
 
 /** No node of an `up` enters a phase before all have left the one before. 0 is the plan. */
 export type PhasedMoment = Moment & { phase: number };
+
+export const stagingPhase = 1;
 
 export interface CleanRun extends Ends {
   scenario: Scenario;
@@ -64,15 +67,18 @@ async function record(node: LabNode, controller: Controller): Promise<PhasedMome
 
 export async function cleanRun(lab: Lab, node: LabNode, scenario: Scenario, bare: Layers): Promise<CleanRun> {
   const earlier = new Controller(lab);
-  let disk = bare;
+  await loadDisk(node, bare);
+  await settle(lab, node, scenario);
+  const owners = await saveDisk(node, bare);
+  await loadDisk(node, owners);
   if (scenario.from) {
-    await loadDisk(node, bare);
     earlier.wish([node], scenario.from);
     await mustSucceed(earlier, "up", "--yes");
     // Deleting a file of a saved disk would free nothing, so the next job makes this one again.
     fs.rmSync(node.path("/var/lib/gpunode/reserve"));
-    disk = await saveDisk(node, bare);
   }
+  await copyIntoCuda(node);
+  const disk = await saveDisk(node, owners);
   await loadDisk(node, disk);
   // With the lock written first, every node of a run takes the same steps.
   earlier.wish([node], scenario.to);
@@ -83,11 +89,13 @@ export async function cleanRun(lab: Lab, node: LabNode, scenario: Scenario, bare
   const moments = await record(node, controller);
 
   program ??= await buildProgram(node);
-  installProgram(node);
-  const after = await look(node);
-  await loadDisk(node, disk);
-  installProgram(node);
-  const ends = { old: await look(node), new: after };
+  const lookAt = async (saved?: Layers) => {
+    if (saved) await loadDisk(node, saved);
+    installProgram(node);
+    return look(node);
+  };
+  const ends = { new: await lookAt(), first: await lookAt(owners), old: await lookAt(disk) };
+  mustHaveOwnersCuda(ends.first, scenario);
   if (scenario.from) mustWork(ends.old, String(scenario.from.cuda));
   mustWork(ends.new, scenario.to.cuda);
   return { scenario, disk, lockFile, moments, ...ends };
@@ -101,10 +109,19 @@ function mustWork(found: Ends["new"], cuda: string): void {
     Object.entries(found).flatMap(([key, it]) => (key.startsWith("driver") ? [it] : [])),
   );
   const works =
-    found["stack nvcc"] === `release ${cuda}` &&
+    found["stack nvcc"]?.startsWith(`release ${cuda},`) &&
+    ["owner wheel", "owner wheel in a login shell"].every((it) => found[it] === "runtime 1, cuDNN 2") &&
+    found["owner variable"] === "27000@licences" &&
     ["stack program", "stack program with no environment"].every((it) => started.test(found[it] ?? "")) &&
     drivers.size === 1 &&
     !drivers.has("");
   const shown = Object.entries(found).filter(([key]) => !key.startsWith("rest"));
   if (!works) throw new Error(`With no fault, CUDA ${cuda} does not work:\n${shown.join("\n")}`);
+}
+
+function mustHaveOwnersCuda(found: Ends["first"], { ownersCuda }: Scenario): void {
+  const place = { loader: / \/opt\/cuda-12\.1\//, packages: / \/usr\/local\/cuda-12\.4\//, none: /^$/ };
+  const loaded = found["stack owner's program"];
+  if (!place[ownersCuda ?? "none"].test(String(loaded)))
+    throw new Error(`Before any \`up\`, the owner's program loads "${loaded}".`);
 }

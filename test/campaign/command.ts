@@ -1,10 +1,12 @@
 // `npm run campaign`
+import fs from "node:fs";
 import { Command, InvalidArgumentError } from "commander";
+import { run } from "../lab/processes";
 import { campaign } from "./campaign";
 import { stepOf } from "./deal";
-import { hasFailed, report, verdictLine } from "./report";
+import { hasFailed, report, resultLine } from "./report";
+import { type Result, resultOf, savedResults, saveResult } from "./results";
 import { scenarios } from "./scenarios";
-import type { Verdict } from "./wave";
 
 function count(text: string): number {
   if (/^[1-9]\d{0,5}$/.test(text)) return Number(text);
@@ -16,32 +18,56 @@ const command = new Command("npm run campaign --")
   .option("--runs <count>", "how many runs", count, 200)
   .option("--seed <number>", "decides each run's fault and moment", count, 1)
   .option("--only <runs>", "replay these runs, with commas between", (text) => text.split(",").map(count))
+  .option("--resume", "play only the runs that have no saved result, and report on all")
   .exitOverride((error) => process.exit(error.exitCode === 0 ? 0 : 2))
   .parse();
-const { runs, seed, only } = command.opts<{ runs: number; seed: number; only?: number[] }>();
+const { runs, seed, only, resume } = command.opts<{
+  runs: number;
+  seed: number;
+  only?: number[];
+  resume?: true;
+}>();
 if (only?.some((it) => it > runs))
   command.error(`There are only ${runs} runs. Give --runs as the campaign had it.`);
 
-function show(verdict: Verdict): void {
-  console.log(verdictLine(verdict));
-  if (!hasFailed(verdict) && !only) return;
-  const replay = `Replay: npm run campaign -- --runs ${runs} --seed ${seed} --only ${verdict.run.number}`;
-  console.log([...verdict.problems, verdict.output.trimEnd(), replay].join("\n").replace(/^/gm, "    "));
+function show(result: Result): void {
+  console.log(resultLine(result));
+  if (!hasFailed(result) && !only) return;
+  const replay = `Replay: npm run campaign -- --runs ${runs} --seed ${seed} --only ${result.number}`;
+  console.log([...result.problems, result.output.trimEnd(), replay].join("\n").replace(/^/gm, "    "));
 }
 
-campaign({
-  scenarios,
-  runs,
-  seed,
-  only,
-  onClean: ({ scenario, moments }) =>
-    console.log(`${scenario.name}: ${new Set(moments.map(stepOf)).size} steps, ${moments.length} moments`),
-  onVerdict: show,
-}).then(
-  (verdicts) => {
-    console.log(`\n${report(verdicts)}`);
-    process.exitCode = verdicts.every((it) => it.struckAt && !hasFailed(it)) ? 0 : 1;
-  },
+async function main(): Promise<number> {
+  const file = `campaign-${runs}-${seed}.jsonl`;
+  if (!only && !resume) fs.rmSync(file, { force: true });
+  const saved = savedResults(file).map(({ number }) => number);
+  const all = Array.from({ length: runs }, (_, i) => i + 1);
+  const wanted = only ?? all.filter((it) => !saved.includes(it));
+  const commit = (await run(["sh", "-c", "git describe --always --dirty || echo unknown"])).stdout.trim();
+  if (wanted.length > 0) {
+    await campaign({
+      scenarios,
+      runs,
+      seed,
+      only: wanted,
+      onClean: ({ scenario, moments }) =>
+        console.log(
+          `${scenario.name}: ${new Set(moments.map(stepOf)).size} steps, ${moments.length} moments`,
+        ),
+      onVerdict(verdict) {
+        const result = { ...resultOf(verdict), commit };
+        saveResult(file, result);
+        show(result);
+      },
+    });
+  }
+  const results = savedResults(file).filter(({ number }) => only?.includes(number) ?? true);
+  console.log(`\n${report(results)}\nThe results are in ${file}.`);
+  return results.every((it) => it.struck && !hasFailed(it)) ? 0 : 1;
+}
+
+main().then(
+  (code) => (process.exitCode = code),
   (error: Error) => {
     console.error(error.message);
     process.exit(2);

@@ -65,7 +65,7 @@ export class Controller {
       env,
       stdio: ["ignore", "pipe", "pipe"],
     });
-    let [stdout, output] = ["", ""];
+    let [stdout, output] = ["", `$ gpunode ${args.join(" ")}\n`];
     child.stdout.setEncoding("utf8").on("data", (text) => (stdout += text));
     child.stderr.setEncoding("utf8").on("data", (text) => (output += text));
     const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
@@ -74,7 +74,11 @@ export class Controller {
       isRunning,
       kill() {
         for (const pid of isRunning() && child.pid ? family(child.pid) : []) {
-          if (fs.existsSync(`/proc/${pid}`)) process.kill(pid, "SIGKILL");
+          try {
+            process.kill(pid, "SIGKILL");
+          } catch {
+            // It ended with its parent.
+          }
         }
       },
       ended: once(child, "close").then(([code]) => {

@@ -13,6 +13,8 @@ export interface Run {
 
 export const turnOf = ({ step, turn }: Moment): string => `${step} #${turn}`;
 
+export const isInSwitch = ({ step }: Moment): boolean => step.startsWith("switch to ");
+
 /** The same label always picks the same. */
 function pick<T>(items: T[], ...label: unknown[]): T {
   const item = items[createHash("sha256").update(label.join(" ")).digest().readUInt32BE() % items.length];
@@ -30,7 +32,7 @@ function risky(moments: PhasedMoment[], lastPhase: number | undefined): PhasedMo
 
 /**
  * Faults take turns. Three runs in four, or as many as it takes, go to a step that has had none, and the rest to a risky
- * moment. With `phase`, only that phase is dealt, so that few runs fill a wave.
+ * moment. Every other restart falls within the switch. With `phase`, only that phase is dealt, so that few runs fill a wave.
  */
 export function deal(clean: CleanRun, numbers: number[], seed: number, phase?: number): Run[] {
   const covered = new Set<string>();
@@ -38,6 +40,12 @@ export function deal(clean: CleanRun, numbers: number[], seed: number, phase?: n
     const fault = faults[(at + seed) % faults.length] as Fault;
     const last = clean.moments.findLastIndex(({ action }) => fault.needs?.test(action) ?? true);
     const open = clean.moments.filter((it, i) => i <= last && (phase ?? it.phase) === it.phase);
+    const inSwitch = open.filter(isInSwitch);
+    if (fault.boots && inSwitch.length > 0 && Math.floor(at / faults.length) % 2 === 0) {
+      const moment = pick(inSwitch, seed, number, "moment");
+      covered.add(stepOf(moment));
+      return { number, clean, fault, moment };
+    }
     const fresh = [...new Set(open.map(stepOf))].filter((it) => !covered.has(it));
     const step =
       fresh.length > 0 && (at % 4 < 3 || fresh.length >= numbers.length - at)

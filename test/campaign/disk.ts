@@ -29,7 +29,7 @@ export async function loadDisk(node: LabNode, disk: Layers): Promise<void> {
 export async function fillDisk(node: LabNode): Promise<void> {
   // The kernel refuses a size below what is in use, and a program may write between the two commands.
   const shrink =
-    'until mount -o "remount,size=$(df -k --output=used "$1" | tail -n 1 | tr -d " ")k" "$1"; do :; done';
+    'for _ in $(seq 500); do mount -o "remount,size=$(df -k --output=used "$1" | tail -n 1 | tr -d " ")k" "$1" && exit; done';
   await besideNode(node, ["sh", "-c", shrink, "sh", path.join(node.machine.dir, "disk")]);
 }
 

@@ -20,6 +20,8 @@ export interface Fault {
   name: string;
   /** The action that can run into it. After the last of those it could disturb nothing, so it is not dealt. */
   needs?: RegExp;
+  /** It boots the node, which is then judged before the controller is let back in. */
+  boots?: true;
   /** The program that reached the moment waits until this returns. */
   strike(target: Target): Promise<Strike>;
 }
@@ -67,6 +69,7 @@ export const controllerKilled: Fault = { name: "controller killed", strike: asyn
 
 export const nodeRestarted: Fault = {
   name: "node restarted",
+  boots: true,
   async strike({ node }) {
     await node.stop();
     await node.start();

@@ -1,17 +1,14 @@
-import { stepOf, turnOf } from "./deal";
-import type { Verdict } from "./wave";
+import type { Result } from "./results";
 
-export const hasFailed = ({ problems }: Verdict): boolean => problems.length > 0;
+export const hasFailed = ({ problems }: Result): boolean => problems.length > 0;
 
-export function verdictLine(verdict: Verdict): string {
-  const { run, struckAt, disturbed } = verdict;
-  const moment = struckAt ?? run.moment;
-  const passed = struckAt ? `ok${disturbed ? "" : ", undisturbed"}` : "did not strike";
-  const place = `${run.clean.scenario.name}, ${run.fault.name} at "${turnOf(moment)}", before ${moment.action}`;
-  return `run ${run.number}: ${place}: ${hasFailed(verdict) ? "FAILED" : passed}`;
+export function resultLine(result: Result): string {
+  const { number, scenario, fault, place, struck, disturbed } = result;
+  const passed = struck ? `ok${disturbed ? "" : ", undisturbed"}` : "did not strike";
+  return `run ${number}: ${scenario}, ${fault} at ${place}: ${hasFailed(result) ? "FAILED" : passed}`;
 }
 
-function table(heading: string, struck: Verdict[], rowOf: (verdict: Verdict) => string): string {
+function table(heading: string, struck: Result[], rowOf: (result: Result) => string): string {
   const names = [...new Set(struck.map(rowOf))].sort();
   const width = Math.max(heading.length, ...names.map((it) => it.length));
   const line = (name: string, cells: (string | number)[]): string =>
@@ -23,26 +20,26 @@ function table(heading: string, struck: Verdict[], rowOf: (verdict: Verdict) => 
   return [line(heading, ["struck", "disturbed", "failed"]), ...rows, ""].join("\n");
 }
 
-function coverage(struck: Verdict[]): string[] {
-  return [...new Set(struck.map(({ run }) => run.clean))].map((clean) => {
-    const turns = struck.flatMap((it) => (it.run.clean === clean && it.struckAt ? turnOf(it.struckAt) : []));
-    const hit = new Set(clean.moments.filter((it) => turns.includes(turnOf(it))).map(stepOf));
-    return `${clean.scenario.name}: struck in ${hit.size} of its ${new Set(clean.moments.map(stepOf)).size} steps`;
+function coverage(struck: Result[]): string[] {
+  return [...new Map(struck.map((it) => [it.scenario, it.steps]))].map(([name, steps]) => {
+    const hit = new Set(struck.flatMap((it) => (it.scenario === name && it.struck?.inPhase) || []));
+    return `${name}: struck in ${hit.size} of its ${steps} steps`;
   });
 }
 
-export function report(verdicts: Verdict[]): string {
-  const struck = verdicts.filter((it) => it.struckAt);
-  const torn = struck.filter(({ atBoot }) => atBoot.length > 0);
+export function report(results: Result[]): string {
+  const struck = results.filter((it) => it.struck);
+  const failed = results.filter(hasFailed);
   return [
-    table("Step", struck, (it) => it.struckAt?.step.replace(/ cuda-\S+/, " the generation") ?? ""),
-    table("Scenario", struck, (it) => it.run.clean.scenario.name),
-    table("Fault", struck, (it) => it.run.fault.name),
+    table("Step", struck, (it) => it.struck?.step.replace(/ cuda-\S+/, " the generation") ?? ""),
+    table("Scenario", struck, (it) => it.scenario),
+    table("Fault", struck, (it) => it.fault),
     ...coverage(struck),
     "",
-    `Restarted nodes that were not whole until the controller came back: ${torn.length}`,
-    ...torn.map((it) => `  ${verdictLine(it)}\n    ${it.atBoot[0]}`),
-    `${verdicts.length} runs: ${struck.length} struck, ${struck.filter((it) => it.disturbed).length} disturbed, ` +
-      `${verdicts.filter(hasFailed).length} failed.`,
+    `Restarts that cut dpkg off, so that apt waited for the next \`up\`: ${struck.filter((it) => it.cutDpkg).length}`,
+    ...failed.map(resultLine),
+    `Code: ${[...new Set(results.map((it) => it.commit))].join(", ")}`,
+    `${results.length} runs: ${struck.length} struck, ${struck.filter((it) => it.disturbed).length} disturbed, ` +
+      `${failed.length} failed.`,
   ].join("\n");
 }

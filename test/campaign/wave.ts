@@ -1,12 +1,13 @@
 // Several runs that share one `up`: each has its own node, fault and moment.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Lab, LabNode } from "../lab";
-import { look, whyNotConverged, whyNotWhole } from "./check";
-import { type CleanRun, installProgram } from "./clean-run";
+import { look, whyNotAsBefore, whyNotConverged, whyNotGivenBack, whyNotWhole } from "./check";
+import { type CleanRun, installProgram, stagingPhase } from "./clean-run";
 import { Controller, type Running } from "./controller";
-import { isDue, type Run, turnOf } from "./deal";
+import { isDue, isInSwitch, type Run, turnOf } from "./deal";
 import { loadDisk } from "./disk";
-import { controllerKilled, nodeRestarted, type Strike } from "./faults";
+import { controllerKilled, type Strike } from "./faults";
+import { carryOn, whatIsLost, whyAptIsUnwell } from "./owner";
 import { arm, type Moment, watch } from "./tripwire";
 
 export interface Verdict {
@@ -15,8 +16,8 @@ export interface Verdict {
   struckAt?: Moment;
   /** Whether the fault ended the node's work, broke its link, made it wait or spoiled a download. */
   disturbed: boolean;
-  /** For a restarted node: what was not whole when it had booted, before the controller was let back in. */
-  atBoot: string[];
+  /** Whether a restart left dpkg's work unfinished, as it would whoever had started dpkg. */
+  cutDpkg: boolean;
   problems: string[];
   /** What the commands said. */
   output: string;
@@ -33,29 +34,42 @@ const jobEnded = `! test -e /var/lib/gpunode/job.lock || flock -w ${hungSeconds}
 class Trial {
   readonly verdict: Verdict;
   private strike?: Promise<Strike>;
+  private hasBegunSwitch = false;
   lastStirred = Date.now();
 
   constructor(
     readonly node: LabNode,
     readonly run: Run,
   ) {
-    this.verdict = { run, disturbed: false, atBoot: [], problems: [], output: "" };
+    this.verdict = { run, disturbed: false, cutDpkg: false, problems: [], output: "" };
   }
 
   async reached(lab: Lab, up: Running, moment: Moment): Promise<void> {
     const { node, run, verdict } = this;
     this.lastStirred = Date.now();
+    if (isInSwitch(moment)) this.hasBegunSwitch = true;
     if (moment.index === 0 && turnOf(moment) === turnOf(run.moment) && !this.strike) arm(node, true);
     if (!this.strike && up.isRunning() && isDue(run, moment)) {
       verdict.struckAt = moment;
       arm(node, false);
-      this.strike = run.fault.strike({ lab, node, up }).then(async (strike) => {
-        if (run.fault === nodeRestarted) verdict.atBoot = whyNotWhole(await look(node), run.clean);
-        if (run.fault === controllerKilled) await up.ended;
-        return strike;
-      });
+      this.strike = this.strikeAt(lab, up, moment);
       await this.strike;
     } else if (moment.action === "start") await this.strike;
+  }
+
+  private async strikeAt(lab: Lab, up: Running, moment: Moment): Promise<Strike> {
+    const { node, run } = this;
+    if (moment.inJob && run.moment.phase === stagingPhase && !this.hasBegunSwitch)
+      this.note("While staging", whyNotAsBefore(await look(node), run.clean));
+    const strike = await run.fault.strike({ lab, node, up });
+    if (run.fault.boots) await this.judge("At boot, with no controller", whyNotWhole);
+    if (run.fault === controllerKilled) await up.ended;
+    return strike;
+  }
+
+  async judge(when: string, why: typeof whyNotWhole): Promise<void> {
+    const [found, lost] = await Promise.all([look(this.node), whatIsLost(this.node)]);
+    this.note(when, [...why(found, this.run.clean), ...lost]);
   }
 
   /** The node is looked at while its fault lasts. */
@@ -66,13 +80,22 @@ class Trial {
       this.note("After the fault", ["its job never ended"]);
       await node.reboot();
     }
-    const found = await look(node);
-    this.note("After the fault", whyNotWhole(found, run.clean));
-    if (status === "verified") this.note("`up` said verified", whyNotConverged(found, run.clean));
+    if (status === "verified") await this.judge("`up` said verified", whyNotConverged);
+    else await this.judge("After the fault", whyNotWhole);
     const { struck = false, met = false } = (await strike?.lift()) ?? {};
     if (!struck) verdict.struckAt = undefined;
     verdict.disturbed =
       met || (!run.fault.needs && (status === undefined || /failed|unreachable/.test(status)));
+  }
+
+  /** With the fault over, the owner uses the node. That rebuilds the loader's cache, which may have been stale. */
+  async meanwhile(): Promise<void> {
+    const { node, run, verdict } = this;
+    const unwell = await whyAptIsUnwell(node);
+    verdict.cutDpkg = Boolean(run.fault.boots) && unwell.length > 0;
+    if (!verdict.cutDpkg) this.note("apt, after the fault", unwell);
+    this.note("The owner's work", await carryOn(node, unwell.length === 0));
+    await this.judge("After the owner's work", whyNotWhole);
   }
 
   note(when: string, problems: string[]): void {
@@ -110,21 +133,30 @@ export async function wave(lab: Lab, nodes: LabNode[], clean: CleanRun, runs: Ru
   const { statuses } = await up.ended;
   await each((trial) => trial.afterFault(statuses[trial.node.name]));
   for (const stop of watches) stop();
+  await each((trial) => trial.meanwhile());
 
   const next = controller.start("up", "--yes");
   const { code, statuses: converged } = await next.ended;
   const plan = controller.start("plan");
   await each(async (trial) => {
-    const { node, verdict } = trial;
+    const { node } = trial;
     const status = converged[node.name];
     if (!["verified", "changed", "unchanged"].includes(status ?? ""))
       trial.note("The next `up`", [status ?? `exit ${code}`]);
-    trial.note("After the next `up`", whyNotConverged(await look(node), clean));
-    const audit = await node.root("dpkg --audit && apt-get -qq check");
-    if (audit.code !== 0 || audit.stdout !== "") trial.note("dpkg", [audit.stdout + audit.stderr]);
+    await trial.judge("After the next `up`", whyNotConverged);
+    trial.note("apt, after the next `up`", await whyAptIsUnwell(node));
     const planned = (await plan.ended).statuses[node.name];
     if (planned !== "up-to-date") trial.note("The plan", [planned ?? "refused"]);
-    verdict.output = [up, next].map((it) => `$ gpunode up\n${about(node, nodes, it.output())}`).join("");
+  });
+
+  const destroy = controller.start("destroy", "--yes");
+  const { statuses: removed } = await destroy.ended;
+  await each(async (trial) => {
+    const { node, verdict } = trial;
+    if (removed[node.name] !== "removed") trial.note("`destroy`", [removed[node.name] ?? "refused"]);
+    await trial.judge("After `destroy`", whyNotGivenBack);
+    trial.note("apt, after `destroy`", await whyAptIsUnwell(node));
+    verdict.output = [up, next, plan, destroy].map((it) => about(node, nodes, it.output())).join("");
   });
   return trials.map(({ verdict }) => verdict);
 }
