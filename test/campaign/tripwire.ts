@@ -73,6 +73,8 @@ export async function watch(node: LabNode, reached: (moment: Moment) => Promise<
   function momentOf(message: string): Moment | undefined {
     const [kind = "", session = "", folder = "", ...rest] = message.split("\n");
     const text = rest.join("\n");
+    // ssh/start.sh comes before every script, and is no step of its own.
+    if (kind === "script" && text.includes("unset starter\n") && !text.includes(":begin;")) return undefined;
     if (kind === "script") begin(session, scriptName(text), false);
     else if (folder && !going.has(folder)) {
       begin(folder, fs.readFileSync(node.path(`${path.dirname(folder)}/title`), "utf8"), true);

@@ -106,7 +106,10 @@ describeLab("the fault campaign", () => {
     expect(failed.map((it) => [resultLine(resultOf(it)), ...it.problems, it.output].join("\n"))).toEqual([]);
   });
 
-  test("the probe is among the steps", () => expect(steps).toContain("facts/probe.sh"));
+  test("the probe is among the steps, and every script has a name", () => {
+    expect(steps).toContain("facts/probe.sh");
+    expect(steps.filter((it) => /undefined|\$script/.test(it))).toEqual([]);
+  });
 
   test("a full disk is named as the cause", () => {
     const [inDpkg, inSwitch] = [1, 2].map((i) =>
