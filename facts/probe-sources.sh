@@ -42,7 +42,7 @@ for file in /etc/apt /etc/apt/sources.list /etc/apt/sources.list.d /etc/apt/sour
     if [ ! -d "$file" ] || [ -x "$file" ]; then continue; fi
   else
     # A link that seems to lead nowhere may lead into a closed folder.
-    [ -e "$file" ] || { [ -L "$file" ] && readlink -ev "$file" 2>&1 | grep -q 'Permission denied'; } || continue
+    [ -e "$file" ] || { [ -L "$file" ] && readlink -ev "$file" 2>&1 | grep -q "Permission denied"; } || continue
   fi
   say "closed-apt $file"
   # Passwords and keys do not bear on how apt ranks versions.
