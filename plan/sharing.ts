@@ -30,15 +30,13 @@ async function identify(node: PlannedNode, connection: Connection, timeoutMs?: n
     const lines = new TaggedLines((await connection.run(loadScript("node/sh/identify.sh"), options)).stdout);
     const machine = lines.first("machine");
     if (!machine) return [];
-    const folders = lines
-      .words("folder")
-      .map(([folder = "", fingerprint = "", ...real]) => ({
-        node,
-        connection,
-        folder,
-        fingerprint,
-        real: real.join(" "),
-      }));
+    const folders = lines.words("folder").map(([folder = "", fingerprint = "", ...real]) => ({
+      node,
+      connection,
+      folder,
+      fingerprint,
+      real: real.join(" "),
+    }));
     const hostKeys = [...lines.all("host-key"), (await connection.endpoint())?.hostKey ?? []].flat();
     return [{ node, machine, hostKeys, folders, isUnmarked: lines.all("unmarked").length > 0 }];
   } catch (error) {
