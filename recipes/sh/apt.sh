@@ -44,17 +44,21 @@ apt_update() {
   : >"$WORK/updated"
 }
 
+# shellcheck disable=SC2046
+configure_unfinished() {
+  set -- $(unfinished_packages)
+  [ $# = 0 ] || patiently dpkg --force-confdef --force-confold --configure "$@" || true
+  patiently dpkg --triggers-only --pending || true
+}
+
 # Finishes a transaction of ours that a power cut stopped, or else takes it back. Someone else's is theirs to finish.
 # It leaves the ledger settled.
-# shellcheck disable=SC2046
 apt_recover() {
   settle_ledger
   recorded apt-running || return 0
   if is_cut_off; then
     note "finishing an interrupted installation"
-    set -- $(unfinished_packages)
-    [ $# = 0 ] || patiently dpkg --force-confdef --force-confold --configure "$@" || true
-    patiently dpkg --triggers-only --pending || true
+    configure_unfinished
   fi
   if can_finish; then
     # Those that dpkg had not reached left the ledger when it was settled.
@@ -157,6 +161,8 @@ apt_install() {
     fi
     note_dependencies || true
     apt_undo
+    # Those that it upgraded cannot be taken back. What dpkg says of them would hide the step's own error.
+    ! is_cut_off || configure_unfinished >"$WORK/undo.log"
     end_transaction
     exit 1
   fi
