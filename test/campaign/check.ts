@@ -33,6 +33,15 @@ function departures(found: Look, expected: Look, parts: string[]): string[] {
     .map((key) => `${key.replace(/^\w+ /, "")} is "${found[key] ?? ""}", not "${expected[key] ?? ""}"`);
 }
 
+/**
+ * NVIDIA's packages make /usr/local/cuda, so while dpkg works on a node that had none, gpunode points it at an empty
+ * folder. This takes such a link for none. It is only for a node that is in that step, or was restarted in it.
+ */
+export function withoutPlaceholder(found: Look): Look {
+  const key = "link /usr/local/cuda";
+  return found[key] === "a link to nothing" ? { ...found, [key]: "" } : found;
+}
+
 const usersParts = ["stack", "link", "owner"];
 
 /** How what users run differs from what they ran before. */

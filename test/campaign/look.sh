@@ -18,10 +18,15 @@ say stack "program with no environment" "$(start env -i)"
 say stack "owner's program" "$(loads env)"
 say stack "owner's program with no environment" "$(loads env -i)"
 say stack loader "$(/sbin/ldconfig -p | awk '$1 ~ /^libcudnn\.so\./ { print $NF; exit }')"
-say link /usr/local/cuda "$(readlink -e /usr/local/cuda) $(release /usr/local/cuda/bin/nvcc -V)"
+if [ -n "$(ls -A /usr/local/cuda/ 2>/dev/null)" ]; then
+  say link /usr/local/cuda "$(readlink -e /usr/local/cuda) $(release /usr/local/cuda/bin/nvcc -V)"
+elif [ -L /usr/local/cuda ]; then
+  say link /usr/local/cuda "a link to nothing"
+else
+  say link /usr/local/cuda "$(ls -d /usr/local/cuda 2>/dev/null)"
+fi
 say link "libcudart in the loader" "$(/sbin/ldconfig -p | awk '$1 ~ /^libcudart\.so\./ { print $NF; exit }')"
 say link "CUDA in the loader" "$(/sbin/ldconfig -p | awk '$1 ~ /^lib(cudart|cublas|cudnn|cufile|nccl)/ { print $1, $NF }')"
-say link "is there" "$(ls -d /usr/local/cuda 2>/dev/null)"
 
 say owner wheel "$(/opt/wheel/framework 2>&1)"
 say owner "wheel in a login shell" "$(sh -lc /opt/wheel/framework 2>&1)"

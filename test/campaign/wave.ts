@@ -1,7 +1,15 @@
 // Several runs that share one `up`: each has its own node, fault and moment.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Lab, LabNode } from "../lab";
-import { look, whyNotAsBefore, whyNotConverged, whyNotGivenBack, whyNotWhole } from "./check";
+import {
+  type Look,
+  look,
+  whyNotAsBefore,
+  whyNotConverged,
+  whyNotGivenBack,
+  whyNotWhole,
+  withoutPlaceholder,
+} from "./check";
 import { type CleanRun, installProgram, stagingPhase } from "./clean-run";
 import { Controller, type Running } from "./controller";
 import { isDue, isInSwitch, type Run, turnOf } from "./deal";
@@ -35,6 +43,7 @@ class Trial {
   readonly verdict: Verdict;
   private strike?: Promise<Strike>;
   private hasBegunSwitch = false;
+  mayHavePlaceholder = false;
   lastStirred = Date.now();
 
   constructor(
@@ -59,16 +68,23 @@ class Trial {
 
   private async strikeAt(lab: Lab, up: Running, moment: Moment): Promise<Strike> {
     const { node, run } = this;
+    this.mayHavePlaceholder = moment.step.startsWith("install CUDA");
     if (moment.inJob && run.moment.phase === stagingPhase && !this.hasBegunSwitch)
-      this.note("While staging", whyNotAsBefore(await look(node), run.clean));
+      this.note("While staging", whyNotAsBefore(await this.look(), run.clean));
+    this.mayHavePlaceholder &&= Boolean(run.fault.boots);
     const strike = await run.fault.strike({ lab, node, up });
     if (run.fault.boots) await this.judge("At boot, with no controller", whyNotWhole);
     if (run.fault === controllerKilled) await up.ended;
     return strike;
   }
 
+  private async look(): Promise<Look> {
+    const found = await look(this.node);
+    return this.mayHavePlaceholder ? withoutPlaceholder(found) : found;
+  }
+
   async judge(when: string, why: typeof whyNotWhole): Promise<void> {
-    const [found, lost] = await Promise.all([look(this.node), whatIsLost(this.node)]);
+    const [found, lost] = await Promise.all([this.look(), whatIsLost(this.node)]);
     this.note(when, [...why(found, this.run.clean), ...lost]);
   }
 
@@ -143,6 +159,7 @@ export async function wave(lab: Lab, nodes: LabNode[], clean: CleanRun, runs: Ru
     const status = converged[node.name];
     if (!["verified", "changed", "unchanged"].includes(status ?? ""))
       trial.note("The next `up`", [status ?? `exit ${code}`]);
+    trial.mayHavePlaceholder = false;
     await trial.judge("After the next `up`", whyNotConverged);
     trial.note("apt, after the next `up`", await whyAptIsUnwell(node));
     const planned = (await plan.ended).statuses[node.name];

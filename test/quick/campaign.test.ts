@@ -135,6 +135,7 @@ describeLab("the fault campaign", () => {
     expect(whyNotAsBefore(ends.new, ends).join("\n")).toMatch(/^owner's program is .*12\.8/m);
     const bare = { ...ends, old: ends.first };
     expect(whyNotWhole(ends.first, bare)).toEqual([]);
+    expect(whyNotWhole({ ...ends.first, "link /usr/local/cuda": "a link to nothing" }, bare)).toHaveLength(1);
     for (const key of ["link /usr/local/cuda", "link CUDA in the loader", "stack owner's program"])
       expect(whyNotWhole({ ...ends.first, [key]: ends.new[key] }, bare)).toHaveLength(1);
   });
