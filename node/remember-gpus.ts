@@ -13,7 +13,7 @@ function withPast(verdict: GpuVerdict, gpu: KnownGpu | undefined): GpuVerdict {
   if (gpu.isAccepted)
     return { ...verdict, status: "not-tested", detail: `Given up by its owner. ${gpu.failure}` };
   if (verdict.status === "failed") return verdict;
-  const detail = `It failed earlier: ${gpu.failure} It was not tested now: ${verdict.detail} To give it up, run ${howToAccept(gpu)}.`;
+  const detail = `It failed earlier: ${gpu.failure} It could not be tested now. To give it up, run ${howToAccept(gpu)}.`;
   return { ...verdict, status: "failed", detail };
 }
 

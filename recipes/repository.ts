@@ -10,9 +10,15 @@ const guardFile = "/etc/apt/preferences.d/zz-gpunode-repository.pref";
 const mirrorKeyring = "/usr/share/keyrings/gpunode-cuda.gpg";
 const globalKeyring = "/etc/apt/trusted.gpg.d/gpunode-cuda.gpg";
 
-/** The last pattern is every nvidia- name but nvidia-container and nvidia-docker. */
-const driverNames =
-  "/^(cuda-drivers|dkms$|firmware-nvidia|libcuda1|libcudadebugger|libegl-nvidia|libgl1-nvidia|libgles-nvidia|libglx-nvidia|libnvcuvid|libnvoptix|libxnvctrl|xserver-xorg-video-nvidia)/ /^(lib)?nvidia-([^cd]|c[^o]|co[^n]|d[^o])/";
+/**
+ * The last line is every nvidia- name but nvidia-container and nvidia-docker. These are globs because apt compiles a
+ * regular expression anew for each package that it knows, in every command.
+ */
+const driverNames = [
+  "cuda-drivers* dkms firmware-nvidia* libcuda1* libcudadebugger* libegl-nvidia* libgl1-nvidia* libgles-nvidia*",
+  "libglx-nvidia* libnvcuvid* libnvoptix* libxnvctrl* xserver-xorg-video-nvidia*",
+  ...["[!cd]", "c[!o]", "co[!n]", "d[!o]"].map((it) => `nvidia-${it}* libnvidia-${it}*`),
+].join(" ");
 
 /**
  * NVIDIA's repository uses the same names for driver packages as the distributions do. Without this, adding
@@ -29,6 +35,13 @@ Package: ${driverNames}
 Pin: release l=NVIDIA CUDA
 Pin-Priority: 50
 `;
+
+/** Of the guard that release 0.1.0 wrote, which names the same packages by regular expressions. */
+const earlierGuard = "8bf2f686d643543385ac270c3c2b816e3823b0b4227c9973fcddf04fefe8b791";
+
+function isGuard(text: string): boolean {
+  return text === driverGuard || createHash("sha256").update(text).digest("hex") === earlierGuard;
+}
 
 /** apt knows `signed-by` from 1.1 on. */
 function hasSignedBy(os: string): boolean {
@@ -87,7 +100,7 @@ export const repository: Recipe = {
     const guard = isHidden(guardFile, facts) ? driverGuard : facts.files[guardFile];
     return [
       ...outdated,
-      ...compare(guardFile, "as written", guard === driverGuard ? "as written" : guard && "edited"),
+      ...compare(guardFile, "as written", guard && (isGuard(guard) ? "as written" : "edited")),
       ...keyDifferences(stack, facts),
     ];
   },

@@ -44,7 +44,7 @@ keep_added_lines() {
         ;;
       */zz-gpunode-repository.pref)
         beside=zz-local.pref
-        added=$(added_stanzas "$own_file" '^Package: /.[(]cuda-drivers[|]')
+        added=$(added_stanzas "$own_file" '^Package: (/.[(])?cuda-drivers[|* ]+dkms')
         ;;
       */gpunode-cuda.list)
         beside=local-added.list

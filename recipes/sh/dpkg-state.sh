@@ -28,13 +28,6 @@ is_cut_off() { recorded apt-running && { has_journal || [ -n "$(unfinished_packa
 
 is_dpkg_running() { find /proc/[0-9]*/fd -lname '/var/lib/dpkg/lock*' 2>/dev/null | grep -q .; }
 
-# apt's lines on each installed package that lacks a dependency, but for those of our own transaction.
-unmet_dependencies() {
-  fixed_apt_get -o Debug::NoLocking=true -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o APT::Default-Release= \
-    -o Dir::Etc::SourceList=/dev/null -o Dir::Etc::SourceParts=/dev/null check 2>&1 </dev/null |
-    awk -v ours=" $(transaction_packages | tr '\n' ' ')" '/^ [^ ]+ : / && !index(ours, " " $1 " ") && shown++ < 8'
-}
-
 # Prints why apt would fail, or would finish someone else's work along with ours.
 dpkg_trouble() {
   theirs=$(unfinished_packages -v | tr '\n' ' ')
@@ -44,10 +37,6 @@ dpkg_trouble() {
   elif has_journal && ! recorded apt-running; then
     echo "dpkg was interrupted, and not in a run of gpunode's: /var/lib/dpkg/updates holds its journal."
     echo "Run \`sudo dpkg --configure -a\` on the node."
-  else
-    unmet=$(unmet_dependencies)
-    [ -z "$unmet" ] || printf '%s\n' "Packages on the node have unmet dependencies, so apt installs nothing:" "$unmet" \
-      "See what \`sudo apt-get --fix-broken install\` proposes on the node."
   fi
 }
 

@@ -80,7 +80,7 @@ describeLab("a broken node", () => {
     await fault(`${second} wrong-result`);
     await expectFailedVerify("owners", "Wrong result");
     await fault(`${second} busy`);
-    await expectFailedVerify("owners", /3c:00\.0.*failed earlier: Wrong result.*Busy/);
+    await expectFailedVerify("owners", /3c:00\.0.*failed earlier: Wrong result.*could not be tested now/);
     await expect(up("owners")).rejects.toThrow(`${second}: It failed earlier`);
     expect(await audit("owners")).toEqual([`error gpu-failed ${second}`]);
   });

@@ -65,7 +65,7 @@ describeLab("the checks before a change", () => {
       [
         "an unmet dependency",
         `${buildPackage("site-agent", { fields: "Depends: libgone\\n" })}; dpkg -i --force-depends /tmp/site-agent.deb`,
-        /unmet dependencies[^]*site-agent : Depends: libgone/,
+        /site-agent : Depends: libgone[^]*Unmet dependencies.*--fix-broken/,
       ],
       [
         "a source that apt cannot parse",

@@ -208,7 +208,12 @@ describeLab("a fleet from plan to destroy", () => {
     );
     expect(await json("destroy", "--yes")).toMatchObject({
       code: 1,
-      nodes: [{ status: "failed", message: expect.stringContaining("running from a generation") }],
+      nodes: [
+        {
+          status: "failed",
+          message: expect.stringMatching(/using the generation \S+ \d+ \(sleep, of root\)/),
+        },
+      ],
     });
     expect(await asAlice("nvcc -V")).toContain("release 12.4");
     await node().root("kill $(cat /run/job)");

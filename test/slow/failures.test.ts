@@ -131,6 +131,8 @@ describeLab("failures on the way", () => {
 
   test("with its only GPU busy, a node keeps the generation that was proved", async () => {
     const node = lab.node("power");
+    // The card counts as failed until it has passed again.
+    expect(await lab.gpunode(["verify"])).toMatchObject({ code: 0 });
     await node.root("echo '0000:3b:00.0 busy' >/etc/gpunode-lab/faults");
     const { code, stdout } = await lab.gpunode(["up", "--yes"]);
     await node.root("rm /etc/gpunode-lab/faults");

@@ -1,4 +1,4 @@
-// Both guards are POSIX patterns, so grep reads them here as apt and the shell do on a node.
+// Both guards are POSIX patterns, so the shell and grep read them here as apt and the shell do on a node.
 import { spawnSync } from "node:child_process";
 import { readAsset } from "../../../node/script";
 import { driverGuard } from "../../../recipes/repository";
@@ -29,14 +29,18 @@ const distributionToolkit = words(`nvidia-cuda-toolkit nvidia-cuda-dev nvidia-cu
   nvidia-visual-profiler nvidia-opencl-dev nvidia-openjdk-8-jre libnvidia-ml-dev libcudart11.0 libnvvm4`);
 
 describe("the apt preference", () => {
-  const patterns = words(/^Package: (.*)/m.exec(driverGuard)[1]).map((it) => it.slice(1, -1));
+  const globs = words(/^Package: (.*)/m.exec(driverGuard)[1]).join("|");
+  const covered = (names: string[]) => {
+    const script = `for name; do case $name in ${globs}) echo "$name" ;; esac; done`;
+    return spawnSync("sh", ["-c", script, "sh", ...names], { encoding: "utf8" }).stdout.match(/\S+/g) ?? [];
+  };
 
   test("covers the driver", () => {
-    expect(caught(patterns, [...core, ...companions])).toEqual([...core, ...companions]);
+    expect(covered([...core, ...companions])).toEqual([...core, ...companions]);
   });
 
   test("leaves the rest of NVIDIA's repository", () => {
-    expect(caught(patterns, others)).toEqual([]);
+    expect(covered(others)).toEqual([]);
   });
 
   test("demotes NVIDIA's repository alone, so not the distribution's toolkit", () => {
