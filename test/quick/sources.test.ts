@@ -154,7 +154,7 @@ describeLab("sources of packages", () => {
       };
       const handMade = "mkdir /usr/local/mine && ln -sfnT mine /usr/local/cuda";
       // Notes where the link leads each time that dpkg has run.
-      const watch = `echo 'post-invoke=readlink -f /usr/local/cuda >>/root/seen' >/etc/dpkg/dpkg.cfg.d/watch`;
+      const watch = `: >/root/seen; echo 'post-invoke=readlink -f /usr/local/cuda >>/root/seen' >/etc/dpkg/dpkg.cfg.d/watch`;
       fs.copyFileSync(local, lab.node("on-node").path("/srv/local.deb"));
       await Promise.all(["listed", "relinked", "installed"].map(ownToolkit));
       for (const name of ["keyring", "relinked", "runfile"]) await sh(name, handMade);
@@ -213,23 +213,25 @@ describeLab("sources of packages", () => {
     });
 
     test("12.4.0 has its own components, and the demo suite is locked but not installed", async () => {
+      const manifest = JSON.parse(await sh("keyring", "cat /opt/gpunode/current/manifest.json"));
+      const shown = /^(cuda-(nvcc|demo|runtime|toolkit-config)|libcublas-12|libcudnn)/;
       expect(
-        (
-          await installed("keyring", "^(cuda-(nvcc|demo|runtime|toolkit-config)|libcublas-12|libcudnn)")
-        ).split("\n"),
+        manifest.cuda.packages.map((it) => `${it.name}=${it.version}`).filter((it) => shown.test(it)),
       ).toEqual([
         "cuda-nvcc-12-4=12.4.99-1",
         "cuda-toolkit-config-common=12.4.99-1",
         "libcublas-12-4=12.4.2.65-1",
       ]);
+      expect(await sh("keyring", `${current}/bin/nvcc -V; ls ${current}/lib64/`)).toMatch(
+        /V12\.4\.99[^]*libcublas\.so\.12\.4\.2\.65/,
+      );
+      expect(await installed("proxied", "^cuda-(nvcc|demo|runtime)")).toBe("cuda-nvcc-12-4=12.4.131-1");
       expect(fs.readFileSync(lockFile(), "utf8")).toContain("cuda-demo-suite-12-4, version: 12.4.99-1");
     });
 
     test("the owner's sources and toolkit stay", async () => {
       expect(await sh("listed", aptFiles)).toBe(owners);
-      expect(await installed("listed", "^cuda-nvcc")).toBe(
-        "cuda-nvcc-12-4=12.4.131-1\ncuda-nvcc-12-8=12.8.61-1",
-      );
+      expect(await installed("listed", "^cuda-nvcc")).toBe("cuda-nvcc-12-4=12.4.131-1");
     });
 
     test.each([
