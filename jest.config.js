@@ -7,7 +7,7 @@ const project = (name) => ({
   modulePathIgnorePatterns: ["<rootDir>/dist", "<rootDir>/\\.carry"],
 });
 
-// `unit` needs only Node.js. The others start lab nodes; `slow` and `full` take too long for CI.
+// `unit` needs only Node.js. The others start lab nodes. A test that guards a promise belongs in `quick`, which CI runs.
 module.exports = {
   projects: ["unit", "quick", "slow", "full"].map(project),
   // A lab test often waits, for a boot or a time limit, so one worker to a core would leave cores idle.
