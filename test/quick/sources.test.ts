@@ -223,7 +223,7 @@ describeLab("sources of packages", () => {
         "libcublas-12-4=12.4.2.65-1",
       ]);
       expect(await sh("keyring", `${current}/bin/nvcc -V; ls ${current}/lib64/`)).toMatch(
-        /V12\.4\.99[^]*libcublas\.so\.12\.4\.2\.65/,
+        /V12\.4\.99[^]*libcublas\.so\.12\.4\.0\n/,
       );
       expect(await installed("proxied", "^cuda-(nvcc|demo|runtime)")).toBe("cuda-nvcc-12-4=12.4.131-1");
       expect(fs.readFileSync(lockFile(), "utf8")).toContain("cuda-demo-suite-12-4, version: 12.4.99-1");
