@@ -11,7 +11,7 @@ export async function hangMount(node: LabNode, folder: string): Promise<() => Pr
   const device = fs.openSync("/dev/fuse", "r+");
   const onNode = async (...command: string[]): Promise<void> => {
     const child = spawn("nsenter", ["-t", await node.initPid(), "-m", "-p", ...command], {
-      stdio: ["ignore", "ignore", "inherit", device],
+      stdio: ["ignore", "ignore", "inherit", command[0] === "/bin/mount" ? device : "ignore"],
       env: { PATH: "/usr/sbin:/usr/bin" },
     });
     const [code] = await once(child, "exit");

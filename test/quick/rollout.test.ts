@@ -75,7 +75,8 @@ describeLab("a rollout", () => {
   });
 
   test("under plain pulumi, no other node switches when the canary dies", async () => {
-    await onSwitch("node1", "touch /var/tmp/switching; sleep 600");
+    // Only once, since undoing the switch at the next boot runs ldconfig too.
+    await onSwitch("node1", "[ -e /var/tmp/switching ] || { touch /var/tmp/switching; sleep 600; }");
     let ended = false;
     const run = pulumi("up", "--yes", "--skip-preview", "--continue-on-error").finally(() => (ended = true));
     while (!ended && !fs.existsSync(lab.node("node1").path("/var/tmp/switching"))) await sleep(20);

@@ -62,6 +62,11 @@ describeLab("trouble ahead that needs real packages", () => {
       "libcuda1",
     ],
     ["a pin on the version", pin("version 570.124.06-1", 1001), false],
+    [
+      "a pin whose names have brackets",
+      `${pin("version 570.124.06-1", 1001)}; sed -i 's/libcuda1/libcuda[0-9]/' ${pins}`,
+      false,
+    ],
     ["a pin on the branch", pin("version 570.*", 1001), true],
     ["a pin against the repository", pin("release l=NVIDIA CUDA", -1), false],
     ["holds", `${allow}; apt-mark hold ${driver}`, false],

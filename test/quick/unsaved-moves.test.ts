@@ -40,8 +40,8 @@ describeLab("a large fleet", () => {
   afterAll(() => lab?.stop());
 
   test("a run that is killed in the canary's switch leaves the state as it was", async () => {
-    // A switch runs ldconfig.
-    const hang = `[ -n "$*" ] || [ ! -e /var/lib/gpunode/records/before-switch ] || { touch ${switching}; sleep 600; }`;
+    // A switch runs ldconfig. So does undoing it at the next boot, which must not hang.
+    const hang = `[ -n "$*" ] || [ ! -e /var/lib/gpunode/records/before-switch ] || [ -e ${switching} ] || { touch ${switching}; sleep 600; }`;
     fs.writeFileSync(lab.node("node1").path(shim), `#!/bin/sh\n${hang}\nexec /sbin/ldconfig "$@"\n`, {
       mode: 0o755,
     });

@@ -3,11 +3,10 @@ import { upstreamVersion } from "../../../catalog/version";
 import type { Facts } from "../../../facts/facts";
 import { firstWord } from "../../../facts/tagged-lines";
 import type { AptUpdates, Archive, DnfUpdates, Preference } from "../../../facts/updates";
-import { matchesGlob } from "../../../ssh/pattern";
 import type { Check } from "../../check";
 import { type Finding, finding, type Unknown } from "../../finding";
 import { troubleRules } from "../../rules/trouble";
-import { matchesRegex } from "./patterns";
+import { matchesRegex, matchesWildcards } from "./patterns";
 
 const letters = new Map(
   Object.entries({ origin: "o", label: "l", suite: "a", archive: "a", codename: "n", component: "c" }),
@@ -26,8 +25,8 @@ function driverPackages({ packages, driver }: Facts): string[] {
 function matchesArchive(terms: string, { fields }: Archive): boolean {
   return terms.split(",").every((term) => {
     const [key = "", value] = term.split("=").map((it) => it.trim().replace(/^"|"$/g, ""));
-    if (value === undefined) return ["a", "n"].some((it) => matchesGlob(key, fields.get(it) ?? ""));
-    return matchesGlob(value, fields.get(letters.get(key) ?? key) ?? "");
+    if (value === undefined) return ["a", "n"].some((it) => matchesWildcards(key, fields.get(it) ?? ""));
+    return matchesWildcards(value, fields.get(letters.get(key) ?? key) ?? "");
   });
 }
 
@@ -40,7 +39,7 @@ function isAllowed(archive: Archive, { origins, codename = "*" }: AptUpdates, os
 
 function names({ packages }: Preference, name: string): boolean {
   return packages.some((it) =>
-    /^\/.*\/$/.test(it) ? matchesRegex(it.slice(1, -1), name) : matchesGlob(it, name),
+    /^\/.*\/$/.test(it) ? matchesRegex(it.slice(1, -1), name) : matchesWildcards(it, name),
   );
 }
 
@@ -50,14 +49,14 @@ function isPinned(name: string, version: string, archive: Archive, preferences: 
   const own = preferences.filter((it) => !isGeneral(it) && names(it, name));
   const coversInstalled = ({ pin }: Preference): boolean => {
     const [kind, value] = firstWord(pin);
-    return kind === "version" ? matchesGlob(value.trim(), version) : /^release\s+a=now$/.test(pin);
+    return kind === "version" ? matchesWildcards(value.trim(), version) : /^release\s+a=now$/.test(pin);
   };
   const coversNewer = ({ pin }: Preference): boolean => {
     const [kind, value] = firstWord(pin);
     if (kind === "origin") return matchesArchive(`site=${value}`, archive);
     if (kind === "release") return matchesArchive(value, archive);
     // `570.*` lets the next release of the branch in, and `570.86.15*` does not.
-    return matchesGlob(value.trim(), version) && !value.includes(upstreamVersion(version));
+    return matchesWildcards(value.trim(), version) && !value.includes(upstreamVersion(version));
   };
   const newer = [...own, ...preferences.filter(isGeneral)].find(coversNewer)?.priority ?? 500;
   return newer < (own.find(coversInstalled)?.priority ?? 100);
@@ -119,7 +118,9 @@ function checkDnf({ timer, isOn, excluded, locked }: DnfUpdates, packages: strin
   const lockedNames = locked.map(
     (it) => /"(.*)"/.exec(it)?.[1] ?? it.replace(/^\d+:/, "").replace(/-[^-]*-[^-]*$/, ""),
   );
-  const free = packages.filter((name) => ![...excluded, ...lockedNames].some((it) => matchesGlob(it, name)));
+  const free = packages.filter(
+    (name) => ![...excluded, ...lockedNames].some((it) => matchesWildcards(it, name)),
+  );
   return movable(
     free,
     [`${timer}.timer is enabled and installs updates`],

@@ -1,6 +1,7 @@
+import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { troubleChecks } from "../../../audit/checks/trouble";
-import { matchesRegex } from "../../../audit/checks/trouble/patterns";
+import { matchesRegex, matchesWildcards } from "../../../audit/checks/trouble/patterns";
 import type { Finding, Unknown } from "../../../audit/finding";
 import { describeXid } from "../../../catalog/xids";
 import { type Examination, parseExamination } from "../../../facts/examination";
@@ -266,6 +267,22 @@ test("a glob means what its regular expression does", () => {
     }),
     { seed: 1, numRuns: 500 },
   );
+});
+
+test("wildcards in a node's settings mean what they do to the shell", () => {
+  const text = (...parts: string[]) => fc.string({ unit: fc.constantFrom(...parts), maxLength: 4 });
+  const pairs = fc.sample(
+    fc.tuple(text("a", "-", "*", "?", "[ab]", "[!a]", "[0-9]"), text("a", "b", "-", "5")),
+    {
+      seed: 1,
+      numRuns: 2000,
+    },
+  );
+  const script = 'while IFS=: read -r glob name; do case $name in $glob) echo "$glob:$name" ;; esac; done';
+  const lines = (all: string[][]) => all.map((it) => `${it.join(":")}\n`).join("");
+  const matching = pairs.filter(([glob, name]) => matchesWildcards(glob, name));
+  expect(matching.length).toBeGreaterThan(100);
+  expect(lines(matching)).toBe(execFileSync("sh", ["-c", script], { input: lines(pairs), encoding: "utf8" }));
 });
 
 test("a node's pattern that could backtrack without end is not run", () => {
