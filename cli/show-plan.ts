@@ -1,4 +1,5 @@
 // A plan, for people and for programs.
+import { installedDriver } from "../facts/hardware";
 import type { Rollout } from "../fleet/rollout";
 import { formatBytes } from "../node/format-bytes";
 import {
@@ -21,7 +22,7 @@ export function indent(text: string): string {
 }
 
 export function stackSummary({ stack, facts }: ReadyPlan): string {
-  const driver = `driver ${stack.driver?.version ?? `${facts.driver.loaded ?? "not loaded"} (left alone)`}`;
+  const driver = `driver ${stack.driver?.version ?? `${installedDriver(facts) ?? "not loaded"} (left alone)`}`;
   if (stack.driverOnly) return driver;
   const { cuda, cudnn, openblas } = stack;
   return [

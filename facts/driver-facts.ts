@@ -18,7 +18,7 @@ export interface DriverFacts {
   /** The path of the uninstaller that NVIDIA's runfile leaves. */
   uninstaller?: string;
   /**
-   * What was looked for and is not on the disk, though a driver is loaded: `running-module`, `next-module`, `libcuda`
+   * What was looked for and is not on the disk, though the node has a driver: `running-module`, `next-module`, `libcuda`
    * and `nvidia-smi`. Nothing is looked for where the driver's files are another system's.
    */
   lacks?: string[];

@@ -1,5 +1,6 @@
-// What a loaded driver has lost from the disk.
+// What a driver has lost from the disk.
 import type { Facts } from "./facts";
+import { installedDriver } from "./hardware";
 
 /** The packages that bring nvidia-smi. A driver that was installed without one of them is whole without it. */
 const smiPackage = /^(nvidia-utils-\d+(-server)?|nvidia-([a-z\d-]+-)?smi|nvidia-driver-cuda)$/;
@@ -47,7 +48,8 @@ export function isDriverUninstalled(facts: Facts): boolean {
 export function describeLostDriverFiles(facts: Facts): string | undefined {
   const lost = lostDriverFiles(facts);
   if (lost.length === 0) return undefined;
-  return `Driver ${facts.driver.loaded} is loaded, but the disk lacks ${lost.join(", ")}.`;
+  const state = facts.driver.loaded ? "loaded" : "installed";
+  return `Driver ${installedDriver(facts)} is ${state}, but the disk lacks ${lost.join(", ")}.`;
 }
 
 /** What the owner of a driver can do about `lostDriverFiles`. */

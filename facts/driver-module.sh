@@ -6,8 +6,9 @@ read_driver_module() {
   for module_name in nvidia "$stem"-current.ko* "$stem"-current-open.ko* "$stem"-tesla.ko* \
     "$stem"-tesla-[0-9][0-9][0-9].ko* "$stem"-legacy-???xx.ko* "$stem"_[0-9][0-9][0-9].ko*; do
     [ "$module_name" = nvidia ] || [ -e "$module_name" ] || continue
-    # shellcheck disable=SC2034
-    module_info=$(modinfo -k "$1" "$module_name" 2>/dev/null) && return 0
+    module_info=$(modinfo -k "$1" "$module_name" 2>/dev/null) || continue
+    # A file that a power cut has emptied has a name and nothing else.
+    case $module_info in *[!a-z]version:*) return 0 ;; esac
   done
   return 1
 }

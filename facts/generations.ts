@@ -20,7 +20,7 @@ export interface GenerationFacts {
 
 export interface GenerationsFacts {
   generations: Record<string, GenerationFacts>;
-  /** The first few files of each damaged part that are missing, or of another size. */
+  /** The first few files of each damaged part that are missing, of another size, or closed to users. */
   damagedFiles?: string[];
   /** The keys of the downloads and builds that are kept whole on the node, for any generation to use. */
   keptParts: string[];

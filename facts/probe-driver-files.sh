@@ -1,5 +1,5 @@
 #!/bin/sh
-# Part of the probe: the files that a loaded driver has lost. A module stays in the kernel when its packages are purged.
+# Part of the probe: the files that a driver has lost. A module stays in the kernel when its packages are purged.
 # shellcheck disable=SC2154
 at "the driver's files"
 
@@ -29,12 +29,16 @@ lacks_libcuda() {
   [ -z "$libcuda" ] && [ -n "$loader_cache" ] || return
   places=$login_libraries:/usr/local/nvidia/lib64:/usr/lib64:/usr/lib/$machine-linux-gnu:
   while [ -n "$places" ]; do
-    [ ! -e "${places%%:*}/libcuda.so.1" ] || return
+    [ ! -s "${places%%:*}/libcuda.so.1" ] || return
     places=${places#*:}
   done
 }
 
-if [ -e /proc/driver/nvidia/version ] && ! is_container && ! is_driver_elsewhere; then
+if is_container || is_driver_elsewhere; then
+  :
+elif [ ! -e /proc/driver/nvidia/version ]; then
+  [ -z "$kernels_with_module" ] || ! lacks_libcuda || say "driver-lacks libcuda"
+else
   ! lacks_module "$running" || say "driver-lacks running-module"
   [ "${next:-$running}" = "$running" ] || ! lacks_module "$next" || say "driver-lacks next-module"
   ! lacks_libcuda || say "driver-lacks libcuda"

@@ -65,8 +65,8 @@ loader_cache=$(ldconfig -p)
 libcuda='' libraries='' cached=''
 note_libcuda() {
   at "$1"
-  # The cache outlives a file that was deleted by hand.
-  [ -e "$1" ] || return
+  # The cache outlives a file that was deleted or emptied.
+  [ -s "$1" ] || return
   # As a rule it leads to the module's own version, which takes no process to confirm.
   # shellcheck disable=SC3013
   if real_path "${1%/*}" && real=$real/libcuda.so.${version:-} && [ "$1" -ef "$real" ] && [ ! -L "$real" ] ||

@@ -1,16 +1,20 @@
 #!/bin/sh
 # Part of the probe: whether the files of each part are there, with the sizes that its listing has.
-# A listing has a size and a path on each line.
+# A listing has a size and a path on each line. Its twin in .access has, for the size, r or x: what every user may do.
 # shellcheck disable=SC2016
 reader listing '
-  function listing(file, folder,   line, status, space, path) {
-    listings[++listing_count] = file; listed_folder[listing_count] = folder
+  function read_listed(file, folder,   line, status, space, path) {
     while ((status = (getline line < file)) > 0) {
       space = index(line, " "); path = substr(line, space + 1)
       listed[listing_count, ++listed_count[listing_count]] = substr(line, 1, space) (path ~ /^\// ? path : folder "/" path)
     }
     close(file)
-    if (status < 0) is_unread[listing_count] = 1
+    return status
+  }
+  function listing(file, folder) {
+    listings[++listing_count] = file; listed_folder[listing_count] = folder
+    if (read_listed(file, folder) < 0) is_unread[listing_count] = 1
+    if (sub(/\/\.parts\//, "/.access/", file)) read_listed(file, folder)
   }'
 
 reader judge_listings '
@@ -20,12 +24,16 @@ reader judge_listings '
     return "\047" pieces[1] "\047"
   }
   function read_sizes(paths, found,   command, line) {
-    command = "exec stat -Lc \"%s %n\" --" paths
-    while ((command | getline line) > 0) found[line] = 1
+    command = "exec stat -Lc \"%A %s %n\" --" paths
+    while ((command | getline line) > 0) {
+      found[path_in(line)] = 1
+      if (line ~ /^.......r/) found["r " path_in(path_in(line))] = 1
+      if (line ~ /^.......r.x/) found["x " path_in(path_in(line))] = 1
+    }
     close(command)
   }
   function path_in(entry) { return substr(entry, index(entry, " ") + 1) }
-  function judge_listings(a, b,   found, paths, i, j, bad, folder, file, is_kept) {
+  function judge_listings(a, b,   found, paths, i, j, bad, folder, file, is_kept, is_named) {
     split("", found)
     for (i = 1; i <= listing_count; i++) for (j = 1; j <= listed_count[i]; j++) {
       paths = paths " " quoted(path_in(listed[i, j]))
@@ -36,7 +44,8 @@ reader judge_listings '
     for (i = 1; i <= listing_count; i++) {
       folder = listed_folder[i]; file = listings[i]; is_kept = file == folder ".listing"; bad = 0
       for (j = 1; j <= listed_count[i]; j++)
-        if (!(listed[i, j] in found) && ++bad <= 3 && !is_kept) print "damaged-file", path_in(listed[i, j])
+        if (!(listed[i, j] in found) && !is_named[i, path_in(listed[i, j])]++ && ++bad <= 3 && !is_kept)
+          print "damaged-file", path_in(listed[i, j])
       if (i in is_unread) bad++
       sub(/.*\//, "", folder); sub(/.*\//, "", file)
       if (!is_kept) print "part", folder, file, (bad ? "damaged" : "whole")

@@ -55,7 +55,8 @@ reader package_files '
     for (i = 1; i <= listing_count; i++) {
       if (listings[i] !~ /\/\.parts\/cuda$/) continue
       toolkit_manifest[i] = text_of(listed_folder[i] "/manifest.json")
-      for (j = 1; j <= listed_count[i]; j++) noted_size[path_in(listed[i, j])] = substr(listed[i, j], 1, index(listed[i, j], " ") - 1)
+      for (j = 1; j <= listed_count[i]; j++)
+        if (listed[i, j] ~ /^[0-9]/) noted_size[path_in(listed[i, j])] = substr(listed[i, j], 1, index(listed[i, j], " ") - 1)
     }
     for (i = 1; i <= count; i++) {
       path = files[i]; package = owner[i]; state = ""

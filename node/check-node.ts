@@ -26,16 +26,18 @@ export interface Checked {
 export async function checkNode(
   connection: Connection,
   steps: Step[],
-  { mirror, apps = [] }: Partial<Pick<Stack, "mirror" | "apps">> = {},
+  { mirror, apps = [], environment }: Partial<Pick<Stack, "mirror" | "apps" | "environment">> = {},
 ): Promise<Checked> {
   const installs = steps.some(usesApt);
   const written = [state, home, "/etc"];
+  if (environment !== "keep") written.push("/etc/ld.so.conf.d", "/etc/profile.d");
   const runFrom = [home];
   if (installs) {
     // dpkg runs the packages' scripts from its own folder.
     written.push("/etc/apt", "/usr", "/usr/local", "/var/lib/dpkg", "/var/lib/apt", "/var/cache/apt", "/tmp");
     runFrom.push("/var/lib/dpkg");
   }
+  if (steps.some((it) => it.script === "install-toolkit.sh")) runFrom.push("/usr/local");
   if (installs || apps.length > 0) written.push("/var/tmp");
   if (steps.some((it) => it.touchesDriver || it.changesDriver)) written.push("/boot", "/lib/modules");
   // apt's method for a mirror is a script there.
@@ -61,7 +63,8 @@ export async function checkAgain(
 ): Promise<void> {
   if (!steps.some((it) => usesApt(it) || it.unpacks || it.space)) return;
   try {
-    if (!(await checkNode(connection, steps)).isContested) return;
+    // Staging writes none of the environment's files.
+    if (!(await checkNode(connection, steps, { environment: "keep" })).isContested) return;
     const sources = new Sources(withOptions(connection, { sudo: true, env }), undefined);
     const toEnrol = steps.find((it) => it.enrols)?.enrols;
     for (const part of [steps.filter((it) => !it.changesDriver), steps.filter((it) => it.changesDriver)]) {

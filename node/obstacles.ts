@@ -116,7 +116,7 @@ export function pinObstacles([first, ...others]: BeatenPin[]): Obstacle[] {
   return [
     {
       field: "node",
-      reason: `gpunode's pin on ${first.name} is ${describeBeaten(first)}, so \`apt upgrade\` can move it.${more}`,
+      reason: `gpunode's pin on ${first.name} is ${describeBeaten(first)}, so apt would not keep to the locked version.${more}`,
       fix: `Take these packages out of ${files}, or move that pin to /etc/apt/preferences.d/50-site, with a priority of at most 1000.`,
     },
   ];

@@ -5,7 +5,7 @@ import { type KnownGpu, recordedGpus } from "../facts/known-gpus";
 import { loginProblems } from "../recipes/login-blocks";
 import { manifestToVerify } from "../recipes/manifest";
 import { type Connection, SshError } from "../ssh/connection";
-import { driverFaults, gpuFaults, packageFaults } from "./faults";
+import { driverFaults, gpuFaults, linkFaults, packageFaults } from "./faults";
 import { NodeError } from "./outcome";
 import { probe } from "./probe";
 import { recordProof, verifyStack } from "./prove";
@@ -75,6 +75,7 @@ export async function verifyNode(connection: Connection): Promise<CurrentVerific
   const faults = [
     ...driverFaults(facts, facts.records.includes("driver")),
     ...packageFaults(facts),
+    ...linkFaults(facts),
     ...loginProblems(facts),
   ];
   return { ...result, verification: withProblems(result.verification, faults) };

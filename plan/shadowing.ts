@@ -7,6 +7,7 @@ import type { Stack } from "../recipes/stack";
 import { hasToolkitOnLibraryPath } from "../recipes/variables";
 
 const mentionsShown = 20;
+const sameMajor = "for programs that ask for the same major version";
 
 const isOwners = (path: string): boolean => !path.includes("/generations/cuda-");
 const isUnderLink = (path: string): boolean => `${path}/`.startsWith(`${cudaLink}/`);
@@ -53,7 +54,6 @@ function programLines(stack: Stack, facts: Facts): string[] {
   const toolkit = facts.toolkits.find((it) => it.path === facts.cudaLink) ?? facts.toolkits[0];
   const [ownCudart, ownCudnn] = [first(facts.loaderCudart), first(facts.loaderCudnn)];
   const whichCudnn = `the node's cuDNN${facts.cudnn ? ` ${facts.cudnn}` : ""}${ownCudnn ? ` (${ownCudnn})` : ""}`;
-  const sameMajor = "for programs that ask for the same major version";
   const cudnnLine = cudnn
     ? `libcudnn: the generation's ${cudnn.version} will shadow ${whichCudnn}, ${sameMajor}.`
     : `libcudnn: gpunode adds none, and programs go on loading ${whichCudnn}.` +
@@ -68,14 +68,27 @@ function programLines(stack: Stack, facts: Facts): string[] {
   ].filter((it) => it !== undefined);
 }
 
+/** Those in the system's own folders, which are in the loader's cache with no line that sets them up. */
+function packagedLibraryLines({ cuda, cudnn }: Stack, facts: Facts): string[] {
+  const line = (name: string, version: string | undefined, paths: string[] = []): string[] => {
+    const own = paths.find((it) => isOwners(it) && !it.startsWith(cudaLink));
+    return version && own ? [`${name}: the generation's ${version} will shadow ${own}, ${sameMajor}.`] : [];
+  };
+  return [
+    ...line("libcudart", cuda.from === "distribution" ? undefined : cuda.version, facts.loaderCudart),
+    ...line("libcudnn", cudnn?.version, facts.loaderCudnn),
+  ];
+}
+
 /** Lines for the plan. None once the change is made. */
 export function shadowing(stack: Stack, facts: Facts): string[] {
   if (stack.environment === "keep") return [];
   const former = facts.formerCuda === undefined ? formerCuda(stack, facts) : undefined;
   const hasOwnCuda = hasOwnLink(facts) || (facts.mentions ?? []).some((it) => it.variable !== "loader");
   const isAdopted = hasOwnCuda || stack.cuda.from === "installed" || stack.environment === "take-over";
-  if (former === undefined && (hasEnvironment(facts) || !isAdopted)) return [];
-  if (former === undefined && !hasOwnCuda && facts.toolkits.length === 0) return [];
+  if (former === undefined && hasEnvironment(facts)) return [];
+  const isOnlyLibraries = !isAdopted || (!hasOwnCuda && facts.toolkits.length === 0);
+  if (former === undefined && isOnlyLibraries) return packagedLibraryLines(stack, facts);
   const linkLine =
     former === undefined
       ? `${cudaLink} stays yours. \`environment: keep\` would leave the rest alone too.`

@@ -129,6 +129,13 @@ export function choiceFiles(facts: Facts): Record<string, string> {
   ]);
 }
 
+/** The path by which users' variables name the current generation, if a switch made it and it leads nowhere now. */
+export function lostVersionLink(facts: Facts): string | undefined {
+  const name = choices(facts).find((it) => it.id === facts.current)?.name;
+  const isLost = name && libraryPathNote in facts.notes && facts.versionLinks?.[name] === undefined;
+  return isLost ? `${versionsFolder}/${name}` : undefined;
+}
+
 export function areChoicesWritten(facts: Facts): boolean {
   const wanted = Object.entries(choiceFiles(facts));
   if (wanted.length === 0) return true;

@@ -1,5 +1,6 @@
 import type { Facts } from "../facts/facts";
 import { blockDifference, textDifference } from "./environment-differences";
+import { pinsOf } from "./manifest";
 import { loaderFile, recentGenerations } from "./recent";
 import { compare, type Mismatch, type Recipe, subjects } from "./recipe";
 import { generationId, generationPath, generationsFolder, type Stack } from "./stack";
@@ -54,17 +55,25 @@ function recentAfter(stack: Stack, facts: Facts): string[] {
 }
 
 /**
+ * Whether the generation's OpenBLAS was built from source. The distribution's is in the loader's cache already, where
+ * it displaces none that the owner has built or chosen.
+ */
+function hasBuiltOpenblas(id: string, stack: Stack, facts: Facts): boolean {
+  if (stack.openblas?.from === "distribution") return false;
+  return (id === generationId(stack) ? stack : pinsOf(facts, id))?.openblas?.from === "source";
+}
+
+/**
  * Real paths, because the loader's cache keeps a symlink unresolved and a program starting during a switch
  * would miss. Generations that were current before stay listed, for the programs linked against them, and so
  * does the folder that /usr/local/cuda used to be.
  */
 function loader(stack: Stack, facts: Facts): string {
-  const generations = recentAfter(stack, facts).flatMap((id, index) => {
-    const hasOpenblas = index === 0 ? stack.openblas : facts.generations[id]?.parts.openblas;
-    return ["cuda/lib64", ...(hasOpenblas ? ["openblas/lib"] : [])].map(
+  const generations = recentAfter(stack, facts).flatMap((id) =>
+    ["cuda/lib64", ...(hasBuiltOpenblas(id, stack, facts) ? ["openblas/lib"] : [])].map(
       (it) => `${generationsFolder}/${id}/${it}`,
-    );
-  });
+    ),
+  );
   const former = formerCuda(stack, facts);
   const owners = former ? ["lib64", "lib", "extras/CUPTI/lib64", "nvvm/lib64"] : [];
   return [...generations, ...owners.map((it) => `${former}/${it}`)].map((it) => `${it}\n`).join("");

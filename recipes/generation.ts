@@ -31,7 +31,7 @@ export function mendSteps(part: string, packages: PinnedPackage[], stack: Stack,
   if (packages.length === 0 || facts.generations[generationId(stack)]?.parts[part] !== "damaged") return [];
   return [
     {
-      title: "reinstall damaged packages",
+      title: "reinstall any package that is damaged",
       script: "reinstall-damaged.sh",
       args: packages.map(({ name }) => name),
     },

@@ -2,6 +2,7 @@
 import type { Facts } from "../../facts/facts";
 import { failedGpus, missingGpus } from "../../facts/known-gpus";
 import { describePackageFile } from "../../facts/toolkits";
+import { lostVersionLink } from "../../recipes/choices";
 import { proofSubject } from "../../recipes/verification";
 import { type Finding, finding } from "../finding";
 import { driftRules } from "../rules/drift";
@@ -11,6 +12,14 @@ function damagedPackages({ damagedPackageFiles: files = [] }: Facts): Finding[] 
   const evidence = files.slice(0, 12).map(describePackageFile);
   const seen = { subject: files[0].package, expected: "whole", actual: "damaged", evidence };
   return [finding(driftRules["package-damaged"], seen)];
+}
+
+function lostLink(facts: Facts): Finding[] {
+  const subject = lostVersionLink(facts);
+  if (!subject) return [];
+  return [
+    finding(driftRules["toolkit-missing"], { subject, expected: "a link to the generation", actual: null }),
+  ];
 }
 
 /** A GPU that failed or has gone has a finding of its own. */
@@ -28,5 +37,5 @@ function failedVerification(facts: Facts): Finding[] {
 }
 
 export function brokenFindings(facts: Facts): Finding[] {
-  return [...damagedPackages(facts), ...failedVerification(facts)];
+  return [...damagedPackages(facts), ...lostLink(facts), ...failedVerification(facts)];
 }

@@ -125,7 +125,8 @@ export const driftRules = rulesOf({
     severity: "error",
     component: "cuda",
     title: "The toolkit is missing",
-    cause: "The current generation, or its copy of the toolkit, was deleted.",
+    cause:
+      "The current generation, its copy of the toolkit, or its link in /opt/gpunode/versions was deleted.",
     fix: up,
   },
   "toolkit-version": {

@@ -20,7 +20,7 @@ export const troubleRules = rulesOf({
   "driver-files-missing": {
     severity: "error",
     component: "driver",
-    title: "The driver is loaded, but its files are gone",
+    title: "Files of the driver are gone",
     cause:
       "Its module, libcuda or nvidia-smi was removed from the disk, as `apt purge` does. Without libcuda no new job starts, and without the module the GPUs are gone after the next boot.",
     fix: "Install the loaded version again. Under `driver: auto`, `gpunode up` does that for its own driver and for one that was uninstalled.",

@@ -1,7 +1,7 @@
 #!/bin/sh
 # A file of gpunode's own is written anew or removed whole. Lines that the owner has added to it first move to a file
 # beside it, where they still take effect.
-. ./step.sh
+. ./pin-file.sh
 
 NEWLINE='
 '
@@ -40,7 +40,8 @@ keep_added_lines() {
     case $own_file in
       */00-gpunode.pref)
         beside=00-local.pref
-        added=$(added_stanzas "$own_file" '^Package: [^ ;*/]+;Pin: version [^ ;*]*;Pin-Priority: 1001;$')
+        own_names=$(own_pins | sed 's/[.+]/[&]/g' | paste -sd'|')
+        added=$(added_stanzas "$own_file" "^Package: (${own_names:--});Pin: version [^ ;*]*;Pin-Priority: 1001;\$")
         ;;
       */zz-gpunode-repository.pref)
         beside=zz-local.pref

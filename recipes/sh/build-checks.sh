@@ -4,6 +4,7 @@
 
 generation=$1
 shift
+begin_part "$generation"
 prepare_builder
 as_builder sh "$FILES/build.sh" "$FILES" "$generation" "$scratch/out" "$@"
 chown -hR 0:0 "$scratch/out"

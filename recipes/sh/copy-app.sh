@@ -5,7 +5,7 @@
 generation=$1 name=$2 key=$3 has_kernels=$4 cards=$5
 shift 5
 app=$generation/apps/$name
-keep_owners_files "$generation"
+begin_part "$generation"
 copy_tree "$PARTS/$key" "$app"
 while IFS= read -r text; do
   case $(readlink -m "$app/$text") in "$(readlink -e "$app")"/*) ;; *) die "The build names a file outside itself: $text" ;; esac

@@ -6,7 +6,7 @@
 generation=$1 kind=$2
 shift 2
 blas=$generation/openblas
-keep_owners_files "$generation"
+begin_part "$generation"
 if [ "$kind" = part ]; then
   copy_tree "$PARTS/$1" "$blas"
   find "$blas/lib" \( -name '*.pc' -o -name '*.cmake' \) -exec sed -i "s|$HOME_FOLDER/scratch/out|$blas|g" {} +

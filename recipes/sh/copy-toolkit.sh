@@ -11,7 +11,7 @@ shift 4
 cuda=$generation/cuda
 private=/usr/lib/nvidia-cuda-toolkit
 mkdir -p "$generation"
-keep_owners_files "$generation"
+begin_part "$generation"
 
 from_folder() {
   [ -x "$1/bin/nvcc" ] || die "There is no nvcc in $1/bin."
@@ -104,7 +104,9 @@ if [ -n "$compiler" ]; then
   write_file "$cuda/bin/nvcc.profile" <"$WORK/profile"
 fi
 
-# The programs and libraries, and a header to stand for the rest. cuDNN, NCCL and OpenBLAS list their own.
+# cuDNN, NCCL and OpenBLAS list their own.
 cd "$generation"
+cut -d' ' -f3- "$WORK/not-ours" >"$WORK/added"
+find cuda -path '*/include/*' -type f | { grep -vE 'cudnn|nccl' || true; } | { grep -vxFf "$WORK/added" || true; } >"$WORK/headers"
 { find cuda/bin/ cuda/lib64/ cuda/nvvm/ cuda/include/cuda_runtime.h -xtype f 2>/dev/null || true; } |
-  grep -vE 'cudnn|nccl|openblas' | finish_copied_part "$generation" cuda
+  grep -vE 'cudnn|nccl|openblas' | finish_copied_part "$generation" cuda "$WORK/headers"

@@ -21,7 +21,7 @@ gather_libraries() {
 
 # place_library GENERATION KEY NAME
 place_library() {
-  keep_owners_files "$1"
+  begin_part "$1"
   # A copy that someone put into the toolkit must not mix with this one.
   for file in "$1/cuda/include/$3"* "$1/cuda/lib64/lib$3"*; do
     [ -e "$PARTS/$2/include/${file##*/}" ] || [ -e "$PARTS/$2/lib/${file##*/}" ] || rm -rf "$file"

@@ -28,6 +28,9 @@ is_cut_off() { recorded apt-running && { has_journal || [ -n "$(unfinished_packa
 
 is_dpkg_running() { find /proc/[0-9]*/fd -lname '/var/lib/dpkg/lock*' 2>/dev/null | grep -q .; }
 
+# is_account passwd|group NAME. dpkg writes a number after a #.
+is_account() { case $2 in '#'*) ;; *) getent "$1" "$2" >/dev/null ;; esac }
+
 # Prints why apt would fail, or would finish someone else's work along with ours.
 dpkg_trouble() {
   theirs=$(unfinished_packages -v | tr '\n' ' ')
@@ -37,6 +40,12 @@ dpkg_trouble() {
   elif has_journal && ! recorded apt-running; then
     echo "dpkg was interrupted, and not in a run of gpunode's: /var/lib/dpkg/updates holds its journal."
     echo "Run \`sudo dpkg --configure -a\` on the node."
+  elif [ -f /var/lib/dpkg/statoverride ]; then
+    while read -r user group _ file; do
+      is_account passwd "$user" && is_account group "$group" && continue
+      echo "dpkg installs nothing while /var/lib/dpkg/statoverride gives $file to $user:$group, who does not exist."
+      echo "Run \`sudo dpkg-statoverride --remove $file\` on the node."
+    done </var/lib/dpkg/statoverride
   fi
 }
 

@@ -8,6 +8,10 @@
 RECENT=$STATE/notes/generations
 # The setting, for use.sh and the modules.
 LIBRARY_PATH_NOTE=$STATE/notes/library-path
+MODULES=$HOME_FOLDER/modulefiles/gpunode
+
+# The owner may keep modules beside them. Ours are named by a version.
+own_modulefiles() { grep -lsE '^(#|--) Written by gpunode\.$' "$MODULES"/[0-9]* || true; }
 
 # Only a /usr/local/cuda that was not there before gpunode is ours to move, unless it is taken over.
 claim_free_link() {

@@ -61,10 +61,32 @@ list_files() { (cd "$1" && sort | xargs -r -d '\n' stat -Lc '%s %n'); }
 
 is_whole() { [ -f "$2" ] && cut -d' ' -f2- "$2" | list_files "$1" 2>/dev/null | cmp -s - "$2"; }
 
-# finish_part GENERATION RECIPE: reads the paths that the recipe put there.
+# list_access FOLDER: reads paths, and prints "x PATH" for each that every user may run, or "r PATH" if only read.
+list_access() {
+  (cd "$1" && sort -u | xargs -r -d '\n' stat -Lc '%A %n') | sed -nE 's/^.{7}r.x/x/p; t; s/^.{7}r../r/p'
+}
+
+restore_access() {
+  for access_list in "$1"/.access/*[!~]; do
+    [ -f "$access_list" ] || continue
+    cut -d' ' -f2- "$access_list" | list_access "$1" 2>/dev/null | { grep -vxFf - "$access_list" || true; } |
+      while read -r right path; do [ ! -f "$1/$path" ] || chmod "a+r$right" "$1/$path"; done
+  done
+}
+
+# begin_part GENERATION: before a recipe writes into one, which may be a sealed one that it repairs.
+begin_part() {
+  keep_owners_files "$1"
+  restore_access "$1"
+  { [ ! -f "$1/.contents" ] || changed_entries "$1"; } >"$WORK/not-ours"
+}
+
+# finish_part GENERATION RECIPE [LIST_FILE]: reads the paths that the recipe put there. Those in the list may change in size.
 finish_part() {
   list_files "$1" >"$WORK/listing"
   [ -s "$WORK/listing" ] || die "Nothing was installed for $2."
+  [ ! -f "$1/.contents" ] || files_in "$1" | grep -vxFf "$WORK/not-ours" | write_file "$1/.contents"
+  cut -d' ' -f2- "$WORK/listing" | cat - "${3:-/dev/null}" | list_access "$1" | write_file "$1/.access/$2"
   write_file "$1/.parts/$2" <"$WORK/listing"
 }
 
@@ -77,7 +99,7 @@ finish_copied_part() {
     [ -z "$changed" ] || die "These files of $1 have changed at their source, so they cannot be mended:" "$changed" \
       "Put the originals back. To accept them as they are now, delete $1/.parts/$2."
   fi
-  finish_part "$1" "$2" <"$WORK/paths"
+  finish_part "$@" <"$WORK/paths"
 }
 
 # What is slow to fetch or build is kept under a key, for every generation that needs it.

@@ -2,9 +2,9 @@
 # The ledger lists the packages that gpunode installed and may remove. A name enters it before apt starts, and the
 # owner goes on using apt between two runs, so it is settled before anything goes by it.
 . ./dpkg-state.sh
+. ./pin-file.sh
 
 LEDGER=$STATE/installed-packages
-PINS=/etc/apt/preferences.d/00-gpunode.pref
 # Those of the ledger that apt had marked as mere dependencies when it was last settled.
 DEPENDENCIES=$STATE/automatic-packages
 

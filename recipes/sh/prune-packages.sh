@@ -40,13 +40,13 @@ is_folder_wanted() {
 
 # Prints those of the spare packages that gpunode installed and that nothing uses.
 idle_packages() {
-  cat /proc/[0-9]*/maps 2>/dev/null | awk '$6 ~ /^\// && !seen[$6]++ { print $6 }' >"$WORK/mapped"
+  mapped_packages <"$WORK/spare" >"$WORK/in-memory"
   : >"$WORK/wanted-folders"
   for folder in "$LINK"-[0-9]*.*; do
     if [ -d "$folder" ] && is_folder_wanted "$folder"; then echo "$folder" >>"$WORK/wanted-folders"; fi
   done
-  comm -12 "$WORK/spare" "$LEDGER" | while read -r name; do
-    dpkg -L "$name" 2>/dev/null | grep -qxF -f "$WORK/mapped" -f "$WORK/wanted-folders" || echo "$name"
+  comm -12 "$WORK/spare" "$LEDGER" | comm -23 - "$WORK/in-memory" | while read -r name; do
+    dpkg -L "$name" 2>/dev/null | grep -qxFf "$WORK/wanted-folders" || echo "$name"
   done
 }
 

@@ -24,7 +24,7 @@ prune_generation() {
   ! is_used "$1" || return 0
   keep_owners_files "$GENERATIONS/$1"
   rm -f "$HOME_FOLDER/choices/$1"
-  { grep -lsF "$1" "$HOME_FOLDER"/modulefiles/gpunode/* || true; } | xargs -r -d '\n' rm -f
+  own_modulefiles | { xargs -r -d '\n' grep -lF "$1" || true; } | xargs -r -d '\n' rm -f
   if [ -f "$LOADER" ]; then
     cp "$LOADER" "$WORK/loader"
     { grep -vF "$GENERATIONS/$1/" "$WORK/loader" || true; } | write_file "$LOADER"

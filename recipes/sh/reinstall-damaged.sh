@@ -11,9 +11,24 @@ is_damaged() {
   dpkg -L "$1" | grep -E '^/usr/local/cuda-|/libcuda\.so' | xargs -r -d '\n' ls -d 2>&1 >/dev/null | grep -q .
 }
 
+# Many packages hold the links lib64 and include. dpkg takes that for a conflict unless they lead to a folder already.
+restore_shared_links() {
+  dpkg -L "$1" >"$WORK/listed"
+  sed -nE '\#^/usr/local/cuda-[^/]+/targets/[^/]+/(lib|include)$#p' "$WORK/listed" | while read -r target; do
+    top=${target%/targets/*}
+    case $target in */lib) link=$top/lib64 ;; *) link=$top/include ;; esac
+    [ ! -e "$link" ] || continue
+    grep -qxF "$link" "$WORK/listed" || continue
+    mkdir -p "$target"
+    ln -sfn "${target#"$top"/}" "$link"
+  done
+}
+
 damaged=
 for name; do
-  if is_damaged "$name"; then damaged="$damaged $name=$(installed_version "$name")"; fi
+  is_damaged "$name" || continue
+  damaged="$damaged $name=$(installed_version "$name")"
+  restore_shared_links "$name"
 done
 [ -n "$damaged" ] || exit 0
 hold_cuda_link

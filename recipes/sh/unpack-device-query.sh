@@ -5,6 +5,7 @@
 . ./generation.sh
 
 generation=$1 key=$2
+begin_part "$generation"
 if ! have_part "$key"; then
   fresh_scratch
   mkdir "$scratch/part"

@@ -139,6 +139,39 @@ describeLab("a broken node", () => {
     expect(await audit("owners")).toEqual([]);
   });
 
+  test.each([
+    ["nvcc cannot be run", "chmod 644 $G/bin/nvcc", "toolkit-damaged"],
+    ["users cannot read a library", "chmod 700 $G/lib64/libcublas.so.12", "toolkit-damaged"],
+    ["a header is deleted", "rm $G/include/cuda.h", "toolkit-damaged"],
+    ["the link that packages share is deleted", `rm ${toolkit}/lib64`, "package-damaged"],
+    ["the path in users' variables is deleted", "rm /opt/gpunode/versions/*", "toolkit-missing"],
+  ])("it is an error that `up` repairs when %s", async (_, damage, code) => {
+    const files = `find ${toolkit} /opt/gpunode/current/cuda /opt/gpunode/versions -printf '%p %m %l\\n' | sort`;
+    const before = await sh("owners", files);
+    await sh("owners", `G=/opt/gpunode/current/cuda; ${damage}`);
+    expect(await audit("owners")).toContainEqual(expect.stringContaining(`error ${code}`));
+    await expectFailedVerify("owners", "`gpunode up`");
+    await up("owners");
+    expect(await sh("owners", files)).toBe(before);
+    expect(await audit("owners")).toEqual([]);
+  });
+
+  test("an nvidia-smi that fails, or leaves out a card, is named", async () => {
+    const warnings = async () => (await readyPlans(pool, fleetFile(), "owners"))[0].warnings.join("\n");
+    const wrap = (body: string) =>
+      sh("owners", `echo '#!/bin/sh\n${body}' >$0; chmod +x $0`.replaceAll("$0", wrapper));
+    const wrapper = "/usr/local/bin/nvidia-smi";
+    try {
+      await wrap("echo NVIDIA-SMI could not find libnvidia-ml.so library in your system.; exit 12");
+      expect(await warnings()).toContain("nvidia-smi fails");
+      await expectFailedVerify("owners", "nvidia-smi fails");
+      await wrap('/usr/bin/nvidia-smi "$@" | sed /:3B:/d');
+      expect(await warnings()).toContain(`GPU ${first} (`);
+    } finally {
+      await sh("owners", `rm ${wrapper}`);
+    }
+  });
+
   test("a driver change waits for a process that only nvidia-smi sees, as destroy does", async () => {
     const script = `${loadScript("recipes/sh/driver-modules.sh")}\ngpu_users`;
     expect(await sh("owners", script)).toBe("");
@@ -162,6 +195,20 @@ describeLab("a broken node", () => {
     );
     expect(await up("owners")).toBe("");
     await sh("owners", "chmod 644 /lib/modules/*/updates/dkms/nvidia.ko");
+  });
+
+  test("an owner's driver with an emptied file is refused, loaded or not, and is not replaced", async () => {
+    for (const [file, refusal] of [
+      ["/usr/lib/x86_64-linux-gnu/libcuda.so.5*", /lacks libcuda\.so\.1/],
+      ["/lib/modules/*/updates/dkms/nvidia.ko", /lacks the module|no module for kernel/],
+    ] as const) {
+      await sh("owners", `cp ${file} /root/whole; truncate -s 0 ${file}`);
+      expect(await audit("owners")).toContain("error driver-files-missing");
+      await expectFailedVerify("owners", refusal);
+      await sh("owners", "modprobe -r nvidia_uvm nvidia");
+      await expect(up("owners")).rejects.toThrow(refusal);
+      await sh("owners", `cp /root/whole ${file}; ldconfig; modprobe nvidia; modprobe nvidia_uvm`);
+    }
   });
 
   test("a driver that was purged is installed again, but not under `keep`", async () => {

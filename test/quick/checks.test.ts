@@ -41,6 +41,7 @@ describeLab("the checks before a change", () => {
   describe("on a bare node", () => {
     afterEach(() =>
       node.sh(`rm -rf /etc/apt /var/lib/dpkg/updates/0001; cp -a /root/apt /etc/apt
+        sed -i /^gone/d /var/lib/dpkg/statoverride
         dpkg --purge --force-hold site-agent 2>&1; apt-mark showhold | sed 's/$/ install/' | dpkg --set-selections`),
     );
 
@@ -62,6 +63,11 @@ describeLab("the checks before a change", () => {
     test.each<[string, string, RegExp]>([
       ["a half-configured package", halfConfigured, /not gpunode's: site-agent\.\n.*dpkg --configure -a/],
       ["an interrupted dpkg", "touch /var/lib/dpkg/updates/0001", /dpkg was interrupted/],
+      [
+        "a dpkg override for a deleted user",
+        "echo 'gone root 755 /usr/bin/gone' >>/var/lib/dpkg/statoverride",
+        /gives \/usr\/bin\/gone to gone:root[^]*dpkg-statoverride --remove/,
+      ],
       [
         "an unmet dependency",
         `${buildPackage("site-agent", { fields: "Depends: libgone\\n" })}; dpkg -i --force-depends /tmp/site-agent.deb`,
@@ -131,6 +137,8 @@ describeLab("the checks before a change", () => {
     test.each([
       ["/opt", "ro", "has to write in /opt/gpunode, and /opt is mounted read-only"],
       ["/opt", "noexec", "run from /opt/gpunode, and /opt is mounted noexec"],
+      ["/usr/local", "noexec", "/usr/local is mounted noexec"],
+      ["/etc/ld.so.conf.d", "ro", "/etc/ld.so.conf.d is mounted read-only"],
       ["/usr/local", "ro", "/usr/local is mounted read-only"],
     ])("%s mounted %s is refused", async (folder, option, refusal) => {
       await node.node.mountTmpfs(folder, `size=2g,${option}`);

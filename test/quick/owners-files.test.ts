@@ -16,7 +16,7 @@ describeLab("the owner's files and users' jobs", () => {
   const pool = new Pool();
   const sh = (script: string, ...args: string[]) => asRoot(lab.node("node1"), script, args);
   const plan = async (settings: object): Promise<ReadyPlan> => {
-    lab.writeFleet({ defaults: { cudnn: "9.1", openblas: "none" }, nodes: { node1: settings } });
+    lab.writeFleet({ defaults: { cudnn: "9.1" }, nodes: { node1: settings } });
     const [found] = await readyPlans(pool, path.join(lab.dir, "fleet.yaml"));
     if (!found) throw new Error("node1 is out of reach.");
     return found;
@@ -58,6 +58,12 @@ describeLab("the owner's files and users' jobs", () => {
   test.each([
     ["has a library mapped", "exec env LD_PRELOAD=libcudart.so.12 sleep 999", "the generation"],
     ["has loaded nothing yet", "set -a; . /etc/environment; exec sleep 999", "the generation"],
+    ["names the current one", "exec env TOP=/opt/gpunode/current/cuda sleep 999", "the generation"],
+    [
+      "has the system's OpenBLAS mapped",
+      "exec env LD_PRELOAD=libopenblas.so.0 sleep 999",
+      "the package libopenblas0",
+    ],
     ["has a file open", "exec sleep 999 </usr/local/cuda/bin/nvcc", "the generation"],
     ["stands in the packages' folder", "cd /usr/local/cuda-12.8/bin; exec sleep 999", "/usr/local/cuda-12.8"],
     ["has a GPU open and computes nothing", "exec sleep 999 </dev/nvidiactl", "the driver"],
@@ -78,11 +84,18 @@ describeLab("the owner's files and users' jobs", () => {
   });
 
   test("destroy keeps and names the owner's files, and nothing of its own", async () => {
-    await sh(copyIn);
+    await sh(`${copyIn}
+      ln -s libcudart.so.12 lib64/libcudart.so.11.0
+      sed -i 's/include/INCLUDE/' include/cuda_runtime.h
+      echo '#%Module1.0' | tee /opt/gpunode/modulefiles/site >/opt/gpunode/modulefiles/gpunode/12.8-site
+      printf 'Package: bash\\nPin: version 5.2\\nPin-Priority: 1001\\n' >>/etc/apt/preferences.d/00-gpunode.pref`);
     const said: string[] = [];
     expect(await destroy(said)).toMatchObject({ status: "done" });
     expect(said.join("\n")).toContain("my header.h");
-    expect(await kept(last)).toBe(`libcudnn.so.9.99.0\n${copied}`);
-    expect(await sh("ls -A /opt/gpunode/")).toBe("kept");
+    expect(await kept(last)).toBe(`cuda_runtime.h\nlibcudart.so.11.0\nlibcudnn.so.9.99.0\n${copied}`);
+    expect(await sh("cd /opt/gpunode/; ls -A; find modulefiles ! -type d | sort")).toBe(
+      "kept\nmodulefiles\nmodulefiles/gpunode/12.8-site\nmodulefiles/site",
+    );
+    expect(await sh("grep -rh ^Package /etc/apt/preferences.d")).toBe("Package: bash");
   });
 });

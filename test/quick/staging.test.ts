@@ -128,6 +128,19 @@ describeLab("staging", () => {
     expect(await lab.node("bare").ssh(program)).toMatchObject({ code: 9, stderr: "" });
   });
 
+  test("a program that needs the owner's own OpenBLAS goes on getting it", async () => {
+    const wanted = { cuda: "12.8", openblas: "distribution" };
+    await sh(
+      "bare",
+      `cd /tmp; echo 'int site_only(void) { return 7; }' >blas.c
+      gcc -shared -fPIC -Wl,-soname,libopenblas.so.0 blas.c -o /usr/local/lib/libopenblas.so.0; ldconfig
+      echo 'int site_only(void); int main() { return site_only(); }' >solver.c
+      gcc solver.c /usr/local/lib/libopenblas.so.0 -o /usr/local/bin/solver`,
+    );
+    await converge(pool, await plan("bare", { ...wanted, cuda: "12.4" }));
+    expect(await lab.node("bare").ssh("solver")).toMatchObject({ code: 7, stderr: "" });
+  });
+
   const pasts: Record<string, () => Promise<unknown>> = {
     // An earlier release of the same series, from NVIDIA's packages.
     packaged: async () => {

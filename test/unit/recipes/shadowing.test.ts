@@ -43,6 +43,13 @@ test("it names both versions of each program", () => {
   expect(said({}, { environment: undefined })).toContain("/usr/local/cuda stays yours");
 });
 
+test("a cuDNN from packages is named on a node with no toolkit", () => {
+  const loaderCudnn = ["/lib/x86_64-linux-gnu/libcudnn.so.9"];
+  const bare = { cudaLink: undefined, toolkits: [], loaderCudnn };
+  expect(said(bare, { environment: undefined })).toContain(`9.1.0 will shadow ${loaderCudnn[0]}`);
+  expect(said(bare, { environment: undefined, cudnn: undefined })).toBe("");
+});
+
 test("there is nothing to say under keep, of a bare node, or once it is done", () => {
   expect(said({}, { environment: "keep" })).toBe("");
   expect(said({ cudaLink: undefined, toolkits: [] })).toBe("");
