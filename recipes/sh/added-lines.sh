@@ -40,7 +40,7 @@ keep_added_lines() {
     case $own_file in
       */00-gpunode.pref)
         beside=00-local.pref
-        own_names=$(own_pins | sed 's/[.+]/[&]/g' | paste -sd'|')
+        own_names=$(own_pins "$own_file" | sed 's/[.+]/[&]/g' | paste -sd'|')
         added=$(added_stanzas "$own_file" "^Package: (${own_names:--});Pin: version [^ ;*]*;Pin-Priority: 1001;\$")
         ;;
       */zz-gpunode-repository.pref)

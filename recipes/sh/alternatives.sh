@@ -17,7 +17,8 @@ hold_alternatives() {
 # release_alternatives PATTERN: gives back the automatic mode wherever that would choose the same.
 release_alternatives() {
   for group in $(update-alternatives --get-selections 2>/dev/null | awk -v name="^($1)\$" '$1 ~ name { print $1 }'); do
-    recorded "was-auto-$group" && [ "$(alternative "$group" Best)" = "$(alternative "$group" Value)" ] || continue
+    recorded "was-auto-$group" || continue
+    [ "$(alternative "$group" Best)" = "$(alternative "$group" Value)" ] || continue
     update-alternatives --quiet --auto "$group"
     rm "$STATE/records/was-auto-$group"
   done

@@ -119,7 +119,7 @@ unpin() {
 # Above 1000 a pin beats every other, NVIDIA's own included, and unattended upgrades obey it.
 pin_installed() {
   [ $# -gt 0 ] || return 0
-  { own_pins && printf '%s\n' "$@"; } | sort -u | write_file "$OWN_PINS"
+  { own_pins "$PINS" && printf '%s\n' "$@"; } | sort -u | write_file "$OWN_PINS"
   {
     other_pins "$@"
     for name; do
