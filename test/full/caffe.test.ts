@@ -61,7 +61,7 @@ describeLab("Caffe on a node with two different cards", () => {
   });
 
   test("it loads CUDA, cuDNN and OpenBLAS from the generation, with no search path", async () => {
-    const { stdout } = await alice('env -i ldd "$CAFFE_ROOT/bin/caffe"');
+    const { stdout } = await alice('env -i ldd "$(readlink -e "$CAFFE_ROOT/bin/caffe")"');
     for (const name of ["cudart", "cublas", "curand", "cudnn", "openblas"]) {
       expect(stdout).toMatch(new RegExp(`lib${name}\\.so\\.\\d+ => /opt/gpunode/generations/`));
     }

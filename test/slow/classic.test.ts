@@ -92,10 +92,11 @@ describeLab("Ubuntu 14.04 with a K40c, two K20m and a Caffe on CUDA 7.0", () => 
       })),
     });
     expect(await ssh("alice", "cat /proc/driver/nvidia/version")).toContain(" 352.39 ");
+    // The node has a CUDA of its own, so 7.5 is unpacked.
+    expect(await ssh("alice", "nvcc -V")).toContain("release 7.5");
     expect((await versions("'cuda-repo-*'", "'cuda-toolkit-*'", "'nvidia-3??'")).split("\n")).toEqual([
       "ii cuda-repo-ubuntu1404 7.5-18",
       "ii cuda-toolkit-7-0 7.0-28",
-      "ii cuda-toolkit-7-5 7.5-18",
       "ii nvidia-352 352.39-0ubuntu1",
     ]);
   }, 900_000);

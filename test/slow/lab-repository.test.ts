@@ -104,14 +104,20 @@ describeLab("the lab's repository", () => {
     expect(fs.existsSync(lab.node("dkms").path(nvidiaModule("lab1")))).toBe(false);
   });
 
-  test("cuDNN gets its plain names only when it is installed, and serves one CUDA major at a time", async () => {
+  test("cuDNN 9.14 packs its plain names, 9.8 makes them when it is installed, and each serves one CUDA major at a time", async () => {
     await enrol("cudnn");
     const names = await sh(
       "cudnn",
       "cd /tmp; apt-get download libcudnn9-headers-cuda-12; dpkg -c libcudnn9*",
     );
     expect(names).toContain("/usr/include/x86_64-linux-gnu/cudnn_version_v9.h");
-    expect(names).not.toContain("cudnn.h");
+    expect(names).toContain("/cudnn.h -> cudnn_v9.h");
+    const older = await sh(
+      "cudnn",
+      "cd /tmp; apt-get download libcudnn9-dev-cuda-12=9.8.0.87-1; dpkg -c libcudnn9-dev*",
+    );
+    expect(older).toContain("/cudnn_v9.h");
+    expect(older).not.toContain("cudnn.h");
 
     const main = '#include <cudnn.h>\n#include <stdio.h>\nint main() { printf("%zu", cudnnGetVersion()); }\n';
     fs.writeFileSync(lab.node("cudnn").path("/root/main.c"), main);
