@@ -86,9 +86,15 @@ describeLab("a fleet from plan to destroy", () => {
   test("the owner's environment stays, and the loader knows the libraries", async () => {
     expect(await asAlice("echo $SITE_TOKEN $PATH")).toMatch(/^s3cret \S+\/bin:\/site\/bin:\/usr\/bin:\/bin$/);
     const cache = (await node().root("ldconfig -p")).stdout.split("\n");
-    for (const name of ["libcudart.so.12", "libcudnn.so.9", "libopenblas.so.0"]) {
+    for (const name of ["libcudart.so.12", "libcudnn.so.9"]) {
       expect(cache.find((line) => line.includes(`${name} `))).toContain("/opt/gpunode/generations/");
     }
+    // The distribution's OpenBLAS comes by the system's own path, and is the file that the generation has.
+    const blas = cache.find((line) => line.includes("libopenblas.so.0 "))?.split(" => ")[1];
+    expect(blas).toBe("/lib/x86_64-linux-gnu/libopenblas.so.0");
+    expect(await node().root(`cmp ${blas} /opt/gpunode/current/openblas/lib/libopenblas.so.0`)).toMatchObject(
+      { code: 0 },
+    );
     // The system's own BLAS must keep the OpenBLAS that it was built with.
     expect(await asAlice("ldd /usr/lib/x86_64-linux-gnu/libblas.so.3 | grep libopenblas")).not.toContain(
       "/opt/",
