@@ -4,7 +4,7 @@ import { toolkitPaths } from "../recipes/settings";
 import { SshError } from "../ssh/connection";
 import type { Pool } from "../ssh/pool";
 import type { Audit, NodeAudit, Status } from "./audit";
-import type { Checked, CheckNode } from "./check-node";
+import { type Checked, checkerFor, type CheckNode } from "./check-node";
 import { examine } from "./examine";
 import { bySeverity, type Finding } from "./finding";
 import { applyIgnores } from "./ignores";
@@ -50,12 +50,7 @@ function statusOf({ peer, unknown }: Checked, findings: Finding[]): Status {
 export async function auditFleet(nodes: PlannedNode[], options: AuditOptions): Promise<Audit> {
   const began = new Date();
   const { lock } = options;
-  // The checks load when the first node has answered, while the others are still at work.
-  let loaded: CheckNode | undefined;
-  const check: CheckNode = (node, examined) => {
-    loaded ??= (require("./check-node") as typeof import("./check-node")).checkerFor(lock);
-    return loaded(node, examined);
-  };
+  const check = checkerFor(lock);
   const checked = await Promise.all(
     nodes.map((node) => auditNode(node, check, options).catch((error: unknown) => unchecked(node, error))),
   );

@@ -1,6 +1,6 @@
 // How a command's error is told, and which exit code it gets.
 import { CommanderError } from "commander";
-import type * as Explain from "../audit/explain/explain";
+import { adviceText, causesOfFailure } from "../audit/explain/explain";
 import { ReportError } from "../audit/report/report-error";
 import { Refusal } from "../catalog/wish";
 import { fullDiskText, isDiskFull } from "../disk/full-disk";
@@ -23,7 +23,6 @@ export function exitCodeOf(error: unknown): number | undefined {
 /** A refusal has its own cause and fix, unless it only passes on what apt said. */
 function adviseOnApt(message: string, output: Output): object[] | undefined {
   if (!/\b[EW]: /.test(message)) return undefined;
-  const { adviceText, causesOfFailure } = require("../audit/explain/explain") as typeof Explain;
   const findings = causesOfFailure(message);
   if (findings.length > 0) output.note(adviceText(findings));
   return findings;

@@ -2,12 +2,15 @@ import * as path from "node:path";
 import { nodeFromInput } from "../fleet/node-input";
 import { portable } from "../fleet/portable-path";
 import { shownName } from "../fleet/text-file";
+import { probe } from "../node/probe";
 import { describeNode, type SeenNode } from "../plan/adopt";
 import { isNodeFailure, SshError } from "../ssh/connection";
+import { Pool } from "../ssh/pool";
 import { refuseExisting, writeFleetFolder } from "./fleet-folder";
 import { namedHosts } from "../fleet/host-argument";
 import { seenFleetText, type SshFiles, templateText } from "./new-fleet";
 import { createOutput } from "./output";
+import { terminalPrompter } from "./session";
 
 export interface Flags {
   fleet: string;
@@ -29,10 +32,6 @@ async function survey(args: string[], flags: Flags): Promise<Survey> {
     ...host,
     address: nodeFromInput(host.name, { ...host.login, sshConfig, knownHosts }, process.cwd()).address,
   }));
-  // Loaded here, since writing a template needs no SSH.
-  const { Pool } = await import("../ssh/pool.js");
-  const { probe } = await import("../node/probe.js");
-  const { terminalPrompter } = await import("./session.js");
   const pool = new Pool(terminalPrompter());
   try {
     const results = await Promise.all(

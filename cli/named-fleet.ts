@@ -2,6 +2,7 @@
 import path from "node:path";
 import type { Fleet, FleetNode } from "../fleet/fleet";
 import { namedHosts } from "../fleet/host-argument";
+import { readInventory } from "../fleet/inventory";
 import { loadFleet } from "../fleet/load";
 import { nodeFromInput } from "../fleet/node-input";
 import { explain, refuse } from "../fleet/problems";
@@ -49,7 +50,6 @@ export async function namedFleet(args: string[], flags: HostFlags): Promise<Name
       nodeFromInput(name, { ...login, sshConfig, knownHosts }, process.cwd()),
     );
   } else {
-    const { readInventory } = await import("../fleet/inventory/index.js");
     const read = await readInventory(file, { sshConfig, knownHosts });
     read.warnings.forEach(createOutput(flags).note);
     nodes = read.nodes;

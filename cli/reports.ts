@@ -1,17 +1,18 @@
-// Which reports a command makes, and where they go. A format's code is loaded only when it is asked for.
+// Which reports a command makes, and where they go.
 import { statSync } from "node:fs";
 import type { Audit } from "../audit/audit";
 import type { Measurement } from "../audit/measurement";
 import { changesSince } from "../audit/report/changes";
 import { type FileFormat, realPlace, reportFiles, writeReports } from "../audit/report/files";
 import type { PageContent } from "../audit/report/page/page";
+import { readSavedAudit, readSavedBench } from "../audit/report/saved";
 import { terminalReport } from "../audit/report/terminal";
 import { jsonText } from "../audit/report/text";
 import { explain, refuse } from "../fleet/problems";
 import { shownName } from "../fleet/text-file";
 import type { Output } from "./output";
 
-const saved = (): typeof import("../audit/report/saved") => require("../audit/report/saved");
+// Each of these loads a package from outside the bundle, so it is loaded only when its format is asked for.
 const csv = (): typeof import("../audit/report/csv") => require("../audit/report/csv");
 const prometheus = (): typeof import("../audit/report/prometheus") => require("../audit/report/prometheus");
 const page = (): typeof import("../audit/report/page/page") => require("../audit/report/page/page");
@@ -55,8 +56,8 @@ export function prepareReports(
     since !== undefined &&
     files.some((it) => it.format === "json" && realPlace(it.file) === realPlace(since)) &&
     !statSync(since, { throwIfNoEntry: false });
-  const earlier = since === undefined || firstRun ? undefined : saved().readSavedAudit(since);
-  const measurement = bench === undefined ? undefined : saved().readSavedBench(bench);
+  const earlier = since === undefined || firstRun ? undefined : readSavedAudit(since);
+  const measurement = bench === undefined ? undefined : readSavedBench(bench);
   if (firstRun)
     output.note(`${shownName(since)} does not exist yet. The next audit will be compared with this one.`);
 

@@ -1,5 +1,5 @@
 // What up, upgrade and rollback share: show a plan, ask, apply it, and report each node.
-import type * as Explain from "../audit/explain/explain";
+import { adviceText, causesOfFailure } from "../audit/explain/explain";
 import type { FleetPlan, NodePlan, PlanOptions } from "../plan/plan";
 import { hasWork, saveLock } from "../plan/plan-fleet";
 import { close, resultsOf, type RunResults } from "./closing";
@@ -14,9 +14,6 @@ import { consents, type EngineFlags, type Session, stateOf } from "./session";
 import { indent, isDue, nodeDocument, planText, stackSummary } from "./show-plan";
 import { isGood, verificationText } from "./show-verification";
 import type { Ending } from "./tally";
-
-/** Its tables are needed only after a failure. */
-const explain = (): typeof Explain => require("../audit/explain/explain");
 
 export interface Proposal {
   command: PlanOptions["command"];
@@ -60,11 +57,11 @@ function report(
   }
   const { status = "done", changed = false, verification, message } = result ?? {};
   const ending = status === "done" ? (verification?.status ?? (changed ? "changed" : "unchanged")) : status;
-  const findings = status === "failed" ? explain().causesOfFailure(message ?? "") : undefined;
+  const findings = status === "failed" ? causesOfFailure(message ?? "") : undefined;
   if (status !== "done") {
     // Ctrl-C also ends a `tee` that stdout goes to.
     (status === "interrupted" ? output.note : output.say)(`${name}: ${status}\n${indent(message ?? "")}`);
-    if (findings?.length) output.say(indent(explain().adviceText(findings)));
+    if (findings?.length) output.say(indent(adviceText(findings)));
   } else if (hasWork(plan) || changed) {
     output.say(`${name}: ${ending.replace("-", " ")}: ${stackSummary(plan)}`);
     if (verification) output.say(verificationText(verification));

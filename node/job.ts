@@ -5,8 +5,8 @@ import type { Step } from "../recipes/step";
 import { type Connection, SshError } from "../ssh/connection";
 import { quote } from "../ssh/quote";
 import { checkAgain } from "./check-node";
-import type { Relay } from "./mirror/relay";
-import { mirrorAt, relayTo } from "./mirror/supply";
+import { Relay } from "./mirror/relay";
+import { mirrorAt } from "./mirror/supply";
 import { NodeLock } from "./node-lock";
 import { NodeError, type Progress } from "./outcome";
 import { reconnectSeconds } from "./patience";
@@ -48,7 +48,7 @@ export class JobRunner {
     mirror: string | undefined,
   ) {
     const supply = mirrorAt(mirror);
-    this.relay = supply && relayTo(connection, supply, "job");
+    this.relay = supply && new Relay(connection, supply, "job");
     this.lock = new NodeLock(connection, progress);
   }
 

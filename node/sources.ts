@@ -10,7 +10,8 @@ import type { Location } from "../recipes/settings";
 import type { Stack } from "../recipes/stack";
 import { packageArgument, type Step } from "../recipes/step";
 import { type Connection, type RunOptions, type RunResult, SshError } from "../ssh/connection";
-import { type Answer, isOnNetwork, relayTo, type Supply } from "./mirror/supply";
+import { Relay } from "./mirror/relay";
+import { type Answer, isOnNetwork, type Supply } from "./mirror/supply";
 import { presentable } from "./presentable";
 import { proxyEnvironment } from "./proxy";
 import { loadScript } from "./script";
@@ -107,7 +108,7 @@ export class Sources {
     urls: RunOptions["args"],
     run: (env: RunOptions["env"]) => Promise<RunResult>,
   ): Promise<RunResult> {
-    const relay = relayTo(connection, supply, "plan", urls);
+    const relay = new Relay(connection, supply, "plan", urls);
     try {
       const result = await run(await relay.open());
       if (relay.faults.size > 0) throw new MirrorError([...relay.faults.values()], supply);

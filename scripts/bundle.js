@@ -23,8 +23,6 @@ const options = {
   platform: "node",
   target: "node20",
   external: ["gpunode", ...Object.keys(dependencies).filter((it) => !inside.includes(it))],
-  // cli/start/compile-cache.ts cannot keep code that has import().
-  supported: { "dynamic-import": false },
   // zod would write and compile code for each schema, which a run that uses it a few times does not win back.
   banner: { js: '"use strict"; globalThis.__zod_globalConfig = { jitless: true };' },
   minifyWhitespace: true,

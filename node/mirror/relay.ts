@@ -56,7 +56,7 @@ export class Relay {
     private readonly connection: Connection,
     private readonly supply: Supply,
     private readonly kind: RelayKind,
-    urls: readonly string[],
+    urls: readonly string[] = [],
   ) {
     this.hosts = new Set(urls.map(hostOf));
   }

@@ -1,6 +1,5 @@
-// What a node's requests are answered from. It is the one file of this folder that a run with no mirror loads.
-import type { Connection } from "../../ssh/connection";
-import type { Relay, RelayKind } from "./relay";
+// What a node's requests are answered from.
+import { openFolder } from "./folder";
 
 export interface Wanted {
   /** An http(s) URL, or `git:COMMIT`. */
@@ -36,19 +35,7 @@ export interface Supply {
 
 /** Reads a mirror folder, and never the network. */
 export function mirrorAt(folder: string | undefined): Supply | undefined {
-  return folder === undefined
-    ? undefined
-    : (require("./folder") as typeof import("./folder")).openFolder(folder);
-}
-
-/** `urls` are those that the fleet file and the lock give the script. */
-export function relayTo(
-  connection: Connection,
-  supply: Supply,
-  kind: RelayKind,
-  urls: readonly string[] = [],
-): Relay {
-  return new (require("./relay") as typeof import("./relay")).Relay(connection, supply, kind, urls);
+  return folder === undefined ? undefined : openFolder(folder);
 }
 
 /** The mirror does not hold a repository that is on the node's own disk. */
