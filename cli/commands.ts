@@ -33,7 +33,7 @@ type Name = keyof typeof files;
 function hintForArguments({ args: [word = ""], options }: Command, error: string): string {
   const flag = /^\d+(\.\d+){0,2}$/.test(word) ? "--cuda" : "--limit";
   const isMeant = error.includes("too many arguments") && options.some(({ long }) => long === flag);
-  return isMeant && /^[\w.,*[\]-]+$/.test(word) ? `(Did you mean ${flag} ${word}?)\n` : "";
+  return isMeant && /^[\w.,*+[\]-]+$/.test(word) ? `(Did you mean ${flag} ${word}?)\n` : "";
 }
 
 /** Commander keeps the last of two values without a word. These flags gather theirs. */

@@ -1,3 +1,4 @@
+import { shellWord } from "../catalog/shell-word";
 import { groupedBy } from "../catalog/grouped";
 import type { Fleet } from "../fleet/fleet";
 import { readLock } from "../fleet/lock-file";
@@ -19,7 +20,7 @@ export function driverCaveats(kept: Survey["keptDrivers"]): string[] {
     const names = alike.map(({ name }) => name);
     return (
       `The driver is not rolled back: it stays ${driver} on ${names.join(", ")}.\n` +
-      `  To go back, run \`gpunode upgrade --driver ${before} --replace-driver --limit ${names.join(",")}\`.`
+      `  To go back, run \`gpunode upgrade --driver ${before} --replace-driver --limit ${shellWord(names.join(","))}\`.`
     );
   });
 }

@@ -1,4 +1,5 @@
 // A plan, for people and for programs.
+import { shellWord } from "../catalog/shell-word";
 import { installedDriver } from "../facts/hardware";
 import type { Rollout } from "../fleet/rollout";
 import { formatBytes } from "../node/format-bytes";
@@ -90,7 +91,7 @@ export function lockChangeText({ target, part, wish, from, to }: LockChange): st
 function unmanagedText(name: string): string {
   return (
     `${name} is no longer managed, since it has left the fleet file. Its pins remain, with all that gpunode installed.\n` +
-    `  To remove them, put it back and run \`gpunode destroy --limit ${name}\`.`
+    `  To remove them, put it back and run \`gpunode destroy --limit ${shellWord(name)}\`.`
   );
 }
 

@@ -67,7 +67,7 @@ function fleetFor(host: string | undefined, flags: Flags): { fleet: Fleet; newTe
       `${
         fleet.nodes.some((it) => it.name === name)
           ? `Edit the settings of ${name} there`
-          : `Add \`${name}:\` under its \`nodes:\``
+          : `Add \`${/^\w/.test(name) ? name : JSON.stringify(name)}:\` under its \`nodes:\``
       }, and run \`gpunode up\`. For another fleet, name a new file with --fleet.`,
     ),
   );

@@ -1,5 +1,6 @@
 // The GPUs that verification has seen on a node, and what it found wrong with them. The record is the node's, not a
 // generation's, so it outlives every change of stack.
+import { shellWord } from "../catalog/shell-word";
 import type { Facts, Gpu } from "./facts";
 
 /** The note that holds the record: one GPU to a line, in JSON. */
@@ -76,7 +77,7 @@ export function acceptedGpus(facts: Facts): KnownGpu[] {
 }
 
 export function howToAccept({ busId }: Pick<Gpu, "busId">, node = "NODE"): string {
-  return `\`gpunode verify --limit ${node} --accept-gpu ${busId}\``;
+  return `\`gpunode verify --limit ${shellWord(node)} --accept-gpu ${busId}\``;
 }
 
 export function describeMissing(gpu: KnownGpu): string {

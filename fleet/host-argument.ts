@@ -1,8 +1,8 @@
 import { isIP } from "node:net";
+import { nodeNameFor, whyNotHost, whyNotUser } from "./names";
 import type { NodeInput } from "./node-input";
 import { expandRanges } from "./ranges";
 import { explain, quoted, refuse } from "./problems";
-import { isHost } from "./values";
 
 /** A machine named on the command line. */
 export interface NamedHost {
@@ -12,7 +12,11 @@ export interface NamedHost {
 }
 
 function logins(argument: string): NamedHost["login"][] {
-  const text = argument.replace(/^ssh:\/\//, "");
+  if (/^(\.{0,2}|~)\//.test(argument)) {
+    const fix = "A fleet file goes with --fleet, and a list of hosts with `audit --hosts`.";
+    throw refuse([explain(`${quoted(argument)} is not a host. It is the path of a file.`, fix)]);
+  }
+  const text = argument.replace(/^ssh:\/\/(.*?)\/?$/, "$1");
   const at = text.lastIndexOf("@");
   const user = at < 0 ? undefined : text.slice(0, at);
   const address = text.slice(at + 1);
@@ -27,10 +31,14 @@ function logins(argument: string): NamedHost["login"][] {
   const [, pattern = address, digits] = (isIP(address) ? null : /^(.*):(\d+)$/.exec(address)) ?? [];
   const bare = pattern.replace(/^\[(.*)\]$/, "$1");
   const hosts = isIP(bare) === 6 ? [bare] : expandRanges(pattern);
-  if (user === "" || !hosts.every(isHost)) {
-    const fix = "Write [user@]host[:port], a range such as gpu[01-08], or local.";
-    throw refuse([explain(`${quoted(argument)} is not a host.`, fix)]);
-  }
+  const fix = "Write [user@]host[:port], a range such as gpu[01-08], or local.";
+  const badHost = hosts.map(whyNotHost).find(Boolean);
+  if (badHost) throw refuse([explain(`${quoted(argument)} is not a host. ${badHost}`, fix)]);
+  const badUser = user !== undefined && whyNotUser(user);
+  if (badUser)
+    throw refuse([
+      explain(`The part of ${quoted(argument)} before the @ is not a user name. ${badUser}`, fix),
+    ]);
   return hosts.map((host) => ({ host, port: digits === undefined ? undefined : Number(digits), user }));
 }
 
@@ -42,7 +50,7 @@ export function namedHosts(args: string[]): NamedHost[] {
   const names = new Set<string>();
   return all.map((login) => {
     const { host, port } = login;
-    const plain = isIP(host) === 6 ? `ip6-${host.replace(/\W/g, "-")}` : host;
+    const plain = nodeNameFor(host);
     const name = counts.get(host) === 1 || port === undefined ? plain : `${plain}-${port}`;
     if (names.has(name))
       throw refuse([explain(`${quoted(host)} is named twice.`, "Name each machine once.")]);

@@ -4,8 +4,8 @@ import type { AppSetting } from "../recipes/apps/settings";
 import type { Settings } from "../recipes/settings";
 import type { FleetNode, Ignore } from "./fleet";
 import { defaultSettings, type Level } from "./keys";
+import { whyNotHost } from "./names";
 import { explain, type Path, quoted } from "./problems";
-import { isHost } from "./values";
 
 export interface PlacedLevel {
   level: Omit<Level, "ignore">;
@@ -24,13 +24,14 @@ export function placed({ ignore = [], ...level }: Level, placeOf: (path: Path) =
 
 /** Why this cannot be a host, if it cannot. */
 export function hostProblem(host: string): string | undefined {
-  if (isHost(host)) return undefined;
+  const why = whyNotHost(host);
+  if (!why) return undefined;
   if (host.includes("@"))
     return explain("host: It holds a user.", "Put the login in `user`, and the host alone in `host`.");
   const fix = /:\d+$/.test(host)
     ? "Put the port in `port`."
     : "Give a host name, an IP address, an ssh alias, or local.";
-  return explain(`host: ${quoted(host)} is not a host.`, fix);
+  return explain(`host: ${quoted(host)} is not a host. ${why}`, fix);
 }
 
 /** `levels` go from the farthest to the node's own. */

@@ -1,10 +1,20 @@
-import picomatch from "picomatch";
 import type { FleetNode } from "./fleet";
 import { didYouMean, explain, quoted, refuse } from "./problems";
 import { expandRanges } from "./ranges";
 
 function namesOf({ name, group, groups = [] }: FleetNode): string[] {
   return [name, ...(group ? [group] : []), ...groups];
+}
+
+/** Only `*` and `?` are wildcards. A name is not a path, so they match `/` and a leading `.` too. */
+function globPattern(glob: string): RegExp {
+  const [first, ...others] = glob
+    .split(/\*+/)
+    .map((it) => it.replace(/[$()+.[\\\]^{|}]/g, "\\$&").replaceAll("?", "."));
+  const last = others.pop();
+  // A lookahead is never tried again, so many stars cannot make the match slow.
+  const middle = others.map((it, index) => `(?=(?<p${index}>.*?${it}))\\k<p${index}>`).join("");
+  return new RegExp(`^${first}${middle}${last === undefined ? "" : `.*${last}`}$`, "u");
 }
 
 /** Whether a node is within `--limit`: a comma list of names, globs, ranges and groups. `advice` is for a term that matches none. */
@@ -21,8 +31,8 @@ export function limitMatcher(
   for (const term of terms) {
     const names = expandRanges(term);
     const exact = new Set(names);
-    const glob = picomatch(names.filter((name) => /[*?]/.test(name) && /^[\w.*?-]+$/.test(name)));
-    const matches = (name: string): boolean => exact.has(name) || glob(name);
+    const globs = names.filter((name) => /[*?]/.test(name)).map(globPattern);
+    const matches = (name: string): boolean => exact.has(name) || globs.some((it) => it.test(name));
     const found = nodes.filter((node) => namesOf(node).some(matches));
     for (const node of found) included.add(node.name);
     if (found.length === 0) {

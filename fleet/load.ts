@@ -5,6 +5,7 @@ import { check, wrongShape } from "./check";
 import { type Fleet, FleetError, type FleetNode } from "./fleet";
 import { hostProblem, inherit, placed, type PlacedLevel } from "./inherit";
 import type { Level } from "./keys";
+import { whyNotNodeName } from "./names";
 import { didYouMean, explain, type Path, type Problem, quoted, refuse } from "./problems";
 import { expandRanges, MAX_NODES } from "./ranges";
 import { rollout } from "./rollout";
@@ -118,11 +119,10 @@ class Reader {
     const at = ["nodes", pattern];
     const names = this.expand(pattern, at);
     if (names.length === 0) return;
-    if (!names.every(isName)) {
-      const fix = /[@:]/.test(pattern)
-        ? "Give it a plain name, with `user`, `host` and `port` below."
-        : NAME_RULE;
-      return this.report(at, `${quoted(pattern.replace(/:.*@/, ":***@"))} cannot be a node's name.`, fix);
+    const why = names.map(whyNotNodeName).find(Boolean);
+    if (why) {
+      const cause = `${quoted(pattern.replace(/:.*@/, ":***@"))} cannot be a node's name. ${why}`;
+      return this.report(at, cause, "Give it a plain name, with `user`, `host` and `port` below.");
     }
     const soundSoFar = this.problems.length;
     const own = this.level(this.schemas.node, value, at, pattern);

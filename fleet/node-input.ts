@@ -3,15 +3,22 @@ import { check } from "./check";
 import type { FleetNode } from "./fleet";
 import { hostProblem, inherit, placed } from "./inherit";
 import type { NodeInput } from "./keys";
+import { whyNotNodeName } from "./names";
 import { explain, type Problem, quoted, refuse } from "./problems";
 import { schemas } from "./schema";
-import { isName, NAME_RULE } from "./values";
 
 export type { NodeInput };
 
 /** A node that a program describes, checked as the fleet file's are. Relative paths are from `baseDir`. */
 export function nodeFromInput(name: string, input: NodeInput, baseDir: string): FleetNode {
-  if (!isName(name)) throw refuse([explain(`${quoted(name)} cannot be a node's name.`, NAME_RULE)]);
+  const why = whyNotNodeName(name);
+  if (why)
+    throw refuse([
+      explain(
+        `${quoted(name)} cannot be a node's name. ${why}`,
+        "Give it a plain name, and put its address in `host`.",
+      ),
+    ]);
   const given = defined(input);
   const problems: Problem[] = [];
   const level = check(schemas(baseDir).node, given, [], name, problems);

@@ -1,9 +1,9 @@
 // The kinds of value that the fleet file's keys take. Scalars arrive as the text that was typed.
-import { isIP } from "node:net";
 import { homedir } from "node:os";
 import * as path from "node:path";
 import * as z from "zod";
 import { isVersionWish } from "../catalog/version";
+import { whyNotUser } from "./names";
 import { didYouMean, explain, quoted } from "./problems";
 
 /** Fails a transform, at `key` inside the value or at the value itself. */
@@ -80,21 +80,23 @@ export const port = wholeNumber(1, 65535, "It is not a port number.");
 export const NAME_RULE =
   "Use letters, digits, `.`, `_` and `-`, at most 253, and start with a letter or digit.";
 
-/** Safe in a Pulumi URN, in a terminal, as a file name and as an argument. */
+/** For the name of a group, or a scheduler's name for a node. It is safe as a file name and as an argument. */
 export function isName(it: string): boolean {
   return /^[A-Za-z0-9][\w.-]{0,252}$/.test(it);
 }
 
-export function isHost(it: string): boolean {
-  return isName(it) || isIP(it) === 6;
-}
-
 /** Directory logins such as `ann@lab.org` and `LAB\ann` are user names too. */
-export const user = textThat(
-  (it) => /^\w[\w.@\\-]*\$?$/.test(it),
-  "a user name",
-  "Use letters, digits, `.`, `_`, `@` and `-`, and do not start with `-`.",
-);
+export const user = text
+  .superRefine((it, context) => {
+    const why = whyNotUser(it);
+    if (why)
+      reject(
+        context,
+        `${quoted(it)} is not a user name. ${why}`,
+        "Correct it, or set `User` in the ssh config.",
+      );
+  })
+  .meta({ type: ["string", "number"] });
 
 export function versionWish(example: string, words: string[] = []): z.ZodString {
   const fix = `Write a version such as ${example}, a quoted range such as ">=${example}", or ${["auto", ...words].join(", ")}.`;

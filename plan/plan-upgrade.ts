@@ -1,4 +1,5 @@
 // What an upgrade changes in the fleet file.
+import { shellWord } from "../catalog/shell-word";
 import { matchesVersion } from "../catalog/version";
 import type { Facts } from "../facts/facts";
 import type { Edits, FleetEditor } from "../fleet/edit";
@@ -79,12 +80,12 @@ export function upgradeEdits(
         );
       if (isKept && !(isLimited && allKeep)) {
         const cause = `${name}: It has \`driver: keep\`, so its driver stays.`;
-        const fix = `--limit ${name} overrides that.`;
+        const fix = `--limit ${shellWord(name)} overrides that.`;
         if (allKeep && wishes.length === 1) problems.push(explain(`${places.driver}  ${cause}`, fix));
         else notes.push(`${cause} ${fix}`);
       } else if (byFramework && !isLimited) {
         notes.push(
-          `${name}: ${settings.framework} picks its ${key}, which stays. --limit ${name} overrides that.`,
+          `${name}: ${settings.framework} picks its ${key}, which stays. --limit ${shellWord(name)} overrides that.`,
         );
       } else if (!isFile(value) || version === "none") {
         values[key] =

@@ -1,4 +1,5 @@
 // Reads where each node has been, and settles where a rollback takes it.
+import { shellWord } from "../catalog/shell-word";
 import type { Facts } from "../facts/facts";
 import { installedDriver } from "../facts/hardware";
 import { damagedParts } from "../facts/generations";
@@ -177,7 +178,9 @@ export async function survey(nodes: PlannedNode[], options: SurveyOptions): Prom
     const flaw = flawOf(facts, generation, pins);
     if (unfinishedChange(facts)) {
       const cause = `${node.places.node}  ${node.name}: A change of its driver has begun and not ended.`;
-      problems.push(explain(cause, `Settle that first, with \`gpunode up --limit ${node.name}\`.`));
+      problems.push(
+        explain(cause, `Settle that first, with \`gpunode up --limit ${shellWord(node.name)}\`.`),
+      );
     } else if (flaw) problems.push(cannotReturn(node, generation, flaw));
     else if (pins) result.destinations.push({ node, facts, generation, wishes, pins: { ...pins, driver } });
   }

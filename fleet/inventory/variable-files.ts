@@ -1,14 +1,19 @@
 // The group_vars and host_vars folders beside an inventory.
-import { readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import path from "node:path";
 import { readText } from "../text-file";
-import { isName } from "../values";
 import { isMap, parseYaml } from "../yaml-file";
 import type { Variables } from "./inventory";
 
+/** Undefined also for a name that no file can have, such as one that is too long. */
+function kindOf(file: string): "folder" | "file" | undefined {
+  if (!existsSync(file)) return undefined;
+  return statSync(file).isDirectory() ? "folder" : "file";
+}
+
 function filesFor(base: string): string[] {
-  if (!statSync(base, { throwIfNoEntry: false })?.isDirectory())
-    return ["", ".yml", ".yaml", ".json"].map((ending) => base + ending);
+  if (kindOf(base) !== "folder")
+    return ["", ".yml", ".yaml", ".json"].map((ending) => base + ending).filter(kindOf);
   return readdirSync(base, { withFileTypes: true })
     .filter((it) => !it.isDirectory() && /^[^.]+(?<!~)(\.(ya?ml|json))?$/.test(it.name))
     .map(({ name }) => path.join(base, name))
@@ -27,7 +32,8 @@ export function variableFiles(folder: string): (name: string) => Variables {
   const read = new Map<string, Variables>();
   const exists = statSync(folder, { throwIfNoEntry: false })?.isDirectory();
   return (name) => {
-    if (!exists || !isName(name)) return {};
+    // A name may hold `/`, and must not lead out of the folder.
+    if (!exists || name.split("/").some((it) => /^\.{0,2}$/.test(it))) return {};
     const variables =
       read.get(name) ??
       Object.fromEntries(filesFor(path.join(folder, name)).flatMap((it) => Object.entries(variablesIn(it))));

@@ -8,6 +8,7 @@ import { readInventory } from "../../../fleet/inventory";
 import { readIni } from "../../../fleet/inventory/ini";
 import { limitMatcher } from "../../../fleet/limit";
 import { testWith } from "../../programs";
+import { describeSamples, samplesFolder } from "../../samples";
 
 let dir: string;
 beforeEach(() => void (dir = fs.mkdtempSync(path.join(os.tmpdir(), "inventory-"))));
@@ -112,6 +113,43 @@ testWith(["ansible-inventory"], "agrees with ansible-inventory, and reads its JS
   expect(await logins(listed.stdout, "elsewhere/listed")).toEqual(await logins(ini));
 });
 
+describeSamples("inventories of real sites", () => {
+  test("each gives the hosts that Ansible finds in it", async () => {
+    interface Sample {
+      kind: string;
+      input: string;
+      expected: unknown;
+    }
+    const all: Sample[] = JSON.parse(fs.readFileSync(path.join(samplesFolder, "unanswered.json"), "utf8"));
+    const samples = all.filter((it) => it.kind === "inventory");
+    expect(samples).not.toHaveLength(0);
+    for (const { input, expected } of samples) {
+      const { nodes } = await readInventory(write("hosts", input), {});
+      const read = nodes.map(({ name, address: { host, user = null, port = null } }) => ({
+        host: name,
+        hostname: host,
+        user,
+        port,
+      }));
+      expect(read).toEqual(expected);
+    }
+  });
+});
+
+test("a host's name finds its host_vars, and no file outside that folder", async () => {
+  write("host_vars/gate+a.yml", "ansible_user: ann\n");
+  write("host_vars/gate/b.yml", "ansible_user: bo\n");
+  write("outside.yml", "ansible_user: stranger\n");
+  const long = "é".repeat(200);
+  expect(await logins(`gate+a\ngate/b\ngate/../../outside\ngate+a.yml/c\n${long}\n`)).toEqual([
+    "gate+a ann@gate+a:",
+    "gate+a.yml/c @gate+a.yml/c:",
+    "gate/../../outside @gate/../../outside:",
+    "gate/b bo@gate/b:",
+    `${long} @${long}:`,
+  ]);
+});
+
 test("reads a plain list, in each way that people write one", async () => {
   const text =
     '# ours\ngpu[1-2]\n\n  admin@k40:2200 \n"a", b;\nnode slots=8\ngpu1\nlocalhost:2201\nlocalhost:2202\n[::1]:22\n';
@@ -164,7 +202,8 @@ test("any text is read or refused with its line", () => {
   fc.assert(
     fc.property(fc.array(pieces, { maxLength: 40 }), (parts) => {
       try {
-        for (const name of readIni(parts.join(""), "hosts").hosts.keys()) expect(name).toMatch(/^\w[\w.-]*$/);
+        for (const name of readIni(parts.join(""), "hosts").hosts.keys())
+          expect(name).toMatch(/^(?!-|__|.*::)[\w.:#=%-]+$/);
       } catch (error) {
         expect(error).toBeInstanceOf(FleetError);
         expect((error as Error).message).toMatch(/^hosts:\d+ /);
