@@ -1,4 +1,5 @@
 import type { FleetNode } from "./fleet";
+import { nodeNameFor } from "./names";
 import { didYouMean, explain, quoted, refuse } from "./problems";
 import { expandRanges } from "./ranges";
 
@@ -6,7 +7,7 @@ function namesOf({ name, group, groups = [] }: FleetNode): string[] {
   return [name, ...(group ? [group] : []), ...groups];
 }
 
-/** Only `*` and `?` are wildcards. A name is not a path, so they match `/` and a leading `.` too. */
+/** Only `*` and `?` are wildcards. A name is not a path, so they match a leading `.` too. */
 function globPattern(glob: string): RegExp {
   const [first, ...others] = glob
     .split(/\*+/)
@@ -30,7 +31,7 @@ export function limitMatcher(
   const terms = pattern.match(/(?:\[[^[\]]*\]|[^,\s])+/g) ?? [""];
   for (const term of terms) {
     const names = expandRanges(term);
-    const exact = new Set(names);
+    const exact = new Set(names.map((it) => (/[*?]/.test(it) ? it : nodeNameFor(it))));
     const globs = names.filter((name) => /[*?]/.test(name)).map(globPattern);
     const matches = (name: string): boolean => exact.has(name) || globs.some((it) => it.test(name));
     const found = nodes.filter((node) => namesOf(node).some(matches));

@@ -34,7 +34,8 @@ export function whyNotHost(text: string): string | undefined {
 export function whyNotNodeName(text: string): string | undefined {
   if (isIP(text) === 6) return "It is an IPv6 address.";
   if (/[*?]/.test(text)) return "It holds `*` or `?`, which --limit takes for a wildcard.";
-  if (text.includes("::")) return "It holds `::`, which separates the parts of a Pulumi resource's name.";
+  if (/::|\//.test(text))
+    return "It holds `::` or `/`, which separate the parts of a Pulumi resource's name.";
   if (text.startsWith("__")) return "It starts with `__`, which Pulumi keeps for its own keys.";
   return whyNotHost(text);
 }
@@ -42,5 +43,5 @@ export function whyNotNodeName(text: string): string | undefined {
 /** The name of a node that is given only as a host. It is the host itself wherever that can be a name. */
 export function nodeNameFor(host: string): string {
   if (isIP(host) === 6) return `ip6-${host.replace(/\W/g, "-")}`;
-  return host.replace(/[*?]|:(?=:)|^_(?=_)/g, (it) => `%${it.charCodeAt(0).toString(16).toUpperCase()}`);
+  return host.replace(/[*?/]|:(?=:)|^_(?=_)/g, (it) => `%${it.charCodeAt(0).toString(16).toUpperCase()}`);
 }

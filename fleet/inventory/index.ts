@@ -64,7 +64,7 @@ export async function readInventory(
       ...groups.map((it) => inventory.group(it).variables),
       ...groups.map(groupFiles),
       host.variables,
-      hostFiles(host.name),
+      hostFiles(host.written),
     ];
     const variables = Object.fromEntries(levels.flatMap((it) => Object.entries(it)));
     for (const { names, instead } of passedOver) {

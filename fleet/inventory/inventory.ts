@@ -12,6 +12,8 @@ export type Variables = Record<string, unknown>;
 
 export interface Host {
   name: string;
+  /** As the inventory writes it, which is what Ansible calls it. */
+  written: string;
   /** Where it was first named. */
   place: string;
   variables: Variables;
@@ -54,7 +56,13 @@ export class Inventory {
       const port = this.hosts.get(plain)?.variables.ansible_port;
       const isOther = port !== undefined && login.port !== undefined && Number(port) !== login.port;
       const name = isOther ? `${plain}-${login.port}` : plain;
-      const host = this.hosts.get(name) ?? { name, place, variables: {}, groups: new Set() };
+      const host = this.hosts.get(name) ?? {
+        name,
+        written: isOther ? name : login.host,
+        place,
+        variables: {},
+        groups: new Set(),
+      };
       const given = {
         ...(login.host !== name && { ansible_host: login.host }),
         ...(login.port !== undefined && { ansible_port: String(login.port) }),

@@ -141,13 +141,15 @@ test("a host's name finds its host_vars, and no file outside that folder", async
   write("host_vars/gate/b.yml", "ansible_user: bo\n");
   write("outside.yml", "ansible_user: stranger\n");
   const long = "é".repeat(200);
-  expect(await logins(`gate+a\ngate/b\ngate/../../outside\ngate+a.yml/c\n${long}\n`)).toEqual([
-    "gate+a ann@gate+a:",
-    "gate+a.yml/c @gate+a.yml/c:",
-    "gate/../../outside @gate/../../outside:",
-    "gate/b bo@gate/b:",
-    `${long} @${long}:`,
-  ]);
+  expect(await logins(`gate+a\ngate/b\ngate/../../outside\ngate+a.yml/c\n${long}\n`)).toEqual(
+    [
+      "gate+a ann@gate+a:",
+      "gate+a.yml%2Fc @gate+a.yml/c:",
+      "gate%2F..%2F..%2Foutside @gate/../../outside:",
+      "gate%2Fb bo@gate/b:",
+      `${long} @${long}:`,
+    ].sort(),
+  );
 });
 
 test("reads a plain list, in each way that people write one", async () => {

@@ -84,6 +84,7 @@ test.each([
 test.each([
   ["gpu*", "wildcard"],
   ["vm::x", "Pulumi"],
+  ["gate/node", "Pulumi"],
   ["__a", "Pulumi"],
   ["fe80::1", "IPv6"],
 ])("%s is a host, and cannot be a node's name", (host, expected) => {
@@ -137,6 +138,10 @@ test("a name stays text in --limit, the lock, an edited fleet file, Pulumi's nam
   );
 });
 
+test("--limit finds a node by the host that its name was made from", () => {
+  expect(within("gate/a,::1", ["gate%2Fa", "gate", "ip6---1"])).toEqual(["gate%2Fa", "ip6---1"]);
+});
+
 test("a shell passes on the name in a suggested command as it is", () => {
   const all = ["~", "#a", "a=~", ...fc.sample(names, runs)];
   const { stdout } = spawnSync("sh", ["-c", `printf '%s\\n' ${all.map(shellWord).join(" ")}`], {
@@ -148,10 +153,10 @@ test("a shell passes on the name in a suggested command as it is", () => {
 });
 
 test.each([
-  ["gate+*", ["gate+a", "gate+b/c"]],
-  ["*c", ["gate+b/c", ".c"]],
+  ["gate+*", ["gate+a", "gate+b.c"]],
+  ["*c", ["gate+b.c", ".c"]],
   ["gate?a", ["gate+a", "gateea"]],
-  ["g*t*+*", ["gate+a", "gate+b/c"]],
+  ["g*t*+*", ["gate+a", "gate+b.c"]],
 ])("--limit %s has no wildcard but * and ?", (limit, expected) => {
-  expect(within(limit, ["gate+a", "gateea", "gate+b/c", ".c"])).toEqual(expected);
+  expect(within(limit, ["gate+a", "gateea", "gate+b.c", ".c"])).toEqual(expected);
 });
