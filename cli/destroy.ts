@@ -5,8 +5,7 @@ import { refuseSharedRemoval } from "../plan/sharing";
 import { isNodeFailure } from "../ssh/connection";
 import { close, resultsOf } from "./closing";
 import { progressOf } from "./planning";
-import { destroyNodes, type NodeResult } from "./pulumi/deploy";
-import { refuseFullDisk } from "./pulumi/disk-room";
+import { destroyNodes, type NodeResult, prepareEngine } from "./pulumi/deploy";
 import { openState } from "./pulumi/read-state";
 import { consents, type EngineFlags, openSession, type Session, stateOf } from "./session";
 import { indent } from "./show-plan";
@@ -15,7 +14,7 @@ import { indent } from "./show-plan";
 const ifNotInFleet =
   "destroy reaches only the nodes in the fleet file. For one that was taken out, put it back, destroy it, and take it out again.";
 
-/** Only this process has the terminal, so host keys and passwords are asked for before the engine starts. */
+/** Host keys and passwords are asked for before any node is changed. */
 async function logIn({ pool }: Session, { address }: PlannedNode): Promise<void> {
   try {
     await pool.get(address).run("true", { sudo: true });
@@ -36,7 +35,7 @@ export async function run(_args: string[], flags: EngineFlags): Promise<number> 
   const session = openSession(flags, fleet);
   const { nodes, pool, output } = session;
   const state = stateOf(session, flags);
-  await openState(state);
+  const recorded = await openState(state);
   const going = nodes.filter(({ name, hold }) => includes(name) && hold === undefined);
   output.say(
     `From ${going.map(({ name }) => name).join(", ") || "no node"} this removes the generations, the environment, and the ` +
@@ -46,12 +45,12 @@ export async function run(_args: string[], flags: EngineFlags): Promise<number> 
     output.document({ nodes: [] });
     return 1;
   }
-  refuseFullDisk(state);
+  const engine = await prepareEngine(state, recorded);
   await Promise.all(going.map((node) => logIn(session, node)));
   await refuseSharedRemoval(nodes, includes, pool);
   const { results, cause } = await resultsOf(
     session,
-    destroyNodes({ ...state, nodes, includes, pool, onProgress: progressOf(session) }),
+    destroyNodes({ ...state, engine, nodes, includes, pool, onProgress: progressOf(session) }),
   );
   const endings = results.map((result) => {
     const { name, message } = result;

@@ -1,9 +1,10 @@
 // The part of a plan that only the Pulumi state knows: the site commands that are due, and the nodes that have left.
 import { resourceName } from "../components/resource-inputs";
 import type { FleetPlan } from "../plan/plan";
-import { currentType, stagedType } from "../provider/properties";
+import { currentType, nameInUrn, stagedType } from "../provider/properties";
+import { withOwnCommands } from "./pulumi/command-migration";
 import { dueCommands } from "./pulumi/has-deployed";
-import { componentName, type Deployment, nameInUrn, resourcesOf } from "./pulumi/state";
+import { componentName, type Deployment, resourcesOf } from "./pulumi/state";
 
 /** The nodes that were provisioned, and that the fleet no longer has under this name or another. */
 function unmanagedNodes({ nodes }: FleetPlan, deployment: Deployment | undefined): string[] {
@@ -11,7 +12,7 @@ function unmanagedNodes({ nodes }: FleetPlan, deployment: Deployment | undefined
   const placeOf = ({ host, port = 22 }: { host: string; port?: number }): string => `${host} ${port}`;
   const places = new Set(nodes.map(({ node }) => placeOf(node.address)));
   const gone = [...resourcesOf(deployment).values()].flatMap(({ type, urn, outputs }) => {
-    if (![stagedType, currentType].includes(type) || !outputs?.generation) return [];
+    if (![stagedType, currentType].includes(type) || !outputs?.generation || !outputs.target) return [];
     const name = nameInUrn(urn).slice(resourceName(componentName, "").length);
     return names.has(name) || places.has(placeOf(outputs.target)) ? [] : [name];
   });
@@ -19,7 +20,7 @@ function unmanagedNodes({ nodes }: FleetPlan, deployment: Deployment | undefined
 }
 
 export function withRecorded(plan: FleetPlan, deployment: Deployment | undefined): FleetPlan {
-  const recorded = resourcesOf(deployment);
+  const recorded = resourcesOf(deployment && withOwnCommands(deployment));
   return {
     ...plan,
     nodes: plan.nodes.map((it) =>

@@ -5,10 +5,10 @@ import { hasWork, saveLock } from "../plan/plan-fleet";
 import { close, resultsOf, type RunResults } from "./closing";
 import { exitCodeOf } from "./failure";
 import { planSession, progressOf } from "./planning";
-import type { NodeResult } from "./pulumi/deploy";
-import { refuseFullDisk } from "./pulumi/disk-room";
+import { deploy, type NodeResult, prepareEngine } from "./pulumi/deploy";
 import { hasDeployed } from "./pulumi/has-deployed";
 import { openState } from "./pulumi/read-state";
+import type { Deployment } from "./pulumi/state";
 import { withRecorded } from "./recorded";
 import { consents, type EngineFlags, type Session, stateOf } from "./session";
 import { indent, isDue, nodeDocument, planText, stackSummary } from "./show-plan";
@@ -30,18 +30,18 @@ async function apply(
   session: Session,
   plan: FleetPlan,
   flags: EngineFlags,
+  recorded: Deployment | undefined,
   write?: () => void,
 ): Promise<RunResults> {
   const { fleet, pool } = session;
   const options = { ...stateOf(session, flags), plans: plan.nodes };
   // The engine takes seconds to start, and has nothing to add when nodes, lock and state agree.
   const needsEngine = plan.nodes.some(hasWork) || !hasDeployed(options);
-  if (needsEngine) refuseFullDisk(options);
+  const engine = needsEngine ? await prepareEngine(options, recorded) : undefined;
   write?.();
   saveLock(plan, fleet.lockFile);
-  if (!needsEngine) return { results: [] };
-  const { deploy } = await import("./pulumi/deploy.js");
-  return resultsOf(session, deploy({ ...options, pool, onProgress: progressOf(session) }));
+  if (!engine) return { results: [] };
+  return resultsOf(session, deploy({ ...options, engine, pool, onProgress: progressOf(session) }));
 }
 
 /** One node's ending. It says verified only of a verification that this run made. */
@@ -78,8 +78,9 @@ function report(
 export async function rollOut(session: Session, flags: EngineFlags, proposal: Proposal): Promise<number> {
   const { fleet, output } = session;
   const { command, files, caveats = [] } = proposal;
+  let recorded: Deployment | undefined;
   const completed = async (plan: FleetPlan): Promise<FleetPlan> =>
-    withRecorded(plan, await openState(stateOf(session, flags)));
+    withRecorded(plan, (recorded = await openState(stateOf(session, flags))));
   const agreed = async (plan: FleetPlan, otherwise?: string): Promise<boolean> => {
     output.say([planText(plan, fleet.rollout), ...caveats].join("\n"));
     const count = plan.nodes.filter(isDue).length;
@@ -101,7 +102,7 @@ export async function rollOut(session: Session, flags: EngineFlags, proposal: Pr
   }
   if (!reachedAny && files?.question) output.say("No node was reached, so nothing was written.");
   let { results, cause }: RunResults = reachedAny
-    ? await apply(session, plan, flags, files?.write)
+    ? await apply(session, plan, flags, recorded, files?.write)
     : { results: [] };
   if (
     plan.nodes.some((it) => it.status === "ready" && it.stack.driverOnly) &&
@@ -113,7 +114,7 @@ export async function rollOut(session: Session, flags: EngineFlags, proposal: Pr
       const next = await completed(await planSession(session, { command }));
       if (await agreed(next)) {
         const worked = (name: string): boolean => next.nodes.some((it) => it.node.name === name && isDue(it));
-        const later = await apply(session, next, flags);
+        const later = await apply(session, next, flags, recorded);
         results = [
           ...later.results.filter(({ name }) => worked(name)),
           ...results.filter(({ name }) => !worked(name)),

@@ -1,9 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { SiteCommand } from "../fleet/fleet";
 import type { Verification } from "../node/verdict";
+import { noteDeclared } from "../provider/declared-nodes";
+import { currentType, stagedType } from "../provider/properties";
 import type { Target } from "../ssh/connection";
+import { approved } from "./approved";
 import type { Credentials, PlanInputs, Site } from "./resource-inputs";
-import { declareCommands } from "./site-commands";
+import type { RolloutGate } from "./rollout";
+import { type CommandResources, declareCommands } from "./site-commands";
 
 export interface Versions {
   cuda: string;
@@ -34,7 +38,7 @@ export interface NodeArgs {
   plan: pulumi.Output<PlanInputs>;
   /** What a preview shows. A real run takes the commands from the current generation. */
   commands: SiteCommand[];
-  local: boolean;
+  commandResources: CommandResources;
 }
 
 function outputs(...names: string[]): pulumi.Inputs {
@@ -54,7 +58,7 @@ export class StagedGeneration extends pulumi.CustomResource {
 
   constructor(name: string, inputs: pulumi.Inputs, opts: pulumi.CustomResourceOptions) {
     super(
-      "gpunode:index:StagedGeneration",
+      stagedType,
       name,
       { ...inputs, ...outputs("last", "reason", "generation", "cuda", "driver", "verification") },
       opts,
@@ -88,7 +92,7 @@ export class CurrentGeneration extends pulumi.CustomResource {
       "verification",
       "appliedSite",
     );
-    super("gpunode:index:CurrentGeneration", name, { ...inputs, ...read }, opts);
+    super(currentType, name, { ...inputs, ...read }, opts);
   }
 }
 
@@ -99,28 +103,30 @@ function sharedInputs({ target, credentials, plan }: NodeArgs): pulumi.Inputs {
 }
 
 export function declareStaging(name: string, args: NodeArgs, parent: pulumi.Resource): StagedGeneration {
-  return new StagedGeneration(name, { ...sharedInputs(args), differences: args.plan.stage }, { parent });
+  pulumi.output({ target: args.target, credentials: args.credentials }).apply(noteDeclared);
+  const inputs = { ...sharedInputs(args), differences: args.plan.stage };
+  return new StagedGeneration(name, approved(stagedType, name, inputs), { parent });
 }
 
-/** Declares the rest of a node's resources. `after` is what its switch waits for besides its own staging. */
+/** Declares the rest of a node's resources. Its switch waits for its own staging, and for `gate` to open. */
 export function declareSwitch(
   name: string,
   args: NodeArgs,
   staged: StagedGeneration,
   parent: pulumi.Resource,
-  after: pulumi.Resource[] = [],
+  gate?: RolloutGate,
 ): CurrentGeneration {
-  const current = new CurrentGeneration(
-    name,
-    {
-      ...sharedInputs(args),
-      differences: args.plan.switch,
-      blocked: staged.reason,
-      __stagedVerification: staged.verification,
-      site: args.plan.site,
-    },
-    { parent, dependsOn: [staged, ...after] },
-  );
+  const inputs = {
+    ...sharedInputs(args),
+    differences: args.plan.switch,
+    blocked: staged.reason,
+    __stagedVerification: staged.verification,
+    site: args.plan.site,
+  };
+  const current = new CurrentGeneration(name, approved(currentType, name, inputs, gate?.isOpen), {
+    parent,
+    dependsOn: gate ? [staged, gate] : [staged],
+  });
   current.commands = declareCommands(name, args, current, parent);
   return current;
 }

@@ -10,6 +10,7 @@ import { isSet, withConsent } from "./consent";
 import { failProgram, forPulumi } from "./failure";
 import { PlannedFleet } from "./planned-fleet";
 import { planInProgram } from "./planning";
+import type { CommandResources } from "./site-commands";
 
 export interface GpuFleetArgs {
   /** The fleet file. Its lock file is beside it. Give this or `nodes`. */
@@ -30,6 +31,11 @@ export interface GpuFleetArgs {
   acceptNewHostKeys?: boolean;
   /** `absent` removes what gpunode installed. Deleting the component only forgets the nodes. */
   state?: "present" | "absent";
+  /**
+   * Whose resources the nodes' `commands` are. Default: `@pulumi/command`. With `gpunode` they need no other plugin,
+   * and the gpunode command can share the state.
+   */
+  commandResources?: CommandResources;
 }
 
 /** Many nodes, planned together against one lock. */
@@ -44,7 +50,7 @@ export class GpuFleet extends PlannedFleet {
     const options = { lockFile, includes, state: args.state, partial: args.file === undefined };
     super(
       name,
-      { nodes, rollout },
+      { nodes, rollout, commandResources: args.commandResources ?? "@pulumi/command" },
       (component) => planInProgram(targets, options, component).catch(failProgram(nodes)),
       opts,
     );
@@ -89,5 +95,6 @@ export function configuredFleet(): GpuFleetArgs {
       GPUNODE_FLEET || new pulumi.Config().get("fleet") || (existsSync(namesake) ? namesake : "fleet.yaml"),
     limit: GPUNODE_LIMIT,
     acceptNewHostKeys: isSet("GPUNODE_ACCEPT_NEW_HOST_KEYS"),
+    commandResources: "gpunode",
   };
 }

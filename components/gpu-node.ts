@@ -1,14 +1,21 @@
 import path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import type { FleetNode } from "../fleet/fleet";
+import { FleetError, type FleetNode } from "../fleet/fleet";
 import { nodeFromInput, type NodeInput } from "../fleet/node-input";
 import type { Verification } from "../node/verdict";
 import { withConsent } from "./consent";
 import { failProgram, forPulumi } from "./failure";
-import { declareStaging, declareSwitch, type NodeOutputs, outputsOf, type Versions } from "./generations";
+import {
+  declareStaging,
+  declareSwitch,
+  type NodeArgs,
+  type NodeOutputs,
+  outputsOf,
+  type Versions,
+} from "./generations";
 import { planInProgram } from "./planning";
 import { type PlanInputs, publicTarget } from "./resource-inputs";
-import { statePassphrase } from "./state-passphrase";
+import { hasEmptyPassphrase } from "./state-passphrase";
 
 export interface GpuNodeArgs extends Omit<NodeInput, "host" | "port" | "user"> {
   /** It may come from an instance made in the same program. Default: the component's name. */
@@ -49,22 +56,15 @@ export class GpuNode extends pulumi.ComponentResource {
     const { host, port, user, hostKey, privateKey, passphrase, password, sudoPassword, ...plain } = args;
     const { acceptNewHostKey, waitSeconds, lockFile, state, allowDowngrade, ...settings } = plain;
     const node = withConsent(readSettings(name, settings), { allowDowngrade });
+    const secrets = { privateKey, passphrase, password, sudoPassword };
+    const hasSecrets = Object.values(secrets).some((it) => it !== undefined);
+    if (hasSecrets) refuseUnprotectedState(name);
     super("gpunode:index:GpuNode", name, {}, opts);
 
     const target = pulumi
       .output({ ...node.address, host: host ?? node.address.host, port, user, hostKey })
       .apply(publicTarget);
-    const secrets = { privateKey, passphrase, password, sudoPassword };
-    const credentials = Object.values(secrets).some((it) => it !== undefined)
-      ? pulumi.output(secrets)
-      : undefined;
-    if (credentials && statePassphrase() === "empty") {
-      const fix = "Set PULUMI_CONFIG_PASSPHRASE, after `pulumi stack change-secrets-provider passphrase`.";
-      void pulumi.log.warn(
-        `${name}: its key or password is kept in the Pulumi state, whose passphrase is empty. ${fix}`,
-        this,
-      );
-    }
+    const credentials = hasSecrets ? pulumi.output(secrets) : undefined;
     const wait = pulumi.runtime.isDryRun() ? 0 : (waitSeconds ?? (typeof host === "object" ? 300 : 0));
     const options = { lockFile: lockFile && path.resolve(lockFile), partial: true, state };
 
@@ -77,12 +77,12 @@ export class GpuNode extends pulumi.ComponentResource {
     });
 
     // The plan was made with the credentials but holds none, and a secret one could not be previewed.
-    const own = {
+    const own: NodeArgs = {
       target,
       credentials,
       plan: pulumi.unsecret(plan),
       commands: node.commands,
-      local: host === "local",
+      commandResources: "@pulumi/command",
     };
     const outputs = outputsOf(own, declareSwitch(name, own, declareStaging(name, own, this), this));
     this.status = outputs.status;
@@ -100,4 +100,15 @@ function readSettings(name: string, settings: NodeInput): FleetNode {
   } catch (error) {
     throw forPulumi(error);
   }
+}
+
+function refuseUnprotectedState(name: string): void {
+  if (!hasEmptyPassphrase(`Pulumi.${pulumi.getStack()}.yaml`)) return;
+  throw forPulumi(
+    new FleetError(
+      `GpuNode ${name}: its key or password would be kept in the Pulumi state, whose passphrase is empty.\n` +
+        "  Run `pulumi stack change-secrets-provider passphrase`, and set PULUMI_CONFIG_PASSPHRASE to the new one.\n" +
+        "  Or log in with `identityFile` or ssh-agent, which store nothing.\n  The node was not changed.",
+    ),
+  );
 }

@@ -12,7 +12,8 @@ import {
   type StagedGeneration,
 } from "./generations";
 import { gateCount, type PlanInputs, publicTarget, resourceName } from "./resource-inputs";
-import { declareRollout } from "./rollout";
+import { declareRollout, type RolloutGate } from "./rollout";
+import type { CommandResources } from "./site-commands";
 
 interface Declared {
   args: NodeArgs;
@@ -20,8 +21,9 @@ interface Declared {
   current?: CurrentGeneration;
 }
 
-interface FleetShape {
-  nodes: PlannedNode[];
+export interface FleetShape {
+  nodes: Pick<PlannedNode, "name" | "address" | "commands">[];
+  commandResources: CommandResources;
   rollout: Rollout;
   /** Nodes that an earlier run may have lost by this same change, though the state does not show it. */
   lost?: string[];
@@ -46,7 +48,7 @@ export class PlannedFleet extends pulumi.ComponentResource {
 
 function declareFleet(
   fleet: string,
-  { nodes, rollout, lost = [] }: FleetShape,
+  { nodes, commandResources, rollout, lost = [] }: FleetShape,
   inputs: Map<string, PlanInputs>,
   parent: pulumi.Resource,
 ): Record<string, pulumi.Output<NodeOutputs>> {
@@ -54,13 +56,13 @@ function declareFleet(
   const declared = new Map<string, Declared>();
   for (const { name, address, commands } of nodes) {
     const plan = pulumi.output(inputsOf(name));
-    const args = { target: publicTarget(address), plan, commands, local: address.host === "local" };
+    const args = { target: publicTarget(address), plan, commands, commandResources };
     declared.set(name, { args, staged: declareStaging(resourceName(fleet, name), args, parent) });
   }
   const nodeOf = (name: string): Declared => declared.get(name) as Declared;
-  const switchOf = (name: string, after?: pulumi.Resource[]): CurrentGeneration => {
+  const switchOf = (name: string, gate?: RolloutGate): CurrentGeneration => {
     const node = nodeOf(name);
-    return (node.current ??= declareSwitch(resourceName(fleet, name), node.args, node.staged, parent, after));
+    return (node.current ??= declareSwitch(resourceName(fleet, name), node.args, node.staged, parent, gate));
   };
 
   const order = planRollout(

@@ -4,25 +4,13 @@ import pLimit, { type Limit } from "p-limit";
 import { downloadTotal, type NodePlan, type PlannedNode, type PlanOptions } from "../plan/plan";
 import { planFleet, saveLock } from "../plan/plan-fleet";
 import { SshError } from "../ssh/connection";
-import { Pool } from "../ssh/pool";
+import type { Pool } from "../ssh/pool";
 import { forPulumi } from "./failure";
-import { type Intent, type PlanInputs, planInputs, removalOf } from "./resource-inputs";
-import { agentSocketsOf, siteOf } from "./site-commands";
-import { refuseStoredLogin, statePassphrase } from "./state-passphrase";
+import { programPool } from "./program-pool";
+import { fleetId, inputsOf, type PlanInputs, removalOf } from "./resource-inputs";
 
 export interface PlanningOptions extends Pick<PlanOptions, "lockFile" | "includes" | "partial"> {
   state?: "present" | "absent";
-}
-
-/** By node name. */
-export async function inputsOf(intents: Intent[], pool: Pool): Promise<Map<string, PlanInputs>> {
-  const entries = intents.map(async (intent) => {
-    const site = await siteOf(intent, pool);
-    const typed = site && pool.learnedSecrets(intent.node.address);
-    const agentSockets = site && (await agentSocketsOf(intent, pool));
-    return [intent.node.name, { ...planInputs(intent, site), typed, agentSockets }] as const;
-  });
-  return new Map(await Promise.all(entries));
 }
 
 export async function planInProgram(
@@ -30,29 +18,26 @@ export async function planInProgram(
   { state, ...options }: PlanningOptions,
   component: pulumi.Resource,
 ): Promise<Map<string, PlanInputs>> {
-  const pool = new Pool();
+  const pool = programPool();
+  const fleet = fleetId(
+    options.lockFile ?? [process.cwd(), pulumi.getProject(), pulumi.getStack()].join("\0"),
+  );
   try {
     if (state === "absent") {
       const removals = nodes.map((node) => removalOf(node, options.includes));
-      return await inputsOf(removals, pool);
+      return inputsOf(removals, fleet);
     }
     const started = await Promise.all(nodes.map((node) => afterFirstBoot(node, pool)));
     return await inTurn(options.lockFile, async () => {
       const progress = (node: string, line: string): void =>
         void pulumi.log.info(`${node}: ${line}`, component, undefined, true);
       const plan = await planFleet(started, { ...options, pool, progress });
-      const inputs = await inputsOf(plan.nodes, pool);
-      if (statePassphrase() === "empty") {
-        for (const { node } of plan.nodes) refuseStoredLogin(node, inputs.get(node.name)?.site);
-      }
       if (options.lockFile !== undefined && !pulumi.runtime.isDryRun()) saveLock(plan, options.lockFile);
       for (const node of plan.nodes) report(node, component);
-      return inputs;
+      return inputsOf(plan.nodes, fleet);
     });
   } catch (error) {
     throw forPulumi(error);
-  } finally {
-    pool.close();
   }
 }
 

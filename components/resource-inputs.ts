@@ -1,4 +1,5 @@
 // Turns a node's plan into the inputs of its two resources. Nothing here loads Pulumi.
+import { createHash } from "node:crypto";
 import { defined } from "../catalog/defined";
 import type { SiteCommand } from "../fleet/fleet";
 import type { Rollout } from "../fleet/rollout";
@@ -6,20 +7,15 @@ import type { Policy } from "../node/outcome";
 import { leftOut, type NodePlan, type PlannedNode } from "../plan/plan";
 import { mostBatches, type Standing, standingOf } from "../plan/rollout";
 import { describeDifference } from "../recipes/recipe";
-import type { Endpoint, Target } from "../ssh/connection";
+import type { Target } from "../ssh/connection";
 
 /** What one run is to do with a node: its plan, or its removal, which needs none. */
 export type Intent = NodePlan | { status: "absent"; node: PlannedNode };
 
 export type Credentials = Pick<Target, "privateKey" | "passphrase" | "password" | "sudoPassword">;
 
-/** An agent's socket differs from one login to the next, so only its use is kept. */
-export type Hop = Omit<Endpoint, "agentSocket" | "jumps"> & { agent: boolean };
-
 export interface Site {
   commands: SiteCommand[];
-  /** The node, then its jump host if it has one. Empty for `host: local`. */
-  hops: Hop[];
 }
 
 export interface PlanInputs {
@@ -32,10 +28,8 @@ export interface PlanInputs {
   stage: string[];
   switch: string[];
   site?: Site;
-  /** What the operator typed at prompts. Only the site's commands get it. */
-  typed?: Credentials;
-  /** For each of the site's hops, the socket of this run's agent. Empty where that is SSH_AUTH_SOCK, or none. */
-  agentSockets?: string[];
+  /** The names of the commands that the operator has agreed to run. Default: all. */
+  dueCommands?: string[];
 }
 
 export function resourceName(fleet: string, node: string): string {
@@ -61,10 +55,15 @@ export function publicTarget(address: Target): Target {
   return defined({ host, port, user, identityFile, sshConfig, knownHosts, hostKey });
 }
 
-export function planInputs(intent: Intent, site?: Site): PlanInputs {
+/** `place` is where a fleet is at home, such as its lock file. */
+export function fleetId(place: string): string {
+  return createHash("sha256").update(place).digest("hex").slice(0, 16);
+}
+
+export function planInputs(intent: Intent, fleet?: string): PlanInputs {
   const { reboot, replaceDriver, drain, keep } = intent.node.settings;
   const origin = intent.status === "ready" ? intent.origin : undefined;
-  const policy = defined({ name: intent.node.name, replaceDriver, drain, keep, origin });
+  const policy = defined({ name: intent.node.name, replaceDriver, drain, keep, origin, fleet });
   const standing: Standing = intent.status === "absent" ? { kind: "free" } : standingOf(intent);
   const idle = { state: "present" as const, reboot, policy, standing, stage: [], switch: [] };
   if (intent.status === "absent") return { ...idle, state: "absent" };
@@ -72,7 +71,16 @@ export function planInputs(intent: Intent, site?: Site): PlanInputs {
   const stage = intent.differences.stage.map(describeDifference);
   const toSwitch = intent.differences.switch.map(describeDifference);
   if (stage.length > 0 && toSwitch.length === 0) toSwitch.push("to be checked again after staging");
-  return { ...idle, stack: JSON.stringify(intent.stack), stage, switch: toSwitch, site };
+  const { commands } = intent.node;
+  // Copied because the SDK asks `instanceof Array`, which under jest is false for a cloned array.
+  const site = commands.length > 0 && !intent.stack.driverOnly ? { commands: [...commands] } : undefined;
+  const stack = JSON.stringify(intent.stack);
+  return { ...idle, stack, stage, switch: toSwitch, site, dueCommands: intent.commands };
+}
+
+/** By node name. */
+export function inputsOf(intents: Intent[], fleet: string): Map<string, PlanInputs> {
+  return new Map(intents.map((intent) => [intent.node.name, planInputs(intent, fleet)]));
 }
 
 export function removalOf(node: PlannedNode, includes?: (name: string) => boolean): Intent {

@@ -1,23 +1,26 @@
 // Orders the switches of a fleet's nodes, as dependencies between their resources.
 import * as pulumi from "@pulumi/pulumi";
 import { batchTitle, type RolloutPlan } from "../plan/rollout";
+import { gateType } from "../provider/properties";
+import { approved } from "./approved";
 import type { CurrentGeneration, StagedGeneration } from "./generations";
 import { gateName } from "./resource-inputs";
 
 export interface RolledNodes {
   staged(name: string): StagedGeneration;
   /** Declares it at the first call, and returns that one at any later. */
-  declareSwitch(name: string, after: pulumi.Resource[]): CurrentGeneration;
+  declareSwitch(name: string, gate?: RolloutGate): CurrentGeneration;
 }
 
 /** `lost` are known to be so, whatever the state says. */
 type Plan = RolloutPlan & { lost: string[] };
 
-class RolloutGate extends pulumi.CustomResource {
+export class RolloutGate extends pulumi.CustomResource {
   declare readonly unreachable: pulumi.Output<string[]>;
+  declare readonly isOpen: pulumi.Output<boolean>;
 
   constructor(name: string, inputs: pulumi.Inputs, opts: pulumi.CustomResourceOptions) {
-    super("gpunode:index:RolloutGate", name, inputs, opts);
+    super(gateType, name, { ...approved(gateType, name, inputs), isOpen: undefined }, opts);
   }
 }
 
@@ -54,7 +57,7 @@ function lostInSwitch(plan: Plan, nodes: RolledNodes): pulumi.Output<string[]> {
     pulumi.interpolate`${cuda} ${driver}`;
   const coming = pulumi.all(plan.batches.flat().map((name) => versions(nodes.staged(name))));
   const lost = plan.unreachable.map((name) => {
-    const [staged, current] = [nodes.staged(name), nodes.declareSwitch(name, [])];
+    const [staged, current] = [nodes.staged(name), nodes.declareSwitch(name)];
     const [wanted, reached] = [staged, current].map(
       (it) => pulumi.interpolate`${it.generation} ${it.driver}`,
     );
@@ -108,7 +111,7 @@ export function declareRollout(
     earlier = gate.unreachable;
     const switches = batch.map((name): [string, CurrentGeneration] => [
       name,
-      nodes.declareSwitch(name, interrupted.has(name) ? [] : [gate]),
+      nodes.declareSwitch(name, interrupted.has(name) ? undefined : gate),
     ]);
     unproved = switches.filter(([name]) => canaries.has(name)).map((it) => whyUnproved(...it));
     commands = switches.map(([, current]) => current.commands);

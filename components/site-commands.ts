@@ -1,69 +1,67 @@
-// A site's own steps, as @pulumi/command resources.
-import { readFileSync } from "node:fs";
-import type { types } from "@pulumi/command";
+// A site's own steps, as a resource each.
 import * as pulumi from "@pulumi/pulumi";
-import { FleetError, type SiteCommand } from "../fleet/fleet";
-import { resolveTarget } from "../ssh/config";
-import type { Endpoint } from "../ssh/connection";
-import type { Pool } from "../ssh/pool";
+import type { SiteCommand } from "../fleet/fleet";
+import { commandType } from "../provider/properties";
+import type { Target } from "../ssh/connection";
+import { approved } from "./approved";
+import { interpreterFor } from "./command-interpreter";
 import type { CurrentGeneration, NodeArgs } from "./generations";
-import { commandName, type Credentials, type Hop, type Intent, type Site } from "./resource-inputs";
+import { commandName, type Site } from "./resource-inputs";
 
-type Connection = pulumi.Unwrap<types.input.remote.ConnectionArgs>;
+export type CommandResources = "gpunode" | "@pulumi/command";
 
-/** Where a node's commands will run, with the host keys that planning checked. */
-export async function siteOf({ status, node }: Intent, pool: Pick<Pool, "get">): Promise<Site | undefined> {
-  if (status !== "ready" || node.commands.length === 0) return undefined;
-  const endpoint = await pool.get(node.address).endpoint();
-  const hops = endpoint ? [endpoint, ...endpoint.jumps].map(hopOf) : [];
-  const route = endpoint && resolveTarget(node.address);
-  if (hops.length > 2 || route?.proxyCommand || route?.jump?.proxyCommand) {
-    throw new FleetError(
-      `${node.places.commands ?? node.places.node}  ${node.name}: commands can pass through one jump host, but not through more, nor through a ProxyCommand.\n` +
-        "  Remove its `commands`, or run gpunode from a machine nearer to it.\n  Nothing was changed.",
-    );
+/** What a node's commands have in common in this run. */
+interface Occasion {
+  target: pulumi.Input<Target>;
+  credentials?: NodeArgs["credentials"];
+  generation: CurrentGeneration["generation"];
+  isPending: boolean;
+  /** Default: all. */
+  due?: string[];
+  /** The address of the `remote.Command`s that the state has for a pending node. */
+  recordedHost?: string;
+}
+
+type Declare = (
+  name: string,
+  command: SiteCommand,
+  occasion: Occasion,
+  opts: pulumi.CustomResourceOptions,
+) => pulumi.Resource;
+
+class SiteCommandResource extends pulumi.CustomResource {}
+
+const ownResource: Declare = (resource, { name, run }, { target, generation, isPending, due }, opts) => {
+  const inputs = { target, name, triggers: [generation, run], isPending };
+  const isAgreed = isPending || (due?.includes(name) ?? true);
+  return new SiteCommandResource(
+    commandType,
+    resource,
+    approved(commandType, resource, inputs, isAgreed),
+    opts,
+  );
+};
+
+const pluginResource: Declare = (resource, { name, run }, occasion, opts) => {
+  const { local, remote } = require("@pulumi/command") as typeof import("@pulumi/command");
+  const { target, credentials, generation, isPending, recordedHost: host } = occasion;
+  // With no `update` of its own, a change of any other input would run `create` again.
+  const inputs = { create: run, update: ":", triggers: [generation, run] };
+  if (host !== undefined) {
+    const unchanged = { ...opts, ignoreChanges: ["connection"] };
+    return new remote.Command(resource, { ...inputs, connection: { host } }, unchanged);
   }
-  // Copied because the SDK asks `instanceof Array`, which under jest is false for a cloned array.
-  return { commands: [...node.commands], hops };
-}
-
-/** The plugin reads SSH_AUTH_SOCK itself. Naming that socket would change the state at each new login. */
-export async function agentSocketsOf({ node }: Intent, pool: Pick<Pool, "get">): Promise<string[]> {
-  const endpoint = await pool.get(node.address).endpoint();
-  const hops = endpoint ? [endpoint, ...endpoint.jumps] : [];
-  return hops.map(({ agentSocket = "" }) => (agentSocket === process.env.SSH_AUTH_SOCK ? "" : agentSocket));
-}
-
-function hopOf({ host, port, user, hostKey, identityFile, agentSocket }: Endpoint): Hop {
-  return {
-    host,
-    port,
-    user,
-    hostKey,
-    ...(identityFile && { identityFile }),
-    agent: agentSocket !== undefined,
-  };
-}
-
-function login({ identityFile, agent, ...address }: Hop, given: Credentials, socket?: string): Connection {
-  if (agent) return { ...address, ...(socket && { agentSocketPath: socket }) };
-  const privateKey = identityFile ? readFileSync(identityFile, "utf8") : given.privateKey;
-  if (privateKey === undefined)
-    return { ...address, password: given.password ?? process.env.GPUNODE_PASSWORD };
-  return {
-    ...address,
-    privateKey,
-    privateKeyPassword: given.passphrase ?? process.env.GPUNODE_KEY_PASSPHRASE,
-  };
-}
-
-function connectionTo(
-  [node, jump]: Hop[],
-  given: Credentials,
-  sockets: string[] = [],
-): Connection | undefined {
-  return node && { ...login(node, given, sockets[0]), ...(jump && { proxy: login(jump, {}, sockets[1]) }) };
-}
+  const interpreter = pulumi
+    .all([target, credentials])
+    .apply(([address, given]) =>
+      interpreterFor(resource, name, isPending ? undefined : { ...address, ...given }),
+    );
+  return new local.Command(
+    resource,
+    { ...inputs, interpreter: pulumi.unsecret(interpreter) },
+    { ...opts, ignoreChanges: isPending ? ["interpreter"] : [] },
+  );
+};
 
 /**
  * The commands follow what the current generation last recorded, not the fleet file. A node that was never
@@ -76,45 +74,29 @@ export function declareCommands(
   current: CurrentGeneration,
   parent: pulumi.Resource,
 ): pulumi.Output<pulumi.Resource[]> {
-  const declare = (
-    commands: SiteCommand[],
-    connection: pulumi.Input<Connection> | undefined,
-    ignoreChanges: string[],
-  ): pulumi.Resource => {
-    const { local, remote } = require("@pulumi/command") as typeof import("@pulumi/command");
-    let dependsOn: pulumi.Resource = current;
-    for (const command of commands) {
-      // With no `update` of its own, a new address or key would run `create` again.
-      const inputs = { create: command.run, update: ":", triggers: [current.generation, command.run] };
-      const opts: pulumi.CustomResourceOptions = { parent, dependsOn, ignoreChanges };
-      dependsOn = connection
-        ? new remote.Command(commandName(name, command), { ...inputs, connection }, opts)
-        : new local.Command(commandName(name, command), inputs, opts);
-    }
-    return dependsOn;
+  const { target, credentials, commandResources } = args;
+  const declare = (commands: SiteCommand[], more: Partial<Occasion>): pulumi.Resource => {
+    const occasion = { target, credentials, generation: current.generation, isPending: false, ...more };
+    const resource = commandResources === "gpunode" ? ownResource : pluginResource;
+    return commands.reduce<pulumi.Resource>(
+      (dependsOn, command) => resource(commandName(name, command), command, occasion, { parent, dependsOn }),
+      current,
+    );
   };
-  const credentials = pulumi.output(args.credentials ?? {});
 
-  const recorded = pulumi.all([current.appliedSite, current.reason, args.plan, credentials]);
-  const declared = recorded.apply(([site, reason, plan, given]) => {
-    if (!site) return [];
-    // A pending node may be out of reach, and this operator may not have the key that last logged in to it.
-    const idle = Boolean(plan.pending || reason);
-    const [node] = site.hops;
-    const connection = idle
-      ? node && { host: node.host }
-      : connectionTo(site.hops, { ...plan.typed, ...given }, plan.agentSockets);
-    return [declare(site.commands, connection, idle ? ["connection"] : [])];
-  });
+  const declared = pulumi
+    .all([current.appliedSite, current.reason, args.plan])
+    .apply(([site, reason, plan]) => {
+      if (!site) return [];
+      const isPending = Boolean(plan.pending || reason);
+      // A state that 0.1.0 wrote has `hops`, until the node's next run.
+      const recordedHost = isPending ? (site as Site & { hops?: Target[] }).hops?.[0]?.host : undefined;
+      return [declare(site.commands, { isPending, due: plan.dueCommands, recordedHost })];
+    });
 
   // A preview skips that callback for a node that will change, and would show its commands as deleted.
   if (!pulumi.runtime.isDryRun() || args.commands.length === 0) return declared;
-  pulumi.output(
-    isKnown(declared).then((known) => {
-      const connection = declared.apply(() => ({ host: "" }));
-      if (!known) declare(args.commands, args.local ? undefined : connection, []);
-    }),
-  );
+  pulumi.output(isKnown(declared).then((known) => void (known || declare(args.commands, {}))));
   return declared;
 }
 

@@ -1,8 +1,7 @@
 // The passphrase that guards the secrets in a Pulumi state. Nothing here loads Pulumi.
-import { readFileSync } from "node:fs";
-import { FleetError } from "../fleet/fleet";
-import type { PlannedNode } from "../plan/plan";
-import type { Site } from "./resource-inputs";
+import { createDecipheriv, pbkdf2Sync } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import path from "node:path";
 
 /** What the environment gives the engine. With `none`, plain `pulumi` asks, or has another secrets provider. */
 export function statePassphrase(): "none" | "empty" | "set" {
@@ -18,12 +17,30 @@ export function statePassphrase(): "none" | "empty" | "set" {
   }
 }
 
-/** For a state with no passphrase. @pulumi/command keeps its login there, unless that is the agent's. */
-export function refuseStoredLogin({ name, places }: PlannedNode, site: Site | undefined): void {
-  if (!site?.hops.some(({ agent }) => !agent)) return;
-  throw new FleetError(
-    `${places.commands ?? places.node}  ${name}: commands keep their SSH key or password in the Pulumi state, and no passphrase protects it.\n` +
-      "  Log in through ssh-agent, or set PULUMI_CONFIG_PASSPHRASE, not empty. A state that exists already first\n" +
-      "  needs `pulumi stack change-secrets-provider passphrase`.\n  No node was changed.",
-  );
+/** Pulumi keeps `v1:SALT:v1:NONCE:CIPHERTEXT`, a known word under AES-GCM, by which it tests a passphrase. */
+function opensWithNoPassphrase(encryptionSalt: string): boolean {
+  const [, salt, , nonce, sealed] = encryptionSalt.split(":").map((it) => Buffer.from(it, "base64"));
+  if (!salt || !nonce || !sealed) return false;
+  try {
+    const decipher = createDecipheriv("aes-256-gcm", pbkdf2Sync("", salt, 1_000_000, 32, "sha256"), nonce);
+    decipher.setAuthTag(sealed.subarray(-16)).update(sealed.subarray(0, -16));
+    decipher.final();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+const tested = new Map<string, boolean>();
+
+/** One that was typed at Pulumi's prompt is not in the environment, so the Pulumi stack's settings are tested. */
+export function hasEmptyPassphrase(settingsFile: string, folder = process.cwd()): boolean {
+  if (statePassphrase() !== "none") return statePassphrase() === "empty";
+  const file = path.join(folder, settingsFile);
+  if (!existsSync(file))
+    return folder !== path.dirname(folder) && hasEmptyPassphrase(settingsFile, path.dirname(folder));
+  const salt = /^encryptionsalt: *["']?([^\s"']+)/m.exec(readFileSync(file, "utf8"))?.[1] ?? "";
+  const isEmpty = tested.get(salt) ?? opensWithNoPassphrase(salt);
+  tested.set(salt, isEmpty);
+  return isEmpty;
 }

@@ -11,6 +11,8 @@ export interface Policy extends Pick<Settings, "replaceDriver" | "drain" | "keep
   /** The node's name in the fleet. */
   name?: string;
   origin?: Origin;
+  /** Tells this fleet from the operator's others. Builds are shared only within it. */
+  fleet?: string;
 }
 
 export interface ApplyOptions extends Policy {

@@ -1,6 +1,6 @@
 // The life cycle of RolloutGate, which lets a batch of nodes switch or stops the rollout.
 import type { Log } from "./engine-log";
-import type { GateInputs } from "./properties";
+import { type GateInputs, nameInUrn } from "./properties";
 
 /** Why the batch must not switch, if it must not. */
 function whyClosed({ unproved, unreachable, tolerance, lost }: GateInputs): string | undefined {
@@ -46,19 +46,19 @@ export class GateProvider {
   }
 
   async create(urn: string, news: GateInputs): Promise<{ id: string; outs: GateInputs }> {
-    return { id: urn.slice(urn.lastIndexOf("::") + 2), outs: await this.judge(urn, news) };
+    return { id: nameInUrn(urn), outs: await this.judge(urn, news) };
   }
 
   async update(_id: string, urn: string, _olds: GateInputs, news: GateInputs): Promise<{ outs: GateInputs }> {
     return { outs: await this.judge(urn, news) };
   }
 
-  private async judge(urn: string, inputs: GateInputs): Promise<GateInputs> {
+  private async judge(urn: string, inputs: GateInputs): Promise<GateInputs & { isOpen?: true }> {
     if (inputs.opens === "") return inputs;
     const reason = whyClosed(inputs);
     if (reason !== undefined) throw new Error(reason);
     this.log.status(urn, inputs.opens);
     await this.log.flush();
-    return inputs;
+    return { ...inputs, isOpen: true };
   }
 }

@@ -1,5 +1,4 @@
 // The life cycle of StagedGeneration and CurrentGeneration.
-import type * as pulumi from "@pulumi/pulumi";
 import { activate } from "../node/activate";
 import type { Outcome } from "../node/outcome";
 import { probe } from "../node/probe";
@@ -10,10 +9,12 @@ import { describeDifference } from "../recipes/recipe";
 import { type Connection, SshError } from "../ssh/connection";
 import type { Pool } from "../ssh/pool";
 import { checkedInputs, neededChange, sameStack } from "./change";
+import { requireDeclared } from "./declared-nodes";
 import type { Log } from "./engine-log";
 import {
   currentType,
   type Inputs,
+  nameInUrn,
   type Outputs,
   pickStackProperties,
   type ProgramInputs,
@@ -25,7 +26,7 @@ import {
   withoutUndefined,
 } from "./properties";
 
-export class GenerationProvider implements pulumi.provider.Provider {
+export class GenerationProvider {
   /**
    * To show a refresh, the engine diffs what was read against the last run's inputs, whose differences were
    * mended long ago. Such a Diff follows a Read, and every other follows a Check.
@@ -33,7 +34,6 @@ export class GenerationProvider implements pulumi.provider.Provider {
   private readonly refreshed = new Map<string, { moved: boolean }>();
 
   constructor(
-    readonly version: string,
     private readonly pool: Pick<Pool, "get">,
     private readonly log: Log,
   ) {}
@@ -51,7 +51,7 @@ export class GenerationProvider implements pulumi.provider.Provider {
   }
 
   async create(urn: string, news: Inputs): Promise<{ id: string; outs: Outputs }> {
-    return { id: urn.slice(urn.lastIndexOf("::") + 2), outs: await this.apply(urn, undefined, news) };
+    return { id: nameInUrn(urn), outs: await this.apply(urn, undefined, news) };
   }
 
   async update(_id: string, urn: string, olds: Outputs, news: Inputs): Promise<{ outs: Outputs }> {
@@ -71,6 +71,7 @@ export class GenerationProvider implements pulumi.provider.Provider {
     try {
       const stack = olds.state === "present" && olds.format <= stateFormat ? stackOf(olds) : undefined;
       if (stack) {
+        requireDeclared(olds);
         const facts = await probe(this.connect(olds));
         found = differences(stack, facts)[phaseOf(urn)].map(describeDifference);
         if (found.length > 0) this.log.warn(urn, found.join("\n"));
@@ -83,9 +84,6 @@ export class GenerationProvider implements pulumi.provider.Provider {
     this.refreshed.set(urn, { moved: found.join("\n") !== olds.differences.join("\n") });
     return { id, props: { ...olds, differences: found } };
   }
-
-  /** It cannot tell a destroy from a node taken out of the fleet file, so it only forgets. */
-  async delete(): Promise<void> {}
 
   private connect(properties: Inputs | Outputs): Connection {
     const { target, credentials } = reveal(properties);

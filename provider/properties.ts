@@ -1,4 +1,5 @@
 // What the resources keep in Pulumi's state. Nothing here loads Pulumi.
+import { createHash } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { Policy } from "../node/outcome";
 import type { Verification } from "../node/verdict";
@@ -8,6 +9,7 @@ import type { Target } from "../ssh/connection";
 export const stagedType = "gpunode:index:StagedGeneration";
 export const currentType = "gpunode:index:CurrentGeneration";
 export const gateType = "gpunode:index:RolloutGate";
+export const commandType = "gpunode:index:SiteCommand";
 
 /** Raise it when older code could no longer read the outputs. */
 export const stateFormat = 1;
@@ -42,7 +44,7 @@ export interface Inputs extends StackProperties {
   blocked?: string;
   /** Staging's own verification, which is the newest when the generation was current already. */
   __stagedVerification?: Verification | null;
-  /** The site's commands and their address. Kept for the component, which alone reads them. */
+  /** The site's commands. Kept for the component, which alone reads them. */
   site?: unknown;
 }
 
@@ -76,6 +78,23 @@ export interface GateInputs {
   lost: string[];
   /** Each canary that was not proved, and why. */
   unproved: string[];
+}
+
+export interface CommandInputs {
+  target: Target;
+  name: string;
+  triggers: [generation: string, text: string];
+  /** Whether this run leaves the node alone. */
+  isPending: boolean;
+}
+
+export interface CommandOutputs {
+  /** The triggers of its last run that succeeded. Empty if there was none. */
+  ran: string[];
+}
+
+export function nameInUrn(urn: string): string {
+  return urn.split("::").slice(3).join("::");
 }
 
 export function typeInUrn(urn: string): string | undefined {
@@ -119,4 +138,14 @@ export function reveal<T>(value: T): T {
 /** Protobuf has no `undefined`. */
 export function withoutUndefined<T>(value: T): T {
   return JSON.parse(JSON.stringify(value)) as T;
+}
+
+/** A digest that the engine's handling does not change: it reorders keys, wraps secrets and may drop what is null. */
+export function fingerprint(value: unknown): string {
+  const text = JSON.stringify(reveal(value), (_key, item: unknown) => {
+    if (item === null || typeof item !== "object" || Array.isArray(item)) return item;
+    const entries = Object.entries(item).filter(([, it]) => it !== null);
+    return Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
+  });
+  return createHash("sha256").update(text).digest("hex");
 }

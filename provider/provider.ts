@@ -1,25 +1,38 @@
-// Hands each call of the engine to the life cycle of that type of resource.
+// Hands each call of the engine to the life cycle of that type of resource, if the operator's program asked for it.
 import type * as pulumi from "@pulumi/pulumi";
 import type { Pool } from "../ssh/pool";
+import { Approvals } from "./approval";
 import type { Log } from "./engine-log";
 import { GateProvider } from "./gate";
 import { GenerationProvider } from "./generations";
-import { gateType, typeInUrn } from "./properties";
+import { commandType, gateType, typeInUrn } from "./properties";
+import { SiteCommandProvider } from "./site-command";
 
 export type LifeCycle = Required<
   Pick<pulumi.provider.Provider, "check" | "diff" | "create" | "read" | "update">
 >;
 
-export function createProvider(version: string, pool: Pick<Pool, "get">, log: Log): pulumi.provider.Provider {
-  const [gates, generations] = [new GateProvider(log), new GenerationProvider(version, pool, log)];
-  const of = (urn: string): LifeCycle => (typeInUrn(urn) === gateType ? gates : generations);
+/** `poolIn` gives the pool that shares the logins in a program's folder. A refresh has no program. */
+export function createProvider(poolIn: (folder?: string) => Pick<Pool, "get">, log: Log): LifeCycle {
+  const approvals = new Approvals();
+  const pool: Pick<Pool, "get"> = { get: (target) => poolIn(approvals.folder).get(target) };
+  const generations = new GenerationProvider(pool, log);
+  const others = new Map<string | undefined, LifeCycle>([
+    [gateType, new GateProvider(log)],
+    [commandType, new SiteCommandProvider(pool, log)],
+  ]);
+  const of = (urn: string): LifeCycle => others.get(typeInUrn(urn)) ?? generations;
   return {
-    version,
-    check: (urn, ...rest) => of(urn).check(urn, ...rest),
+    check: (urn, olds, news) => approvals.check(urn, news, (inputs) => of(urn).check(urn, olds, inputs)),
     diff: (id, urn, ...rest) => of(urn).diff(id, urn, ...rest),
-    create: (urn, ...rest) => of(urn).create(urn, ...rest),
     read: (id, urn, ...rest) => of(urn).read(id, urn, ...rest),
-    update: (id, urn, ...rest) => of(urn).update(id, urn, ...rest),
-    delete: () => generations.delete(),
+    async create(urn, news) {
+      approvals.use(urn, news);
+      return of(urn).create(urn, news);
+    },
+    async update(id, urn, olds, news) {
+      approvals.use(urn, news);
+      return of(urn).update(id, urn, olds, news);
+    },
   };
 }

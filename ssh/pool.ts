@@ -104,7 +104,11 @@ export class Pool {
   private readonly connections = new Map<string, NodeConnection>();
   private readonly jumps = new Map<string, Link>();
 
-  constructor(prompter?: Prompter) {
+  /** `folder` is another process's `runFolder()`, whose logins this pool shares. */
+  constructor(
+    prompter?: Prompter,
+    readonly folder?: string,
+  ) {
     const prompts = new Prompts(prompter);
     const secrets = new Secrets(prompts);
     let keyring: Keyring | undefined;

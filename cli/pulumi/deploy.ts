@@ -1,60 +1,71 @@
 // Runs the engine on a plan that the CLI has made.
 import os from "node:os";
-import type { Stack } from "@pulumi/pulumi/automation";
-import { PlannedFleet } from "../../components/planned-fleet";
-import { inputsOf } from "../../components/planning";
-import { type Intent, removalOf } from "../../components/resource-inputs";
-import { siteOf } from "../../components/site-commands";
-import { refuseStoredLogin, statePassphrase } from "../../components/state-passphrase";
+import path from "node:path";
+import { isSet } from "../../components/consent";
+import { fleetId, inputsOf, type Intent, removalOf } from "../../components/resource-inputs";
 import { fullDiskText } from "../../disk/full-disk";
 import type { Fleet } from "../../fleet/fleet";
 import type { NodePlan, PlannedNode } from "../../plan/plan";
 import type { Pool } from "../../ssh/pool";
 import { deferringInterrupts } from "../interrupt";
 import { skippingCheckpoints, skipsCheckpoints, UnsavedMoves } from "./checkpoints";
-import { folderWithoutRoom } from "./disk-room";
+import { hasPluginCommands } from "./command-migration";
+import { folderWithoutRoom, refuseFullDisk } from "./disk-room";
 import { EngineError, RunCutOff } from "./engine-error";
+import type { EngineJob } from "./engine-process";
+import { hostProvider } from "./hosted-provider";
+import { privateNetwork } from "./isolation";
 import { NodeEvents, type NodeResult } from "./node-events";
-import { componentName, localDeployment, type StateOptions, statePlace } from "./state";
-import { engineError, openStack, upAfterAnyKill } from "./workspace";
+import { repairState } from "./repair-state";
+import { runEngine } from "./run-engine";
+import { type Deployment, localDeployment, type StateOptions, statePlace } from "./state";
 
 export type { NodeResult };
 
+/** An engine that may be started on a fleet's state. */
+export interface Engine extends Pick<EngineJob, "root" | "isOutdated"> {
+  launcher: string[];
+}
+
 export interface EngineOptions extends StateOptions {
+  engine: Engine;
   fleet: Fleet;
   pool: Pool;
   onProgress: (node: string, line: string) => void;
 }
 
-/** Nodes worked on at once. The engine's default follows this machine's cores, but the work is the nodes'. */
-const parallel = 64;
-
-/** The plans must be locked already. A node's failure stops only the switches that wait for it. */
-export async function deploy(options: EngineOptions & { plans: NodePlan[] }): Promise<NodeResult[]> {
-  await refuseUnprotectedKeys(options);
-  return run(await openStack(options, options.pool.exportSecrets()), options.plans, options);
+/** All that can refuse a run for a cause on this machine. It comes before any of the operator's files is written. */
+export async function prepareEngine(
+  options: StateOptions & { fleet: Fleet },
+  recorded: Deployment | undefined,
+): Promise<Engine> {
+  refuseFullDisk(options);
+  const launcher = await privateNetwork(options);
+  const isExposed = launcher.length === 0 && !isSet("GPUNODE_PRIVATE_CONTROLLER");
+  const engine = await (await import("./engine.js")).findEngine();
+  repairState(options);
+  if (isExposed) await (await import("./open-backend.js")).refuseOthersStacks(options, engine);
+  const root = path.isAbsolute(engine.command) ? path.resolve(engine.command, "../..") : undefined;
+  return { launcher, root, isOutdated: hasPluginCommands(recorded) };
 }
 
-/** @pulumi/command keeps its login in the state, where our default, empty passphrase would hide nothing. */
-async function refuseUnprotectedKeys(options: EngineOptions & { plans: NodePlan[] }): Promise<void> {
-  const pulumiCloud = statePlace(options).url.startsWith("http");
-  if (pulumiCloud || statePassphrase() === "set") return;
-  for (const plan of options.plans) refuseStoredLogin(plan.node, await siteOf(plan, options.pool));
+/** The plans must be locked already. A node's failure stops only the switches that wait for it. */
+export function deploy(options: EngineOptions & { plans: NodePlan[] }): Promise<NodeResult[]> {
+  return run(options.plans, options);
 }
 
 /** Removes what gpunode installed from the included nodes that are not held, then forgets those nodes. */
 export async function destroyNodes(
   options: EngineOptions & { nodes: PlannedNode[]; includes?: (name: string) => boolean },
 ): Promise<NodeResult[]> {
-  const stack = await openStack(options, options.pool.exportSecrets());
   const removals = options.nodes.map((node) => removalOf(node, options.includes));
-  const results = await run(stack, removals, options);
+  const results = await run(removals, options);
   const gone = new Set(results.filter(({ status }) => status === "done").map(({ name }) => name));
   if (gone.size > 0) {
     const kept = options.nodes
       .filter(({ name }) => !gone.has(name))
       .map((node) => removalOf(node, () => false));
-    await run(stack, kept, options).catch((error: unknown) => {
+    await run(kept, options).catch((error: unknown) => {
       throw error instanceof EngineError
         ? new RunCutOff(error instanceof RunCutOff ? error.cause : error, results)
         : error;
@@ -63,37 +74,35 @@ export async function destroyNodes(
   return results;
 }
 
-async function run(stack: Stack, intents: Intent[], options: EngineOptions): Promise<NodeResult[]> {
-  const inputs = await inputsOf(intents, options.pool);
-  const nodes = intents.map(({ node }) => node);
+async function run(intents: Intent[], options: EngineOptions): Promise<NodeResult[]> {
+  const { engine, fleet, backend, stack } = options;
   const events = new NodeEvents(intents, options.onProgress);
   const place = statePlace(options);
   const unsaved = new UnsavedMoves(place, intents);
-  const fleet = { nodes, rollout: options.fleet.rollout, lost: unsaved.lost() };
-  if (skipsCheckpoints(place, intents)) {
-    Object.assign(stack.workspace.envVars, skippingCheckpoints);
-    unsaved.begin();
-  }
+  const nodes = intents.map(({ node: { name, address, commands } }) => ({ name, address, commands }));
+  const job: EngineJob = {
+    root: engine.root,
+    isOutdated: engine.isOutdated,
+    state: { fleet: { file: fleet.file }, backend, stack },
+    fleet: { nodes, commandResources: "gpunode", rollout: fleet.rollout, lost: unsaved.lost() },
+    inputs: [...inputsOf(intents, fleetId(fleet.lockFile))],
+    envVars: skipsCheckpoints(place, intents) ? skippingCheckpoints : {},
+  };
+  if (skipsCheckpoints(place, intents)) unsaved.begin();
   // An engine that reports a node's failure may still be killed before it writes.
   const writtenAt = (): string | undefined => localDeployment(place)?.manifest?.time;
   const before = writtenAt();
+  const provider = await hostProvider(options.pool, events);
   return deferringInterrupts(async (signal) => {
-    const failure = await untilStopped(signal, (stop) =>
-      upAfterAnyKill(stack, options, {
-        program: async () => ({
-          nodes: new PlannedFleet(componentName, fleet, async () => inputs).nodes,
-        }),
-        // An engine that is stopped reports the work that it gives up as failed.
-        onEvent: (event) => signal.aborted || events.take(event),
-        continueOnError: true,
-        color: "never",
-        parallel,
-        signal: stop,
-      }),
-    ).then(
-      () => undefined,
-      (error: unknown) => events.failure() ?? engineError(error, place),
-    );
+    const error = await runEngine({
+      job,
+      launcher: engine.launcher,
+      socket: provider.socket,
+      // An engine that is stopped reports the work that it gives up as failed.
+      onEvent: (event) => signal.aborted || events.take(event),
+      signal,
+    }).finally(provider.close);
+    const failure = error && (events.failure() ?? error);
     if (signal.aborted) throw new RunCutOff(signal.reason as Error, events.resultsOfCutOffRun());
     if (!failure && !events.areIncomplete()) {
       unsaved.saved();
@@ -111,18 +120,4 @@ async function run(stack: Stack, intents: Intent[], options: EngineOptions): Pro
     const cause = full === undefined ? (failure ?? cut) : new EngineError(fullDiskText(full));
     throw new RunCutOff(cause, events.resultsOfCutOffRun());
   });
-}
-
-/**
- * The SDK sends the engine one SIGINT for each abort event. After the first it waits for its work, which may be a
- * drain of hours. At the second it gives that up, saves its state and releases its lock.
- */
-async function untilStopped(signal: AbortSignal, work: (stop: AbortSignal) => Promise<void>): Promise<void> {
-  const stop = new AbortController().signal;
-  const timer = setInterval(() => signal.aborted && stop.dispatchEvent(new Event("abort")), 100);
-  try {
-    await work(stop);
-  } finally {
-    clearInterval(timer);
-  }
 }

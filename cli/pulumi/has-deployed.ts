@@ -9,8 +9,16 @@ import {
 import type { Fleet } from "../../fleet/fleet";
 import type { NodePlan, ReadyPlan } from "../../plan/plan";
 import { checkedInputs, neededChange } from "../../provider/change";
-import { currentType, gateType, stagedType, stateFormat } from "../../provider/properties";
+import {
+  commandType,
+  currentType,
+  gateType,
+  type Outputs,
+  stagedType,
+  stateFormat,
+} from "../../provider/properties";
 import { generationId } from "../../recipes/stack";
+import { hasPluginCommands } from "./command-migration";
 import {
   componentName,
   localDeployment,
@@ -25,7 +33,8 @@ export function hasDeployed(
   options: StateOptions & { fleet: Pick<Fleet, "rollout">; plans: NodePlan[] },
 ): boolean {
   const deployment = localDeployment(statePlace(options));
-  if (!deployment?.resources || deployment.pending_operations?.length) return false;
+  if (!deployment?.resources || deployment.pending_operations?.length || hasPluginCommands(deployment))
+    return false;
   const recorded = resourcesOf(deployment);
   const count = (of: string): number => [...recorded.values()].filter(({ type }) => type === of).length;
   const { plans, fleet } = options;
@@ -39,8 +48,9 @@ export function hasDeployed(
 function isRecorded(plan: NodePlan, recorded: Map<string, Resource>): boolean {
   const { name: node, address, commands } = plan.node;
   const name = resourceName(componentName, node);
-  const staged = recorded.get(`${stagedType} ${name}`)?.outputs;
-  const current = recorded.get(`${currentType} ${name}`)?.outputs;
+  const [staged, current] = [stagedType, currentType].map(
+    (type) => recorded.get(`${type} ${name}`)?.outputs as Outputs | undefined,
+  );
   if (staged?.format !== stateFormat || current?.format !== stateFormat) return false;
   if (plan.status !== "ready") return true;
 
@@ -59,12 +69,11 @@ function isRecorded(plan: NodePlan, recorded: Map<string, Resource>): boolean {
 /** The names of the site commands that have not yet run with this text, on this generation. */
 export function dueCommands({ node, stack }: ReadyPlan, recorded: Map<string, Resource>): string[] {
   if (stack.driverOnly) return [];
-  const type = `command:${node.address.host === "local" ? "local" : "remote"}:Command`;
   return node.commands
     .filter((command) => {
       const name = commandName(resourceName(componentName, node.name), command);
-      const triggers = recorded.get(`${type} ${name}`)?.inputs?.triggers;
-      return !isDeepStrictEqual(triggers, [generationId(stack), command.run]);
+      const ran = recorded.get(`${commandType} ${name}`)?.outputs?.ran;
+      return !isDeepStrictEqual(ran, [generationId(stack), command.run]);
     })
     .map(({ name }) => name);
 }

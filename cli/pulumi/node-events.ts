@@ -3,9 +3,19 @@ import { type Intent, resourceName } from "../../components/resource-inputs";
 import type { Verification } from "../../node/verdict";
 import { hasWork } from "../../plan/plan-fleet";
 import { standingOf } from "../../plan/rollout";
-import { currentType, gateType, type Outputs, stagedType, typeInUrn } from "../../provider/properties";
+import {
+  type CommandOutputs,
+  commandType,
+  currentType,
+  gateType,
+  nameInUrn,
+  type Outputs,
+  stagedType,
+  typeInUrn,
+} from "../../provider/properties";
 import { EngineError } from "./engine-error";
-import { componentName, nameInUrn } from "./state";
+import type { Watcher } from "./hosted-provider";
+import { componentName } from "./state";
 
 export interface NodeResult {
   name: string;
@@ -20,8 +30,12 @@ export interface NodeResult {
 /** The engine reports this as the error of whichever resource it was at. */
 const stateNotSaved = /^(pre|post)-step event returned an error|^failed to save snapshot/;
 
-/** Reads each node's result from the engine's events, which unlike the state tell this run from the last. */
-export class NodeEvents {
+/**
+ * Reads each node's result from the engine's events, which unlike the state tell this run from the last. What was done
+ * on a node is taken from the provider alone, since anyone who reaches the engine can make it report a resource.
+ */
+export class NodeEvents implements Watcher {
+  private readonly outputs = new Map<string, unknown>();
   private readonly byResource = new Map<string, NodeResult>();
   private readonly unfinished = new Set<NodeResult>();
   private readonly moving = new Set<NodeResult>();
@@ -65,33 +79,43 @@ export class NodeEvents {
     if (result) this.waiting.delete(result);
   }
 
-  private takeMessage({ urn = "", severity, ephemeral, message: text }: DiagnosticEvent): void {
-    const result = this.resultOf(urn);
-    const message = text.trim();
-    if (severity === "error" && stateNotSaved.test(message)) this.unsaved ??= message;
-    else if (typeInUrn(urn) === gateType) {
-      if (severity === "error") this.closedGate ??= message;
-      else if (ephemeral) this.onProgress("rollout", message);
-    } else if (severity === "error" && !result) this.otherErrors.push(message);
-    else if (severity === "error" && result && result.status !== "failed") {
-      Object.assign(result, { status: "failed", message });
-    } else if (result && ephemeral) this.onProgress(result.name, message);
+  onStatus(urn: string, line: string): void {
+    const name = typeInUrn(urn) === gateType ? "rollout" : this.resultOf(urn)?.name;
+    if (name === undefined) return;
+    this.hasBegun ||= name !== "rollout";
+    this.onProgress(name, line.trim());
   }
 
-  private takeOutputs({ urn, type, op, new: state }: StepEventMetadata): void {
+  onOutputs(urn: string, outputs: unknown): void {
+    this.outputs.set(urn, outputs);
+  }
+
+  private takeMessage({ urn = "", severity, message: text }: DiagnosticEvent): void {
+    if (severity !== "error") return;
+    const result = this.resultOf(urn);
+    const message = text.trim();
+    if (stateNotSaved.test(message)) this.unsaved ??= message;
+    else if (typeInUrn(urn) === gateType) this.closedGate ??= message;
+    else if (!result) this.otherErrors.push(message);
+    else if (result.status !== "failed") Object.assign(result, { status: "failed", message });
+  }
+
+  private takeOutputs({ urn, type }: StepEventMetadata): void {
     const result = this.resultOf(urn);
     if (!result || result.status === "failed") return;
     if (type === stagedType && this.moving.has(result)) this.waiting.add(result);
     // The engine reports a resource that it skipped as unchanged, and a node that moves never is.
     if (type === currentType && !this.waiting.has(result)) this.unfinished.delete(result);
-    if (op === "same" || op.includes("delete")) return;
-    if (!type.startsWith("gpunode:")) {
+    const outputs = this.outputs.get(urn);
+    if (!this.outputs.delete(urn)) return;
+    if (type === commandType) {
+      if ((outputs as CommandOutputs).ran.length === 0) return;
       const due = this.due.get(result);
-      if (due && ["create", "create-replacement"].includes(op)) due.commands--;
+      if (due) due.commands--;
       result.changed = true;
       return;
     }
-    const { status, reason, last, verification } = state?.outputs as Outputs;
+    const { status, reason, last, verification } = outputs as Outputs;
     result.changed ||= last.changed;
     if (last.verified) result.verification = verification;
     if (status === "pending")
@@ -152,7 +176,7 @@ export class NodeEvents {
 
   /** A site command is named after its node's resources, then a slash. */
   private resultOf(urn: string): NodeResult | undefined {
-    if (!/\$(gpunode:index:\w+Generation|command:\w+:Command)::/.test(urn)) return undefined;
+    if (!/\$gpunode:index:(\w+Generation|SiteCommand)::/.test(urn)) return undefined;
     return this.byResource.get(nameInUrn(urn).split("/")[0] ?? "");
   }
 }

@@ -2,7 +2,8 @@
 import { existsSync } from "node:fs";
 import { FleetError } from "../../fleet/fleet";
 import { explain } from "../../fleet/problems";
-import { EngineError } from "./engine-error";
+import { EngineError, engineError } from "./engine-error";
+import { repairState } from "./repair-state";
 import { checkpointIn, type Deployment, stateFile, type StateOptions, statePlace } from "./state";
 
 /** Engines from before PostgreSQL was a backend take its URL for Pulumi Cloud's. */
@@ -50,12 +51,16 @@ async function deploymentOf(options: StateOptions, mayCreate: boolean): Promise<
         `  ${fix}`,
     );
   const { findEngine } = await import("./engine.js");
-  const { version } = await findEngine();
+  const engine = await findEngine();
+  const { version } = engine;
   if (url.startsWith("postgres") && version && version.compare(beforePostgres) <= 0)
     throw cannotOpen(`Pulumi ${version} has no PostgreSQL backend.`, "Put a current `pulumi` on PATH.");
-  const { engineError, openStack, openWorkspace } = await import("./workspace.js");
+  const { openStack, openWorkspace } = await import("./workspace.js");
   try {
-    const workspace = mayCreate ? (await openStack(options, {})).workspace : await openWorkspace(options, {});
+    if (mayCreate) repairState(options);
+    const workspace = mayCreate
+      ? (await openStack(options, engine)).workspace
+      : await openWorkspace(options, engine);
     // Reading it decrypts it, in memory, which tries the passphrase.
     return (await workspace.exportStack(stack)).deployment as Deployment;
   } catch (error) {

@@ -8,7 +8,7 @@ import { parse } from "yaml";
 import * as z from "zod";
 import { type Fleet, FleetError } from "../../fleet/fleet";
 import { shownName } from "../../fleet/text-file";
-import type { Outputs } from "../../provider/properties";
+import { type CommandOutputs, nameInUrn, type Outputs } from "../../provider/properties";
 
 /** These two must be as Pulumi.yaml and index.ts have them, or the URNs would differ. */
 export const projectName = "gpunode";
@@ -32,8 +32,15 @@ export interface StatePlace {
 export interface Resource {
   urn: string;
   type: string;
+  custom?: boolean;
+  id?: string;
+  parent?: string;
+  provider?: string;
+  dependencies?: string[];
   inputs?: { triggers?: unknown };
-  outputs?: Outputs;
+  outputs?: Partial<Outputs & CommandOutputs>;
+  /** Why its last operation failed half-way. */
+  initErrors?: string[];
   /** It has been replaced, and waits to be deleted. */
   delete?: boolean;
 }
@@ -107,8 +114,4 @@ export function localDeployment({ folder, stack }: StatePlace): Deployment | und
 export function resourcesOf(deployment: Deployment | undefined): Map<string, Resource> {
   const live = (deployment?.resources ?? []).filter((it) => !it.delete);
   return new Map(live.map((it) => [`${it.type} ${nameInUrn(it.urn)}`, it]));
-}
-
-export function nameInUrn(urn: string): string {
-  return urn.split("::").slice(3).join("::");
 }

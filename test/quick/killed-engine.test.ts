@@ -8,13 +8,16 @@ import { projectRoot } from "../lab/operator";
 import { run } from "../lab/processes";
 
 const program = `const { openStack, upAfterAnyKill } = require("${projectRoot}/dist/cli/pulumi/workspace");
+const { findEngine } = require("${projectRoot}/dist/cli/pulumi/engine");
+const { repairState } = require("${projectRoot}/dist/cli/pulumi/repair-state");
 const options = { fleet: { file: process.argv[1] + "/fleet.yaml" } };
 const program = async () => {
   require("fs").writeFileSync(process.argv[1] + "/running", "");
   while (require("fs").existsSync(process.argv[1] + "/stall")) await new Promise((go) => setTimeout(go, 50));
   return { ran: Date.now() };
 };
-openStack(options, {})
+findEngine()
+  .then((engine) => (repairState(options), openStack(options, engine)))
   .then((stack) => upAfterAnyKill(stack, options, { program }))
   .catch((error) => (console.error(error.message), process.exit(1)));`;
 

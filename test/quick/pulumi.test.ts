@@ -158,8 +158,17 @@ describeLab("plain pulumi", () => {
     const program = `const node = new (require("gpunode").GpuNode)("one", JSON.parse(process.env.NODE));
       exports.nodes = { status: node.status, versions: node.versions };`;
     fs.writeFileSync(path.join(folder, "index.cjs"), program);
-    await succeed(["stack", "init", "fleet"], folder);
-    const output = await succeed([...up, "--diff"], folder, { NODE: JSON.stringify(args) });
+    const given = { NODE: JSON.stringify(args), PULUMI_CONFIG_PASSPHRASE: "a phrase" };
+    await succeed(["stack", "init", "open"], folder);
+    const refused = await startPulumi(up, folder, { ...env, NODE: given.NODE }).ended;
+    expect(refused).toMatchObject({ code: 255, output: expect.stringContaining("passphrase is empty") });
+    expect(JSON.stringify(resourcesIn(folder, "open"))).not.toMatch(/ciphertext|correct horse/);
+
+    await succeed(["stack", "init", "fleet"], folder, given);
+    const output = await succeed([...up, "--diff"], folder, given);
+    expect(await succeed(["refresh", "--yes", "--skip-preview"], folder, given)).not.toContain(
+      "Not refreshed",
+    );
 
     expect(nodeOutputs(folder)).toMatchObject({ status: "installed", versions: { cuda: "12.4.1" } });
     const state = fs.readFileSync(path.join(folder, ".pulumi/stacks/gpunode/fleet.json"), "utf8");

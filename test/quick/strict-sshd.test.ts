@@ -46,14 +46,6 @@ describeLab("a hardened node", () => {
 
   test("MaxSessions 0 is named", () => expect(to({ port: 2200 }).run("true")).rejects.toThrow("MaxSessions"));
 
-  test("up stores no key for commands under an empty passphrase", async () => {
-    lab.writeFleet({ nodes: { a: { cuda: "12.4", commands: { hello: "true" } } } });
-    const env = { PULUMI_CONFIG_PASSPHRASE: "", PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true" };
-    const { code, stderr } = await lab.gpunode(["up", "--yes"], { env });
-    expect(stderr).toContain("no passphrase protects it");
-    expect(code).not.toBe(0);
-  });
-
   test("a refused login is reported, though sshd hangs up from then on", async () => {
     let calls = 0;
     // Debian 12's sshd has no PerSourcePenalties, so a relay does the hanging up.

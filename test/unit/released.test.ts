@@ -4,12 +4,19 @@ import os from "node:os";
 import path from "node:path";
 import YAML from "yaml";
 import { readSavedAudit, readSavedBench } from "../../audit/report/saved";
-import { localDeployment, nameInUrn, statePlace } from "../../cli/pulumi/state";
+import { localDeployment, statePlace } from "../../cli/pulumi/state";
 import type { Facts } from "../../facts/facts";
 import { loadFleet } from "../../fleet/load";
 import { readLock, writeLock } from "../../fleet/lock-file";
 import { notedEvents, parseEvents } from "../../node/events";
-import { currentType, stackOf, stackProperties, stagedType, stateFormat } from "../../provider/properties";
+import {
+  currentType,
+  nameInUrn,
+  stackOf,
+  stackProperties,
+  stagedType,
+  stateFormat,
+} from "../../provider/properties";
 import { manifestToAudit, manifestToOffer, manifestToVerify, pinsOf } from "../../recipes/manifest";
 import { generationId } from "../../recipes/stack";
 import { filesOf, recorded } from "../released/recorded";

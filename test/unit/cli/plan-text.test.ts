@@ -12,7 +12,7 @@ import type { NodeEvent } from "../../../node/events";
 import type { ReadyPlan } from "../../../plan/plan";
 import { netChanges } from "../../../plan/plan-rollback";
 import { driverBefore } from "../../../plan/trail";
-import { currentType } from "../../../provider/properties";
+import { commandType, currentType } from "../../../provider/properties";
 import { differences } from "../../../recipes";
 import { generationId, type Stack } from "../../../recipes/stack";
 import { nodeWith, readyPlan, stackWith } from "../pulumi/plans";
@@ -114,7 +114,7 @@ describe("what the state adds to a plan", () => {
     resources: [
       { ...urn(currentType, "fleet-gpu01"), outputs: { generation, target: { host: "gpu01" } } },
       { ...urn(currentType, "fleet-never-reached"), outputs: { generation: null, target: { host: "x" } } },
-      { ...urn("command:remote:Command", "fleet-gpu01/a"), inputs: { triggers: [generation, "one"] } },
+      { ...urn(commandType, "fleet-gpu01/a"), outputs: { ran: [generation, "one"] } },
     ],
   } as Deployment;
   const completed = (plan: ReadyPlan) =>

@@ -9,34 +9,22 @@ import { emptyLock } from "../../../fleet/lock";
 import { type NodePlan, type PlannedNode, PlanRefused } from "../../../plan/plan";
 import { planFleet, saveLock } from "../../../plan/plan-fleet";
 import { currentType, reveal, stagedType } from "../../../provider/properties";
-import type { Endpoint } from "../../../ssh/connection";
 import { missing, nodeWith, readyPlan, verified } from "./plans";
 
 jest.mock("../../../plan/plan-fleet", () => ({ planFleet: jest.fn(), saveLock: jest.fn() }));
 jest.mock("../../../ssh/pool", () => ({
   Pool: class {
     get = () => mockConnection;
-    learnedSecrets = () => ({});
-    close = () => {};
   },
 }));
 
-const mockConnection = { run: jest.fn(), endpoint: jest.fn() };
+const mockConnection = { run: jest.fn() };
 const dir = fs.mkdtempSync(path.join(os.tmpdir(), "gpunode-components-"));
-const identityFile = path.join(dir, "key");
-fs.writeFileSync(identityFile, "KEY TEXT");
+process.env.XDG_CACHE_HOME = dir;
 afterAll(() => fs.rmSync(dir, { recursive: true }));
 
-const endpoint: Endpoint = {
-  host: "10.0.0.1",
-  port: 22,
-  user: "admin",
-  hostKey: "ssh-ed25519 AAAA",
-  identityFile,
-  jumps: [],
-};
 const commands = { first: "echo 1", second: "echo 2" };
-const remoteCommand = "command:remote:Command";
+const pluginCommand = "command:local:Command";
 
 type Inputs = pulumi.runtime.MockResourceArgs["inputs"];
 let declared: pulumi.runtime.MockResourceArgs[];
@@ -93,7 +81,6 @@ beforeEach(() => {
   delete process.env.PULUMI_CONFIG_PASSPHRASE_FILE;
   logged = jest.spyOn(console, "log").mockImplementation(() => {});
   jest.spyOn(console, "warn").mockImplementation(() => {});
-  mockConnection.endpoint.mockResolvedValue(endpoint);
   planAs((node) => readyPlan(node, { differences: { stage: [missing], switch: [] } }));
 });
 
@@ -153,14 +140,18 @@ describe("GpuNode", () => {
   });
 
   test.each([
-    ["", "hunter2", 1],
-    ["", undefined, 0],
-    ["a phrase", "hunter2", 0],
-  ])("with the passphrase %j and the password %s, warns %d times", async (phrase, password, count) => {
-    process.env.PULUMI_CONFIG_PASSPHRASE = phrase;
-    await run(() => new GpuNode("gpu01", { password }).status);
-    const warnings = jest.mocked(console.warn).mock.calls.flat();
-    expect(warnings.filter((it) => /passphrase is empty/.test(it))).toHaveLength(count);
+    ["an empty passphrase", "", undefined],
+    ["an empty passphrase that hides a file's", "", "a phrase"],
+    ["an empty passphrase file", undefined, "\n"],
+  ])("a password is refused with %s, and a node with none is not", async (_, phrase, inFile) => {
+    if (phrase === undefined) delete process.env.PULUMI_CONFIG_PASSPHRASE;
+    else process.env.PULUMI_CONFIG_PASSPHRASE = phrase;
+    if (inFile)
+      fs.writeFileSync((process.env.PULUMI_CONFIG_PASSPHRASE_FILE = path.join(dir, "phrase")), inFile);
+    const refusal = run(() => new GpuNode("gpu01", { password: "hunter2" }).status);
+    await expect(refusal).rejects.toThrow("passphrase is empty");
+    expect(declared).toEqual([]);
+    expect(await run(() => new GpuNode("gpu01", {}).status)).toBe("verified");
   });
 
   test("previews both resources for a host that is not known yet, and reaches nothing", async () => {
@@ -186,75 +177,35 @@ describe("GpuNode", () => {
 });
 
 describe("commands", () => {
-  const allow = [remoteCommand];
+  const allow = [pluginCommand, "command:remote:Command"];
 
-  test("run in order after the switch, with the checked host keys", async () => {
-    const jump = { ...endpoint, host: "bastion", hostKey: "ssh-ed25519 BBBB" };
-    mockConnection.endpoint.mockResolvedValue({ ...endpoint, jumps: [jump] });
-    await run(fleetOf({ commands }), { allow });
-    expect(declared.slice(-3).map(({ name }) => name)).toEqual([
-      "lab-gpu01",
-      "lab-gpu01/first",
-      "lab-gpu01/second",
-    ]);
-    expect(inputsOf(remoteCommand)[0]).toMatchObject({
-      create: "echo 1",
-      triggers: ["gen-1", "echo 1"],
-      connection: {
-        host: "10.0.0.1",
-        hostKey: endpoint.hostKey,
-        privateKey: "KEY TEXT",
-        proxy: { host: "bastion", hostKey: jump.hostKey },
-      },
-    });
-    expect(pulumi.runtime.isRpcSecret(declared.at(-1)?.inputs.connection)).toBe(true);
+  test("are resources of @pulumi/command, in order after the switch, and hold no login", async () => {
+    await run(() => new GpuNode("gpu01", { commands, password: "hunter2" }).status, { allow });
+    expect(declared.slice(-3).map(({ name }) => name)).toEqual(["gpu01", "gpu01/first", "gpu01/second"]);
+    expect(inputsOf(pluginCommand)[0]).toMatchObject({ create: "echo 1", triggers: ["gen-1", "echo 1"] });
+    const script = fs.readFileSync(inputsOf(pluginCommand)[0].interpreter[1], "utf8");
+    expect(JSON.stringify(inputsOf(pluginCommand)) + script).not.toContain("hunter2");
   });
 
-  test("use the agent that logged in, and name no socket that the plugin finds by itself", async () => {
-    process.env.PULUMI_CONFIG_PASSPHRASE = "";
-    const declaredWith = async (socket: string) => {
-      process.env.SSH_AUTH_SOCK = socket;
-      const held = { ...endpoint, identityFile: undefined, agentSocket: socket };
-      mockConnection.endpoint.mockResolvedValue({ ...held, agentSocket: "/vault.sock", jumps: [held] });
-      await run(fleetOf({ commands }), { allow });
-      return [...inputsOf(remoteCommand), ...inputsOf(currentType)];
-    };
-    const first = await declaredWith("/tmp/agent.1");
-    expect(first[0].connection.agentSocketPath).toBe("/vault.sock");
-    expect(await declaredWith("/tmp/agent.2")).toEqual(first);
-  });
-
-  test.each([
-    ["an empty passphrase", "", undefined],
-    ["an empty passphrase that hides a file's", "", "a phrase"],
-    ["an empty passphrase file", undefined, "\n"],
-  ])("that would store a key are refused with %s", async (_, phrase, inFile) => {
-    if (phrase === undefined) delete process.env.PULUMI_CONFIG_PASSPHRASE;
-    else process.env.PULUMI_CONFIG_PASSPHRASE = phrase;
-    if (inFile)
-      fs.writeFileSync((process.env.PULUMI_CONFIG_PASSPHRASE_FILE = path.join(dir, "phrase")), inFile);
-    const planning = planInProgram([nodeWith({ commands })], { lockFile: "/l" }, {} as pulumi.Resource);
-    await expect(planning).rejects.toThrow("no passphrase protects it");
-    expect(saveLock).not.toHaveBeenCalled();
-  });
-
-  test("are local for host local", async () => {
-    mockConnection.endpoint.mockResolvedValue(undefined);
-    await run(fleetOf({ host: "local", commands }), { allow: ["command:local:Command"] });
-    expect(inputsOf("command:local:Command").map(({ create }) => create)).toEqual(["echo 1", "echo 2"]);
+  test("that 0.1.0 recorded stay its resources while their node is held", async () => {
+    planAs((node) => ({ status: "held", node, reason: "thesis" }));
+    const site = { commands: [{ name: "first", run: "echo 1" }], hops: [{ host: "10.0.0.1" }] };
+    await run(fleetOf({ commands }), { allow, current: () => switched({ site }) });
+    expect(inputsOf("command:remote:Command")).toMatchObject([{ triggers: ["gen-1", "echo 1"] }]);
+    expect(inputsOf(pluginCommand)).toEqual([]);
   });
 
   test("are not declared for a node that was never switched", async () => {
     const outputs = await run(fleetOf({ commands }), { current: () => ({ reason: "needs a reboot" }) });
     expect(outputs).toEqual({ status: "pending", reason: "needs a reboot" });
-    expect(inputsOf(remoteCommand)).toEqual([]);
+    expect(inputsOf(pluginCommand)).toEqual([]);
   });
 
   test.each([[{ first: "edited" }], [{}]])(
     "stay as they were while a node is held, though the file says %j",
     async (edited) => {
       await run(fleetOf({ commands }), { allow });
-      const steps = () => inputsOf(remoteCommand).map(({ create, triggers }) => ({ create, triggers }));
+      const steps = () => inputsOf(pluginCommand).map(({ create, triggers }) => ({ create, triggers }));
       const [before, recorded] = [steps(), switched(inputsOf(currentType)[0])];
       planAs((node) => ({ status: "held", node, reason: "thesis" }));
       const outputs = await run(fleetOf({ commands: edited }), { allow, current: () => recorded });
@@ -265,13 +216,6 @@ describe("commands", () => {
 
   test("show in the preview of a node that will change", async () => {
     await run(fleetOf({ commands }), { allow, preview: true });
-    expect(inputsOf(remoteCommand).map(({ create }) => create)).toEqual(["echo 1", "echo 2"]);
-  });
-
-  test("behind two jump hosts are refused before the lock is written", async () => {
-    mockConnection.endpoint.mockResolvedValue({ ...endpoint, jumps: [endpoint, endpoint] });
-    const planning = planInProgram([nodeWith({ commands })], { lockFile: "/l" }, {} as pulumi.Resource);
-    await expect(planning).rejects.toThrow("one jump host");
-    expect(saveLock).not.toHaveBeenCalled();
+    expect(inputsOf(pluginCommand).map(({ create }) => create)).toEqual(["echo 1", "echo 2"]);
   });
 });

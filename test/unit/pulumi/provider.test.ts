@@ -3,6 +3,7 @@ import { NodeError } from "../../../node/outcome";
 import { probe } from "../../../node/probe";
 import { remove } from "../../../node/remove";
 import { stage } from "../../../node/stage";
+import { requireDeclared } from "../../../provider/declared-nodes";
 import { GenerationProvider } from "../../../provider/generations";
 import {
   currentType,
@@ -20,6 +21,7 @@ jest.mock("../../../node/activate", () => ({ activate: jest.fn() }));
 jest.mock("../../../node/probe", () => ({ probe: jest.fn() }));
 jest.mock("../../../node/remove", () => ({ remove: jest.fn() }));
 jest.mock("../../../node/stage", () => ({ stage: jest.fn() }));
+jest.mock("../../../provider/declared-nodes", () => ({ requireDeclared: jest.fn() }));
 jest.mock("../../../recipes", () => ({ differences: jest.fn() }));
 
 const run = jest.fn();
@@ -30,7 +32,7 @@ const secret = <T>(value: T) =>
 
 /** One resource, taken through the calls that the engine makes. */
 class Resource {
-  private readonly provider = new GenerationProvider("0.0.0", { get }, log);
+  private readonly provider = new GenerationProvider({ get }, log);
   private readonly urn: string;
   inputs = {} as Inputs;
   outputs!: Outputs;
@@ -189,6 +191,15 @@ test("a refresh of an unreachable node warns and keeps the state", async () => {
   expect(await current.refresh()).toBe(false);
   expect(current.outputs).toEqual(before);
   expect(log.warn).toHaveBeenCalledWith(expect.any(String), "Not refreshed: no route");
+});
+
+test("a refresh does not reach a node that no program has declared", async () => {
+  jest.mocked(requireDeclared).mockImplementation(() => {
+    throw new Error("never declared");
+  });
+  await current.refresh();
+  expect(get).not.toHaveBeenCalled();
+  expect(log.warn).toHaveBeenCalledWith(expect.any(String), "Not refreshed: never declared");
 });
 
 test("state of a newer format is refused", async () => {

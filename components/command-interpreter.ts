@@ -1,0 +1,48 @@
+// Lets a `local.Command` of @pulumi/command run its text on a node, over the login that the program has open. The
+// plugin so needs no key, and keeps none in the state.
+import { mkdirSync } from "node:fs";
+import path from "node:path";
+import * as pulumi from "@pulumi/pulumi";
+import { replaceFile } from "../disk/replace-file";
+import { cacheFolder } from "../node/cache-folder";
+import { runSiteCommand } from "../node/site-command";
+import { type CallServer, serveCalls } from "../provider/private-calls";
+import { fingerprint } from "../provider/properties";
+import type { Target } from "../ssh/connection";
+import { quote } from "../ssh/quote";
+import { programPool } from "./program-pool";
+
+/** What command-client.ts sends. */
+export interface CommandCall {
+  id: string;
+  text: string;
+}
+
+const commands = new Map<string, { name: string; target: Target | undefined }>();
+let server: Promise<CallServer> | undefined;
+
+async function run({ id, text }: CommandCall): Promise<string> {
+  const { name = id, target } = commands.get(id) ?? {};
+  if (!target) throw new Error(`The site command ${name} waits, since its node is pending.`);
+  return runSiteCommand(programPool(), target, { name, run: text });
+}
+
+/**
+ * The value of `interpreter`, which is the same in every run so that the state does not change. It names a script,
+ * and that names this run's socket. A node that is pending has no `target`.
+ */
+export async function interpreterFor(resource: string, name: string, target?: Target): Promise<string[]> {
+  const id = fingerprint([process.cwd(), pulumi.getProject(), pulumi.getStack(), resource]).slice(0, 16);
+  const script = path.join(cacheFolder(), "commands", id);
+  if (!pulumi.runtime.isDryRun()) {
+    commands.set(id, { name, target });
+    const { socket } = await (server ??= serveCalls(run));
+    const client = path.join(
+      path.dirname(require.resolve("gpunode/package.json")),
+      "dist/components/command-client.js",
+    );
+    mkdirSync(path.dirname(script), { recursive: true, mode: 0o700 });
+    replaceFile(script, `exec ${[process.execPath, client, socket, id].map(quote).join(" ")} "$1"\n`);
+  }
+  return ["/bin/sh", script];
+}
