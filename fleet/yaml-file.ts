@@ -18,8 +18,8 @@ export interface YamlFile {
 export interface YamlOptions {
   /** Every scalar but null stays the text that was typed, so that 12.10 is not 12.1. */
   asTyped: boolean;
-  /** Pass over tags that mean nothing here, such as Ansible's `!vault`. */
-  anyTags?: boolean;
+  /** As Ansible reads: tags such as `!vault` are passed over, and the later of two equal keys counts. */
+  forAnsible?: boolean;
 }
 
 export function isMap(value: unknown): value is Record<string, unknown> {
@@ -55,7 +55,7 @@ function offsetOf(node: unknown): number {
   return (yaml.isNode(node) ? node.range?.[0] : undefined) ?? 0;
 }
 
-export function parseYaml(source: string, file: string, { asTyped, anyTags }: YamlOptions): YamlFile {
+export function parseYaml(source: string, file: string, { asTyped, forAnsible }: YamlOptions): YamlFile {
   const text = source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
   const lines = new yaml.LineCounter();
   const lineOf = (offset: number): number => lines.linePos(offset).line || 1;
@@ -78,7 +78,7 @@ export function parseYaml(source: string, file: string, { asTyped, anyTags }: Ya
   });
   // A tag that means nothing is a warning to the library, which then drops part of the value.
   const tags = document.warnings.filter(
-    (it) => !anyTags && it.code === "TAG_RESOLVE_FAILED" && !/:str$/.test(it.message),
+    (it) => !forAnsible && it.code === "TAG_RESOLVE_FAILED" && !/:str$/.test(it.message),
   );
   // Later syntax errors mostly follow from the first.
   const [error] = [...document.errors, ...tags];
@@ -110,7 +110,7 @@ export function parseYaml(source: string, file: string, { asTyped, anyTags }: Ya
         const first = seen.get(keyText(key));
         if (!yaml.isScalar(key)) {
           problems.push([offsetOf(key), explain("This key is not plain text.", "Put it in quotes.")]);
-        } else if (first === undefined) {
+        } else if (first === undefined || forAnsible) {
           seen.set(keyText(key), pair);
         } else {
           const cause = `${quoted(keyText(key))} is here twice: also on line ${lineOf(offsetOf(first.key))}.`;

@@ -1,12 +1,14 @@
 // A list of hosts or an Ansible inventory, as nodes. Only how to reach them is taken from it.
 import path from "node:path";
-import type { Address, FleetNode } from "../fleet";
+import type { Address, FleetError, FleetNode } from "../fleet";
 import { type NodeInput, nodeFromInput } from "../node-input";
 import { explain, refuse } from "../problems";
-import { givenName, readGivenText } from "../text-file";
+import { givenName, readGivenText, shownName } from "../text-file";
+import { isMap } from "../yaml-file";
 import { readIni } from "./ini";
 import { at, type Inventory, type Variables } from "./inventory";
-import { variableFiles } from "./variable-files";
+import { howToList, isEncrypted, onlyAnsibleReads, refuseIfOnlyAnsibleReads } from "./needs-ansible";
+import { isFolder, variableFiles } from "./variable-files";
 import { readYaml } from "./yaml";
 
 type SshFiles = Pick<Address, "sshConfig" | "knownHosts">;
@@ -26,38 +28,58 @@ const passedOver = [
 
 function inventoryIn(text: string, file: string): Inventory {
   const name = givenName(file);
-  if (text.startsWith("#!") || text.startsWith("$ANSIBLE_VAULT") || /^plugin:/m.test(text)) {
-    const fix = "Let Ansible read it: `ansible-inventory -i FILE --list | gpunode audit --hosts -`.";
-    throw refuse([explain(`${name}  This inventory is a script, a plugin or encrypted.`, fix)]);
-  }
+  refuseIfOnlyAnsibleReads(text, file);
   const first = /^[ \t]*([^\s#;].*)/m.exec(text)?.[1]?.trim() ?? "";
-  const isYaml = /\.(ya?ml|json)$/i.test(file) || /^(---|- |\{|\[\s*("|$)|[\w.-]+:(\s|$))/.test(first);
+  const isYaml =
+    /\.(ya?ml|json)$/i.test(file) || /^(---|%YAML |- |\{|\[\s*("|$)|["']?[\w.-]+["']?:(\s|$))/.test(first);
   return isYaml ? readYaml(text, name) : readIni(text, name);
 }
 
+/** Ansible's JSON wraps a value that is marked `!unsafe`, as a plugin's are, or `!vault`. */
+function textOf(name: string, variable: string, value: unknown): string {
+  const text = isMap(value) ? (value.__ansible_unsafe ?? value.__ansible_vault) : value;
+  const refusal = (what: string): FleetError =>
+    refuse([
+      explain(
+        `${name}: Its ${variable} is ${what}.`,
+        "Write its value out, or name the host in the ssh config.",
+      ),
+    ]);
+  if (typeof text !== "string" || text.includes("{{"))
+    throw refusal("a template, which only Ansible can fill in");
+  if (isEncrypted(text))
+    throw refusal("encrypted, and even `ansible-inventory` does not decrypt a single value");
+  return text;
+}
+
 function loginOf(name: string, variables: Variables): NodeInput {
-  const given = Object.entries(loginVariables).flatMap(([key, names]) => {
+  const given = Object.entries(loginVariables).flatMap(([key, names]): [string, string][] => {
     const variable = names.findLast((it) => (variables[it] ?? "") !== "");
-    if (variable === undefined) return [];
-    const value = variables[variable];
-    if (typeof value === "string" && !value.includes("{{")) return [[key, value]];
-    const fix = "Write its value out, or name the host in the ssh config.";
-    throw refuse([explain(`${name}: Its ${variable} is a template, which only Ansible can fill in.`, fix)]);
+    return variable === undefined ? [] : [[key, textOf(name, variable, variables[variable])]];
   });
-  return { ...Object.fromEntries(given), ...(variables.ansible_connection === "local" && { host: "local" }) };
+  const login = Object.fromEntries(given);
+  const connection = variables.ansible_connection;
+  if (connection === "local" || connection === "ansible.builtin.local") return { ...login, host: "local" };
+  // Ansible passes `ansible_host=ann@gpu1` on to ssh, where `ansible_user` comes first.
+  const [, user, host] = /^([^:]+)@([^@]+)$/.exec(login.host ?? "") ?? [];
+  return host === undefined ? login : { user, ...login, host };
 }
 
 export async function readInventory(
   file: string,
   sshFiles: SshFiles,
 ): Promise<{ nodes: FleetNode[]; warnings: string[] }> {
+  if (file !== "-" && isFolder(file)) throw onlyAnsibleReads(file, "a folder");
   const inventory = inventoryIn(await readGivenText(file, 10), file);
   if (inventory.hosts.size === 0)
     throw refuse([explain(`${givenName(file)}  It names no host.`, "Write one host on each line.")]);
-  const beside = (folder: string): ((name: string) => Variables) =>
-    file === "-" ? () => ({}) : variableFiles(path.join(path.dirname(file), folder));
-  const [groupFiles, hostFiles] = [beside("group_vars"), beside("host_vars")];
   const warnings = new Set<string>();
+  const encrypted: string[] = [];
+  const beside = (folder: string): ((name: string) => Variables) =>
+    file === "-"
+      ? () => ({})
+      : variableFiles(path.join(path.dirname(file), folder), (it) => encrypted.push(it));
+  const [groupFiles, hostFiles] = [beside("group_vars"), beside("host_vars")];
   const nodes = [...inventory.hosts.values()].map((host) => {
     const groups = inventory.groupsOf(host);
     const levels = [
@@ -77,5 +99,9 @@ export async function readInventory(
     const group = groups.findLast((it) => it !== "all" && it !== "ungrouped");
     return { ...node, group, groups, places: { node: host.place } };
   });
+  if (encrypted[0] !== undefined && !inventory.isListing) {
+    const cause = `${shownName(encrypted[0])} is encrypted, so any host, port, user or key in it is not read.`;
+    warnings.add(explain(cause, howToList(file, true)));
+  }
   return { nodes, warnings: [...warnings] };
 }

@@ -1,23 +1,13 @@
 // Ansible's INI inventory. A plain list of hosts is one with no sections.
 import { explain, refuse } from "../problems";
+import { pythonValue, words } from "./ini-words";
 import { Inventory, type Variables } from "./inventory";
 
 const MAX_LINE = 100_000;
 
-function unquoted(text: string): string {
-  return text.replace(/"([^"]*)"|'([^']*)'/g, "$1$2");
-}
-
-/** As a shell splits them, up to a comment. A range such as `gpu[1, 3]` and a `{{ template }}` stay whole. */
-function words(line: string): string[] {
-  const all: string[] = line.match(/(?:"[^"]*"|'[^']*'|\[[^[\]]*\]|\{\{[^{}]*\}\}|\S)+/g) ?? [];
-  const comment = all.findIndex((it) => it.startsWith("#"));
-  return (comment < 0 ? all : all.slice(0, comment)).map(unquoted);
-}
-
-function assignment(text: string): [string, string] {
+function assignment(text: string): [string, string | null] {
   const equals = text.indexOf("=");
-  return [text.slice(0, equals).trim(), text.slice(equals + 1).trim()];
+  return [text.slice(0, equals).trim(), pythonValue(text.slice(equals + 1).trim())];
 }
 
 function hostLine(line: string, place: string): { patterns: string[]; variables: Variables } {
@@ -50,9 +40,9 @@ export function readIni(text: string, name: string): Inventory {
       const { patterns, variables } = hostLine(line, place);
       for (const pattern of patterns) inventory.add(pattern, section.group, variables, place);
     } else if (line.includes("=")) {
-      const [key, value] = assignment(line);
+      const [key, value] = assignment(/=\s*["']/.test(line) ? line : line.replace(/\s#.*/, ""));
       const it = inventory.group(section.group);
-      it.variables = { ...it.variables, [key]: words(value).join(" ") };
+      it.variables = { ...it.variables, [key]: value };
     } else throw refuse([explain(`${place}  This line sets no variable.`, "Write `name=value`.")]);
   }
   return inventory;

@@ -41,6 +41,9 @@ export class Inventory {
   private readonly groups = new Map<string, Group>();
   private readonly depths = new Map<string, number>();
 
+  /** Whether Ansible printed it, and so has put in what group_vars and host_vars hold. */
+  isListing = false;
+
   private mentions = 0;
 
   group(name: string): Group {
@@ -82,10 +85,12 @@ export class Inventory {
 
   /** Every group that holds a host, in the order in which their variables apply: the widest first. */
   groupsOf({ groups, place }: Host): string[] {
-    const all = new Set(["all", ...groups]);
+    const own = [...groups].filter((it) => it !== "all" && it !== "ungrouped");
+    const all = new Set(["all", ...(own.length > 0 ? own : ["ungrouped"])]);
     for (const name of all) for (const parent of this.group(name).parents) all.add(parent);
     const depth = (name: string): number => this.depthOf(name, [], place);
-    return [...all].sort((a, b) => depth(a) - depth(b) || (a < b ? -1 : 1));
+    const priority = (name: string): number => Number(this.group(name).variables.ansible_group_priority ?? 1);
+    return [...all].sort((a, b) => depth(a) - depth(b) || priority(a) - priority(b) || (a < b ? -1 : 1));
   }
 
   private depthOf(name: string, below: string[], place: string): number {

@@ -2,16 +2,20 @@ import { FleetError } from "../fleet";
 import { explain, quoted } from "../problems";
 import { MAX_NODES } from "../ranges";
 
-/** `[01:08]`, `[1:9:2]` or `[a:f]`. */
-const range = /\[(?:(\d{1,9}):(\d{1,9})|([a-z]):([a-z]))(?::(\d{1,9}))?\]/i;
+/** `[01:08]`, `[1:9:2]`, `[:3]` or `[a:f]`. */
+const range = /\[(?:(\d{0,9}):(\d{1,9})|([a-z]):([a-z]))(?::(\d{1,9}))?\]/i;
+
+/** In Ansible's order. */
+const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
 function items(pattern: string, [, first, last, from, to, stride = "1"]: RegExpExecArray): string[] {
-  const start = from?.charCodeAt(0) ?? Number(first);
-  const count = Math.floor(((to?.charCodeAt(0) ?? Number(last)) - start) / Number(stride)) + 1;
+  const [start, end] =
+    from && to ? [letters.indexOf(from), letters.indexOf(to)] : [Number(first), Number(last)];
+  const count = Math.floor((end - start) / Number(stride)) + 1;
   if (!(count >= 1 && count <= MAX_NODES)) throw badRange(pattern);
   return Array.from({ length: count }, (_, index) => start + index * Number(stride)).map((it) =>
     first === undefined
-      ? String.fromCharCode(it)
+      ? letters.charAt(it)
       : String(it).padStart(first.startsWith("0") ? first.length : 0, "0"),
   );
 }

@@ -4,39 +4,51 @@ import path from "node:path";
 import { readText } from "../text-file";
 import { isMap, parseYaml } from "../yaml-file";
 import type { Variables } from "./inventory";
+import { isEncrypted } from "./needs-ansible";
 
-/** Undefined also for a name that no file can have, such as one that is too long. */
-function kindOf(file: string): "folder" | "file" | undefined {
-  if (!existsSync(file)) return undefined;
-  return statSync(file).isDirectory() ? "folder" : "file";
+const endings = ["", ".yml", ".yaml", ".json"];
+
+export function isFolder(file: string): boolean {
+  return existsSync(file) && statSync(file).isDirectory();
 }
 
+function filesIn(place: string): string[] {
+  if (!isFolder(place)) return [place];
+  return readdirSync(place)
+    .filter((name) => !/^\.|~$/.test(name) && endings.includes(path.extname(name)))
+    .sort()
+    .map((name) => path.join(place, name))
+    .filter((it) => existsSync(it) && !(path.extname(it) && isFolder(it)))
+    .flatMap(filesIn);
+}
+
+/** Ansible takes only the first of `NAME`, `NAME.yml` and so on. */
 function filesFor(base: string): string[] {
-  if (kindOf(base) !== "folder")
-    return ["", ".yml", ".yaml", ".json"].map((ending) => base + ending).filter(kindOf);
-  return readdirSync(base, { withFileTypes: true })
-    .filter((it) => !it.isDirectory() && /^[^.]+(?<!~)(\.(ya?ml|json))?$/.test(it.name))
-    .map(({ name }) => path.join(base, name))
-    .sort();
-}
-
-function variablesIn(file: string): Variables {
-  const text = readText(file, 10);
-  if (text === undefined || text.startsWith("$ANSIBLE_VAULT")) return {};
-  const { value } = parseYaml(text, file, { asTyped: true, anyTags: true });
-  return isMap(value) ? value : {};
+  const found = endings.map((ending) => base + ending).find((it) => existsSync(it));
+  return found === undefined ? [] : filesIn(found);
 }
 
 /** Gives the variables that a folder holds for a name. Each file is read once. */
-export function variableFiles(folder: string): (name: string) => Variables {
+export function variableFiles(
+  folder: string,
+  onEncrypted: (file: string) => void,
+): (name: string) => Variables {
   const read = new Map<string, Variables>();
-  const exists = statSync(folder, { throwIfNoEntry: false })?.isDirectory();
+  const exists = isFolder(folder);
+  const entriesIn = (file: string): [string, unknown][] => {
+    const text = readText(file, 10) ?? "";
+    if (isEncrypted(text)) {
+      onEncrypted(file);
+      return [];
+    }
+    const { value } = parseYaml(text, file, { asTyped: true, forAnsible: true });
+    return isMap(value) ? Object.entries(value) : [];
+  };
   return (name) => {
-    // A name may hold `/`, and must not lead out of the folder.
+    // A host may hold `/`, and must not lead out of the folder.
     if (!exists || name.split("/").some((it) => /^\.{0,2}$/.test(it))) return {};
     const variables =
-      read.get(name) ??
-      Object.fromEntries(filesFor(path.join(folder, name)).flatMap((it) => Object.entries(variablesIn(it))));
+      read.get(name) ?? Object.fromEntries(filesFor(path.join(folder, name)).flatMap(entriesIn));
     read.set(name, variables);
     return variables;
   };

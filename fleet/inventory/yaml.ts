@@ -1,12 +1,14 @@
 // Ansible's YAML inventory, the JSON that `ansible-inventory --list` prints, and a YAML or JSON list of hosts.
+import { nodeNameFor } from "../names";
 import { explain, type Path } from "../problems";
+import { MAX_DEPTH } from "../yaml-document";
 import { isMap, parseYaml } from "../yaml-file";
 import { Inventory } from "./inventory";
 
 const MAX_GROUPS = 100_000;
 
 export function readYaml(text: string, file: string): Inventory {
-  const source = parseYaml(text, file, { asTyped: true, anyTags: true });
+  const source = parseYaml(text, file, { asTyped: true, forAnsible: true });
   const inventory = new Inventory();
   const wrong = (path: Path, cause: string): never => {
     const fix = "A group has `hosts:`, `children:` and `vars:`. A fleet file goes with --fleet.";
@@ -24,23 +26,30 @@ export function readYaml(text: string, file: string): Inventory {
       : Object.entries(map(value, path)).map(([name, it]) => [name, it, [...path, name]]);
 
   const { _meta: meta, ...top } = Array.isArray(source.value) ? { all: source.value } : map(source.value, []);
-  const queue = members(top, []);
-  for (const [name, value, path] of queue) {
-    const { hosts, children, vars, ...others } = Array.isArray(value) ? { hosts: value } : map(value, path);
-    const [other] = Object.keys(others);
-    if (other !== undefined) wrong([...path, other], "This is not part of an Ansible inventory.");
-    if (queue.length > MAX_GROUPS) wrong(path, `There are more than ${MAX_GROUPS} groups.`);
+  let groups = 0;
+  /** Depth first, since a host's variable that comes later in the file counts. */
+  const readGroup = (name: string, value: unknown, path: Path): void => {
+    if (++groups > MAX_GROUPS) wrong(path, `There are more than ${MAX_GROUPS} groups.`);
+    if (path.length > 2 * MAX_DEPTH) wrong(path, `Its groups go more than ${MAX_DEPTH} deep.`);
     const group = inventory.group(name);
-    group.variables = { ...group.variables, ...map(vars, [...path, "vars"]) };
-    for (const [pattern, own, inside] of members(hosts, Array.isArray(value) ? path : [...path, "hosts"]))
-      inventory.add(pattern, name, map(own, inside), source.place(inside));
-    for (const child of members(children, [...path, "children"])) {
-      inventory.group(child[0]).parents.add(name);
-      queue.push(child);
+    for (const [key, part] of Object.entries(Array.isArray(value) ? { hosts: value } : map(value, path))) {
+      const place = Array.isArray(value) ? path : [...path, key];
+      if (key === "vars") group.variables = { ...group.variables, ...map(part, place) };
+      else if (key === "hosts") {
+        for (const [pattern, own, inside] of members(part, place))
+          inventory.add(pattern, name, map(own, inside), source.place(inside));
+      } else if (key === "children") {
+        for (const child of members(part, place)) {
+          inventory.group(child[0]).parents.add(name);
+          readGroup(...child);
+        }
+      } else wrong(place, "This is not part of an Ansible inventory.");
     }
-  }
+  };
+  for (const group of members(top, [])) readGroup(...group);
+  inventory.isListing = meta !== undefined;
   for (const [name, own, path] of members(map(meta, ["_meta"]).hostvars, ["_meta", "hostvars"])) {
-    const host = inventory.hosts.get(name);
+    const host = inventory.hosts.get(nodeNameFor(name));
     if (host) host.variables = { ...host.variables, ...map(own, path) };
   }
   return inventory;

@@ -192,7 +192,7 @@ test.each([
   ["a ansible_port=ssh\n", /hosts:1 .*not a port/],
   ['a ansible_host="{{ x }}"\n', /ansible_host is a template/],
   ["[a]\nh\n[a:children]\nb\n[b:children]\na\n", /groups hold one another/],
-  ["#!/usr/bin/env python\n", /ansible-inventory -i FILE --list/],
+  ["#!/usr/bin/env python\n", /ansible-inventory -i \S+\/hosts --list > hosts\.json/],
   ["nodes:\n  gpu01:\n", /hosts:2 .*\n.*--fleet/],
   ["# none\n", /names no host/],
 ])("refuses %j", async (text, message) => {
