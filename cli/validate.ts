@@ -5,9 +5,9 @@ import { loadFleet } from "../fleet/load";
 import { readLock } from "../fleet/lock-file";
 import { refuse } from "../fleet/problems";
 import { shownName } from "../fleet/text-file";
-import { refuseSameAddress } from "../plan/same-address";
-import { resolveTarget } from "../ssh/config";
-import { SshError } from "../ssh/connection";
+import { refuseSameAddress, resolvedOf, resolvingOnce } from "../plan/same-address";
+import { type ResolvedTarget, resolveTarget } from "../ssh/config";
+import { SshError, type Target } from "../ssh/connection";
 import { createOutput, table } from "./output";
 
 export interface Flags {
@@ -28,22 +28,24 @@ function cell(part: Part, usual: string): string {
   return part.version === "auto" ? part.from : `${part.version} (${part.from})`;
 }
 
-function withLogins(nodes: FleetNode[]): (FleetNode & { host: string; port: number; user: string })[] {
-  const problems = new Map<string, string>();
-  const resolved = nodes.flatMap((node) => {
-    try {
-      const { host, port, user } = resolveTarget(node.address);
-      return [{ ...node, host, port, user }];
-    } catch (error) {
-      if (!(error instanceof SshError)) throw error;
-      // One fault in the ssh config meets every node.
-      if (!problems.has(error.message))
-        problems.set(error.message, `${node.places.node}  ${node.name}: ${error.message}`);
-      return [];
-    }
-  });
-  if (problems.size > 0) throw refuse([...problems.values()]);
-  return resolved;
+type Login = Pick<ResolvedTarget, "host" | "port" | "user">;
+type Resolve = (address: Target) => Promise<ResolvedTarget | undefined>;
+
+async function withLogins(nodes: FleetNode[], resolve: Resolve): Promise<(FleetNode & Login)[]> {
+  const logins = await Promise.all(nodes.map((node) => resolve(node.address)));
+  const all = [];
+  for (const [index, node] of nodes.entries()) {
+    // Asked again, ssh says what is wrong. One fault in the ssh config meets every node, so the first will do.
+    const { host, port, user } =
+      logins[index] ??
+      (await resolveTarget(node.address).catch((error: unknown) => {
+        throw error instanceof SshError
+          ? refuse([`${node.places.node}  ${node.name}: ${error.message}`])
+          : error;
+      }));
+    all.push({ ...node, host, port, user });
+  }
+  return all;
 }
 
 export async function run(_args: string[], flags: Flags): Promise<number> {
@@ -52,8 +54,12 @@ export async function run(_args: string[], flags: Flags): Promise<number> {
   checkIgnores(fleet.nodes);
   readLock(fleet.lockFile);
   const includes = limitMatcher(flags.limit, fleet.nodes);
-  const nodes = withLogins(fleet.nodes.filter((node) => includes(node.name)));
-  refuseSameAddress(fleet.nodes);
+  const resolve = resolvingOnce(resolvedOf);
+  const nodes = await withLogins(
+    fleet.nodes.filter((node) => includes(node.name)),
+    resolve,
+  );
+  await refuseSameAddress(fleet.nodes, resolve);
 
   const rows = nodes.map(({ name, group, host, port, user, hold, settings }) => [
     name,

@@ -46,7 +46,7 @@ export function checkConsent(stack: Stack, facts: Facts, options: ApplyOptions):
 
 /** The machine that gpunode itself runs on is never rebooted. */
 async function mayReboot({ connection, options }: HeldNode): Promise<boolean> {
-  return options.reboot && (await connection.endpoint()) !== undefined;
+  return options.reboot && !connection.isLocal;
 }
 
 /** Whether the last job asked for a reboot, which has then been done. */
@@ -100,7 +100,7 @@ async function install(
   let after = await attempt((await mayReboot(node)) ? "yes" : "no");
   if (await rebootIfAsked(node, after)) after = await attempt("done");
   if (unfinishedChange(after)) return undefined;
-  const isLocal = (await node.connection.endpoint()) === undefined;
+  const { isLocal } = node.connection;
   const inUse = presentable(after.notes["driver-in-use"] ?? "").trim();
   const wouldRebootHelp = !isLocal && !node.options.reboot && !inUse.includes("(pid ");
   return (

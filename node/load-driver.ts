@@ -38,7 +38,7 @@ export async function loadDriver(
     );
   }
   const waiting = `The driver is installed, but only a reboot can load it (${obstacle.split("\n")[0]}).`;
-  if ((await connection.endpoint()) === undefined) return `${waiting} Reboot this machine, then run again.`;
+  if (connection.isLocal) return `${waiting} Reboot this machine, then run again.`;
   if (!options.reboot)
     return `${waiting} Reboot the node and run again, or allow it: --reboot, or \`reboot: true\`.`;
 

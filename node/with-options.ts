@@ -8,7 +8,7 @@ export function withOptions(
   return {
     run: (script, options) =>
       connection.run(script, { ...options, sudo: sudo ?? options?.sudo, env: { ...env, ...options?.env } }),
-    endpoint: () => connection.endpoint(),
+    isLocal: connection.isLocal,
     disconnect: () => connection.disconnect(),
   };
 }

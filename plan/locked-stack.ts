@@ -20,7 +20,7 @@ function unlocked(what: string): Promise<never> {
 class NoSources extends Sources {
   constructor() {
     const run = (): Promise<never> => unlocked("a look at a source");
-    super({ run, endpoint: run, disconnect() {} }, undefined);
+    super({ run, isLocal: false, disconnect() {} }, undefined);
   }
 
   override readEnrolment(): Promise<Enrolment> {

@@ -120,7 +120,7 @@ function earlierMoves(
 
 /** Probes every node, and works out its stack and what differs. It changes no node and no file. */
 export async function planFleet(nodes: PlannedNode[], options: PlanOptions): Promise<FleetPlan> {
-  refuseSameAddress(nodes);
+  await refuseSameAddress(nodes);
   const lock = options.lock ?? (options.lockFile === undefined ? emptyLock() : readLock(options.lockFile));
   const shared: Shared = { book: new LockBook(lock, options.update ?? []), reads: new Map() };
   const refusals = new Refusals();

@@ -1,22 +1,39 @@
 // Two names that the ssh config leads to one place. It reaches no node.
 import { groupedBy } from "../catalog/grouped";
 import { type ResolvedTarget, resolveTarget } from "../ssh/config";
-import { SshError } from "../ssh/connection";
+import { SshError, type Target } from "../ssh/connection";
 import { type PlannedNode, refusePlan } from "./plan";
 
 /** Undefined where the ssh config has a fault, which the login to that node reports. */
-export function resolvedOf({ address }: PlannedNode): ResolvedTarget | undefined {
+export async function resolvedOf(address: Target): Promise<ResolvedTarget | undefined> {
   try {
-    return resolveTarget(address);
+    return await resolveTarget(address);
   } catch (error) {
     if (error instanceof SshError) return undefined;
     throw error;
   }
 }
 
+type Resolve = typeof resolvedOf;
+
+/** Asks ssh once for each address, however many nodes have it as their jump host. */
+export function resolvingOnce<T>(resolve: (address: Target) => Promise<T>): (address: Target) => Promise<T> {
+  const answers = new Map<string, Promise<T>>();
+  return (address) => {
+    const key = JSON.stringify(address);
+    const answer = answers.get(key) ?? resolve(address);
+    answers.set(key, answer);
+    return answer;
+  };
+}
+
 /** One private address behind two jump hosts is two machines. */
-function routeOf({ host, port, jump, proxyCommand }: ResolvedTarget): string {
-  return JSON.stringify([host, port, jump && routeOf(jump), proxyCommand]);
+async function routeOf(
+  { host, port, jumps, proxyCommand }: ResolvedTarget,
+  resolve: Resolve,
+): Promise<string> {
+  const hops = await Promise.all(jumps.map(async (it) => (await resolve(it)) ?? it));
+  return JSON.stringify([host, port, hops.map((it) => [it.host, it.port]), proxyCommand]);
 }
 
 /** Refuses each node whose key an earlier one has. `why` says what they have in common. */
@@ -36,15 +53,20 @@ export function refuseTwins<T extends { node: PlannedNode }>(
 }
 
 /** Held nodes and those outside the limit count too: the machine would be changed through its other name. */
-export function refuseSameAddress(nodes: PlannedNode[]): void {
+export async function refuseSameAddress(
+  nodes: PlannedNode[],
+  resolve = resolvingOnce(resolvedOf),
+): Promise<void> {
   if (nodes.length < 2) return;
-  const resolved = nodes.flatMap((node) => {
-    const target = resolvedOf(node);
-    return target ? { node, target } : [];
-  });
+  const resolved = await Promise.all(
+    nodes.map(async (node) => {
+      const target = await resolve(node.address);
+      return target ? { node, target, route: await routeOf(target, resolve) } : [];
+    }),
+  );
   refuseTwins(
-    resolved,
-    ({ target }) => routeOf(target),
+    resolved.flat(),
+    ({ route }) => route,
     ({ target }) => `both come to ${target.host}, port ${target.port}`,
   );
 }

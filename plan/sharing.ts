@@ -4,7 +4,7 @@ import { groupedBy } from "../catalog/grouped";
 import { TaggedLines } from "../facts/tagged-lines";
 import { loadScript } from "../node/script";
 import { type Connection, SshError, type Target } from "../ssh/connection";
-import { knownKeys } from "../ssh/known-hosts";
+import { givenKeys, recordedKeys } from "../ssh/known-hosts";
 import type { Pool } from "../ssh/pool";
 import { leftOut, type PlannedNode, refusePlan } from "./plan";
 import { refuseSameAddress, refuseTwins, resolvedOf } from "./same-address";
@@ -37,7 +37,7 @@ async function identify(node: PlannedNode, connection: Connection, timeoutMs?: n
       fingerprint,
       real: real.join(" "),
     }));
-    const hostKeys = [...lines.all("host-key"), (await connection.endpoint())?.hostKey ?? []].flat();
+    const hostKeys = lines.all("host-key");
     return [{ node, machine, hostKeys, folders, isUnmarked: lines.all("unmarked").length > 0 }];
   } catch (error) {
     if (error instanceof SshError) return [];
@@ -46,24 +46,25 @@ async function identify(node: PlannedNode, connection: Connection, timeoutMs?: n
 }
 
 /** The keys that are on record for a node. */
-function knownHostKeys(node: PlannedNode): string[] {
-  if (node.address.hostKey) return [node.address.hostKey];
-  const target = resolvedOf(node);
-  if (!target) return [];
-  const { host, port, hostKeyAlias, knownHostsFiles, globalKnownHostsFiles } = target;
-  const name = hostKeyAlias ?? (port === 22 ? host : `[${host}]:${port}`);
-  return knownKeys([...knownHostsFiles, ...globalKnownHostsFiles], name).flatMap(
-    ({ marker, type, base64 }) => (marker ? [] : `${type} ${base64}`),
-  );
+async function knownHostKeys({ address }: PlannedNode): Promise<string[]> {
+  const given = givenKeys(address);
+  if (given) return given;
+  const target = await resolvedOf(address);
+  return target ? recordedKeys(target) : [];
+}
+
+/** sshd may keep its keys elsewhere than in /etc/ssh, so those on record count too. */
+async function withKnownKeys(identity: Identity): Promise<Identity> {
+  return { ...identity, hostKeys: [...identity.hostKeys, ...(await knownHostKeys(identity.node))] };
 }
 
 /** How to reach a node that the run leaves alone, if it needs asking. One with another host key is another machine. */
-function bystanderAddress(node: PlannedNode, changing: Identity[]): Target | undefined {
+async function bystanderAddress(node: PlannedNode, changing: Identity[]): Promise<Target | undefined> {
   if (node.address.host === "local") return node.address;
-  const hostKeys = changing.flatMap((it) => it.hostKeys);
-  const known = knownHostKeys(node);
+  const hostKeys = [...new Set(changing.flatMap((it) => it.hostKeys))];
+  const known = await knownHostKeys(node);
   if (known.length > 0) {
-    const mayBeSame = known.some((it) => hostKeys.some((key) => it.startsWith(key)));
+    const mayBeSame = known.some((it) => hostKeys.includes(it));
     return mayBeSame || changing.some((it) => it.isUnmarked) ? node.address : undefined;
   }
   // Held to these keys, another machine is hung up on before any login, and nobody is asked to trust it.
@@ -107,8 +108,10 @@ export async function refuseSharing(
 ): Promise<void> {
   if (nodes.length < 2 || changing.length === 0) return;
   const own = (await Promise.all(changing.map((it) => identify(it, pool.get(it.address))))).flat();
-  const asking = nodes.flatMap((node) => {
-    const address = changing.includes(node) ? undefined : bystanderAddress(node, own);
+  const bystanders = nodes.filter((it) => !changing.includes(it));
+  const keyed = bystanders.length > 0 ? await Promise.all(own.map(withKnownKeys)) : own;
+  const asking = bystanders.map(async (node) => {
+    const address = await bystanderAddress(node, keyed);
     return address ? identify(node, pool.get(address), bystanderMs) : [];
   });
   const all = [...own, ...(await Promise.all(asking)).flat()];
@@ -136,7 +139,7 @@ export async function refuseSharedRemoval(
   includes: ((name: string) => boolean) | undefined,
   pool: Pool,
 ): Promise<void> {
-  refuseSameAddress(nodes);
+  await refuseSameAddress(nodes);
   await refuseSharing(
     nodes,
     nodes.filter((it) => !leftOut(it, includes)),

@@ -1,170 +1,177 @@
+// Asks `ssh -G` what the ssh config says. gpunode does not interpret the config itself.
+import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { type Directive, settingsFor } from "./config-file";
-import { expand, expandHome, expandPath, localUser, pathTokens } from "./config-tokens";
+import { homedir } from "node:os";
+import pLimit from "p-limit";
 import { SshError, type Target } from "./connection";
+import { printable } from "./printable";
+import { environmentWithoutSecrets } from "./secrets";
 
-/** A target with the ssh config and the defaults applied. */
+/** A target with the ssh config and ssh's defaults applied. */
 export interface ResolvedTarget {
   host: string;
   port: number;
   user: string;
-  /** The keys that the target and the config name. */
-  identityFiles: string[];
-  /** OpenSSH's usual key files, when no key is named. */
-  defaultIdentityFiles: string[];
-  identitiesOnly: boolean;
-  agentSocket?: string;
-  /** A new host key is recorded in the first. */
+  /** The host's name in known_hosts. */
+  knownAs: string;
   knownHostsFiles: string[];
-  globalKnownHostsFiles: string[];
-  hashKnownHosts: boolean;
-  hostKeyAlias?: string;
-  /** The last hop before this host. It may have a jump host of its own. */
-  jump?: ResolvedTarget;
+  /** The jump hosts, first hop first. */
+  jumps: Target[];
   proxyCommand?: string;
-  connectSeconds: number;
-  connectAttempts: number;
-  aliveSeconds: number;
-  aliveCount: number;
-  /** The places of `Match exec` lines, and the like, that were taken as not matching. */
-  undecided: string[];
+  /** Where the user's own shared login would listen. */
+  controlPath?: string;
+  connectSeconds?: number;
+  connectAttempts?: number;
+  aliveSeconds?: number;
+  aliveCount?: number;
 }
 
-const MAX_JUMPS = 10;
-const DEFAULT_KEYS = ["~/.ssh/id_rsa", "~/.ssh/id_ecdsa", "~/.ssh/id_ed25519"];
-
-/** Reads only files: it looks up no name and runs no command. Throws an `SshError` of kind `config`. */
-export function resolveTarget(target: Target): ResolvedTarget {
-  return resolve(target.host === "local" ? { ...target, sshConfig: "/dev/null" } : target, 0);
+/** What holds for all the hosts of one ssh config. */
+export interface Client {
+  /** 902 for OpenSSH 9.2. */
+  version: number;
+  /** False only if no file of the config has such a word, so that no host needs an `ssh -G` to find out. */
+  mentions(words: RegExp): boolean;
 }
 
-/** A key that the target itself names must be there. One from the ssh config may be missing, as in OpenSSH. */
-export function requireKeyFile(
-  { host, identityFiles: [own] }: ResolvedTarget,
-  target: Partial<Target>,
-): void {
-  if (target.identityFile === undefined || own === undefined) return;
-  try {
-    if (readFileSync(own).length > 0) return;
-  } catch {
-    // The same fix serves.
-  }
-  throw new SshError("config", `${host}: cannot read the key ${own}. Correct \`identityFile\`.`);
+const LOOKUP_SECONDS = 120;
+const lookups = pLimit(8);
+
+export function expandHome(file: string): string {
+  return file.replace(/^~(?=\/|$)/, () => homedir());
 }
 
-function wholeNumber(text: string, least: number, most: number, what: string): number {
-  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-  throw new SshError(
-    "config",
-    `${what} must be a number from ${least} to ${most}, not ${JSON.stringify(text)}.`,
-  );
+/** A file's name as the value of an option in which ssh expands `%`. */
+export function fileOption(keyword: string, file: string): string {
+  return `${keyword}="${expandHome(file).replace(/["\\]/g, "\\$&").replaceAll("%", "%%")}"`;
 }
 
-function isNone(value: string): boolean {
-  return value.toLowerCase() === "none";
+export function asOptions(settings: (string | false | undefined)[]): string[] {
+  return settings.flatMap((it) => (it ? ["-o", it] : []));
 }
 
-function parseHop(hop: string, place: string): Target {
-  const [, user, bracketed, plain, port] =
-    /^(?:ssh:\/\/)?(?:(.+)@)?(?:\[([^\]]+)\]|([^:@[\]]+))(?::(\d+))?$/.exec(hop) ?? [];
-  const host = bracketed ?? plain;
-  if (host === undefined) {
-    throw new SshError("config", `${place}: ProxyJump takes [user@]host[:port], not ${JSON.stringify(hop)}.`);
-  }
-  return {
-    host,
-    user,
-    port: port === undefined ? undefined : wholeNumber(port, 1, 65535, `${place}: a port`),
-  };
-}
-
-function resolve(target: Target, depth: number, via?: ResolvedTarget): ResolvedTarget {
-  const alias = target.host;
-  if (!/^[^\s\p{Cc},*?!|#@-][^\s\p{Cc},*?@]*$/u.test(alias)) {
+/** The end of an ssh command line: what the target itself says, which beats the config, and the host. */
+export function destination({ host, port, user, sshConfig, identityFile, knownHosts }: Target): string[] {
+  // From 9.6 ssh refuses these itself. Before that, it would hand them to the shell of a ProxyCommand.
+  if (/^$|^-|[\s\p{Cc}'`"$\\;&<>|(){},]/u.test(host)) {
     throw new SshError(
       "config",
-      `${JSON.stringify(alias)} is not a host. Give a name, an address or an alias.`,
+      `${JSON.stringify(host)} is not a host. Give a name, an address or an alias.`,
     );
   }
-  const { directives, undecided } = settingsFor(target);
-  const find = (...keywords: string[]): Directive | undefined =>
-    directives.find((it) => keywords.includes(it.keyword));
-  const text = (keyword: string): string | undefined => find(keyword)?.values[0];
-  const flag = (keyword: string): boolean => /^(yes|true)$/i.test(text(keyword) ?? "");
-  const positive = (keyword: string): number | undefined => {
-    const [, count, unit] = /^(\d+)([sm]?)$/i.exec(text(keyword) ?? "") ?? [];
-    return Number(count) * (unit?.toLowerCase() === "m" ? 60 : 1) || undefined;
-  };
-
-  const named = find("hostname");
-  const host = (named ? expand(named.values.join(" "), { h: alias }, named.place) : alias).toLowerCase();
-  const user = target.user ?? text("user") ?? localUser();
-  const portPlace = target.port === undefined ? find("port")?.place : alias;
-  const port = wholeNumber(String(target.port ?? text("port") ?? 22), 1, 65535, `${portPlace}: the port`);
-  const hostKeyAlias = text("hostkeyalias")?.toLowerCase();
-  const proxyTokens = { h: host, n: alias, p: String(port), r: user, k: hostKeyAlias ?? alias };
-  const tokens = pathTokens(proxyTokens);
-  const paths = ({ values, place }: Directive): string[] =>
-    values.filter((it) => !isNone(it)).map((it) => expandPath(it, tokens, place));
-  const files = (keyword: string, defaults: string[]): string[] => {
-    const directive = find(keyword);
-    return directive ? paths(directive) : defaults.map(expandHome);
-  };
-
-  let jump = via;
-  let proxyCommand: string | undefined;
-  const proxy = via ? undefined : find("proxyjump", "proxycommand");
-  const proxyText = proxy?.values[0] ?? "none";
-  if (proxy?.keyword === "proxycommand" && !isNone(proxyText)) {
-    if (Object.values(proxyTokens).some((it) => /^-|[^\w.:@%+-]/.test(it))) {
-      const fix = "Use a host and a user without shell characters, or ProxyJump.";
-      throw new SshError("config", `${proxy.place}: ${user}@${alias} is not safe in a ProxyCommand. ${fix}`);
-    }
-    proxyCommand = expand(proxyText, proxyTokens, proxy.place);
-  } else if (proxy && !isNone(proxyText)) {
-    if (depth >= MAX_JUMPS) {
-      const fix = "Give the jump host `ProxyJump none`, above that line.";
-      throw new SshError("config", `${proxy.place}: ProxyJump goes round in a circle at ${alias}. ${fix}`);
-    }
-    const { sshConfig, knownHosts } = target;
-    for (const hop of expand(proxyText, proxyTokens, proxy.place).split(",")) {
-      jump = resolve({ ...parseHop(hop, proxy.place), sshConfig, knownHosts }, depth + 1, jump);
-    }
+  if (user !== undefined && /^$|^-|[\p{Cc}'`";&<>|(){}]|\s-|\\$/u.test(user)) {
+    throw new SshError("config", `${host}: ${JSON.stringify(user)} is not a user name. Correct \`user\`.`);
   }
+  return [
+    ...(sshConfig === undefined ? [] : ["-F", expandHome(sshConfig)]),
+    ...(port === undefined ? [] : ["-p", String(port)]),
+    ...(user === undefined ? [] : ["-l", user]),
+    ...asOptions([
+      identityFile && fileOption("IdentityFile", identityFile),
+      knownHosts && fileOption("UserKnownHostsFile", knownHosts),
+    ]),
+    "--",
+    host,
+  ];
+}
 
-  const configuredKeys = directives.filter((it) => it.keyword === "identityfile");
-  const ownKeys = target.identityFile === undefined ? [] : [expandHome(target.identityFile)];
-  const namesKey = configuredKeys.length + ownKeys.length > 0 || target.privateKey !== undefined;
-  const agentVariable = /^(?:\$(\w+)|(SSH_AUTH_SOCK))$/.exec(text("identityagent") ?? "SSH_AUTH_SOCK");
+/** It keeps the terminal, on which a `Match exec` command may want to renew a certificate. */
+function printConfig(target: Target, flags: string[]): Promise<{ stdout: string; stderr: string }> {
+  const args = ["-G", "-T", ...flags, ...destination(target)];
+  const options = { env: environmentWithoutSecrets(), timeout: LOOKUP_SECONDS * 1000, maxBuffer: 2 ** 26 };
+  const ask = (): ReturnType<typeof printConfig> =>
+    new Promise((resolve, reject) => {
+      execFile("ssh", args, options, (error, stdout, stderr) => {
+        if (!error) return resolve({ stdout, stderr });
+        if (error.code === "ENOENT") {
+          return reject(new SshError("config", "There is no ssh on PATH. Install OpenSSH's client."));
+        }
+        const said = printable(stderr.replace(/^(debug\d: |OpenSSH_).*/gm, ""));
+        const cause = error.killed ? `it did not end in ${LOOKUP_SECONDS} s` : `it said: "${said}"`;
+        reject(
+          /Could not resolve host/.test(said)
+            ? new SshError("unreachable", `Cannot reach ${target.host}: ssh said: "${said}". Check the name.`)
+            : new SshError(
+                "config",
+                `ssh cannot read its config for ${target.host}: ${cause}. Correct the config.`,
+              ),
+        );
+      });
+    });
+  return lookups(ask);
+}
+
+function parseHop(hop: string, { sshConfig, knownHosts, acceptNewHostKey, passphrase }: Target): Target {
+  const [, user, bracketed, plain, port] =
+    /^(?:ssh:\/\/)?(?:(.+)@)?(?:\[([^\]]+)\]|([^:@[\]]+))(?::(\d+))?$/.exec(hop) ?? [];
+  const address = { host: bracketed ?? plain ?? hop, user, port: port ? Number(port) : undefined };
+  return { ...address, sshConfig, knownHosts, acceptNewHostKey, passphrase };
+}
+
+/** Reads what `ssh -G` printed for this target. */
+export function parseConfig(printed: string, target: Target): ResolvedTarget {
+  const values = new Map(
+    [...printed.matchAll(/^(\S+) (.*)$/gm)].map(([, keyword, value]) => [keyword, value]),
+  );
+  const text = (keyword: string): string | undefined =>
+    values.get(keyword) === "none" ? undefined : values.get(keyword);
+  const positive = (keyword: string): number | undefined => Number(text(keyword)) || undefined;
+  const [host, port, user] = [
+    values.get("hostname") ?? target.host,
+    positive("port") ?? 22,
+    values.get("user") ?? "",
+  ];
+  const alias = text("hostkeyalias");
+  const tokens = { "%": "%", h: host, n: target.host, p: String(port), r: user, k: alias ?? target.host };
+  const expanded = (keyword: string): string | undefined =>
+    text(keyword)?.replace(/%([%hnprk])/g, (_, letter: keyof typeof tokens) => tokens[letter]);
+  const files = (keyword: string): string[] =>
+    text(keyword)
+      ?.split(/ (?=[/~])/)
+      .map(expandHome) ?? [];
   return {
     host,
     port,
     user,
-    identityFiles: [...new Set([...ownKeys, ...configuredKeys.flatMap(paths)])],
-    defaultIdentityFiles: namesKey ? [] : DEFAULT_KEYS.map(expandHome),
-    identitiesOnly: flag("identitiesonly"),
-    agentSocket: agentVariable
-      ? process.env[agentVariable[1] ?? "SSH_AUTH_SOCK"] || undefined
-      : files("identityagent", [])[0],
-    knownHostsFiles:
-      target.knownHosts === undefined
-        ? files("userknownhostsfile", ["~/.ssh/known_hosts", "~/.ssh/known_hosts2"])
-        : [expandHome(target.knownHosts)],
-    globalKnownHostsFiles: files("globalknownhostsfile", ["/etc/ssh/ssh_known_hosts"]),
-    hashKnownHosts: flag("hashknownhosts"),
-    hostKeyAlias,
-    jump,
-    proxyCommand,
-    connectSeconds: positive("connecttimeout") ?? 15,
-    connectAttempts: positive("connectionattempts") ?? 3,
-    // Long intervals suit an idle terminal. A rollout should not wait minutes on a dead link.
-    aliveSeconds: Math.min(positive("serveraliveinterval") ?? 5, 5),
-    aliveCount: (positive("serveraliveinterval") ?? 5) < 5 ? (positive("serveralivecountmax") ?? 6) : 6,
-    undecided,
+    knownAs: alias ?? (port === 22 ? host : `[${host}]:${port}`),
+    knownHostsFiles: [...files("userknownhostsfile"), ...files("globalknownhostsfile")],
+    jumps:
+      expanded("proxyjump")
+        ?.split(",")
+        .map((it) => parseHop(it, target)) ?? [],
+    proxyCommand: expanded("proxycommand"),
+    controlPath: text("controlpath"),
+    connectSeconds: positive("connecttimeout"),
+    connectAttempts: positive("connectionattempts"),
+    aliveSeconds: positive("serveraliveinterval"),
+    aliveCount: positive("serveralivecountmax"),
   };
 }
 
+/** It logs in nowhere, but it runs the config's `Match exec` commands. */
+export async function resolveTarget(target: Target): Promise<ResolvedTarget> {
+  if (target.host !== "local") return parseConfig((await printConfig(target, [])).stdout, target);
+  return parseConfig(`user ${target.user ?? process.env.USER ?? "root"}\nport ${target.port ?? 22}`, target);
+}
+
+/** `ssh -v` names each file that it reads, also those that are included only for other hosts. */
+export async function describeClient(target: Target): Promise<Client> {
+  const { stderr } = await printConfig(target, ["-v"]);
+  const [, major = "99", minor = "0"] = /OpenSSH_(\d+)\.(\d+)/.exec(stderr) ?? [];
+  const version = Number(major) * 100 + Number(minor);
+  try {
+    const text = [...stderr.matchAll(/^debug1: Reading configuration data (.*)/gm)]
+      .map(([, file = ""]) => readFileSync(file, "utf8").replace(/^[ \t]*#.*/gm, ""))
+      .join("\n");
+    const differsByHost = /include.*[%$]/i.test(text);
+    return { version, mentions: (words) => differsByHost || words.test(text) };
+  } catch {
+    return { version, mentions: () => true };
+  }
+}
+
 /** How messages name a login. */
-export function loginName({ user, host, port }: ResolvedTarget): string {
-  return port === 22 ? `${user}@${host}` : `${user}@${host.includes(":") ? `[${host}]` : host}:${port}`;
+export function loginName({ user, host, port = 22 }: Pick<Target, "user" | "host" | "port">): string {
+  const place = port === 22 ? host : `${host.includes(":") ? `[${host}]` : host}:${port}`;
+  return user === undefined ? place : `${user}@${place}`;
 }

@@ -58,26 +58,12 @@ export interface RunResult {
   stderr: string;
 }
 
-/** The address that a target came to, and the host key that was checked. */
-export interface Endpoint {
-  host: string;
-  port: number;
-  user: string;
-  hostKey: string;
-  /** The private key file that logged in, if one did. */
-  identityFile?: string;
-  /** The ssh-agent socket, if the agent logged in. */
-  agentSocket?: string;
-  /** The jump hosts, first hop first. */
-  jumps: Endpoint[];
-}
-
 /** One machine. It connects on first use, and again on the next use after the link was lost. */
 export interface Connection {
   /** Runs a script with `/bin/sh`. A script that fails is a result; a link that fails is an `SshError`. */
   run(script: string, options?: RunOptions): Promise<RunResult>;
-  /** Undefined for `host: local`. */
-  endpoint(): Promise<Endpoint | undefined>;
+  /** Whether it is this machine, as with `host: local`. */
+  readonly isLocal: boolean;
   /** Drops the link. The next `run` makes a new one. */
   disconnect(): void;
 }

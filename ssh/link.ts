@@ -1,133 +1,160 @@
 import { setMaxListeners } from "node:events";
-import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Limit } from "p-limit";
-import type { Client } from "ssh2";
-import { loginName, requireKeyFile, type ResolvedTarget } from "./config";
-import { type Endpoint, SshError, type Target } from "./connection";
-import { dialCommand, dialDirect, dialThrough } from "./dial";
-import { HostKeyCheck } from "./host-keys";
-import type { Keyring } from "./identities";
-import { keepAlive } from "./keep-alive";
-import { printable } from "./printable";
-import type { Login } from "./login";
-import type { Prompts } from "./prompts";
-import type { Secrets } from "./secrets";
+import type { Account, Memory } from "./answers";
+import { type Client, loginName, type ResolvedTarget, resolveTarget } from "./config";
+import { SshError, type Target } from "./connection";
+import { borrow, logIn, type Route } from "./log-in";
+import type { Guesses, Need } from "./secrets";
+import { abortion, type Attempt, lifeWithin, type Session } from "./session";
+import type { Sockets } from "./sockets";
 import { Turn } from "./turn";
-import { NoAnswer, Unreachable } from "./unreachable";
-
-// These load ssh2, which takes about as long as the nodes' sshd need to start. So the nodes are dialled first.
-const handshakeFile = (): typeof import("./handshake") => require("./handshake");
-const loginFile = (): typeof import("./login") => require("./login");
+import { noAnswer, Unreachable } from "./unreachable";
 
 /** What the links of one pool have in common. */
-export interface Shared {
-  prompts: Prompts;
-  secrets: Secrets;
-  keyring: () => Keyring;
+export interface Shared extends Memory {
+  sockets: Sockets;
   handshakes: Limit;
   proxyCommands: Limit;
+  client(target: Target): Promise<Client>;
+  /** The link to the last of these hops. */
+  jumpLink(hops: Target[], depth: number): Link | undefined;
 }
 
-/** A logged-in SSH client. */
-export interface Session {
-  client: Client;
-  endpoint: Endpoint;
-  /** Aborted, with the cause, when the session is over. */
-  ended: AbortSignal;
-}
-
-const CAUSES: [RegExp, string][] = [
-  [/ECONNREFUSED/, "the connection was refused"],
-  [/ENOTFOUND|EAI_AGAIN/, "its name was not found"],
-  [/EHOSTUNREACH|ENETUNREACH/, "there is no route to it"],
-];
-
+/** What gpunode itself must know of a host before it logs in. A `Match exec` command may need the terminal. */
+const NEEDS_LOOKUP = /proxy(jump|command)|connect(timeout|ionattempts)|serveralive|\bexec\b/i;
+const MAX_JUMPS = 10;
+/** As sshd's `LoginGraceTime`. It leaves time to touch a key or to answer a phone. */
+const LOGIN_SECONDS = 120;
 /** From OpenSSH 9.8, each refused login adds 5 s to a penalty, and sshd hangs up on an address that has 15 s. */
 const PAUSE_AFTER_REFUSAL_MS = 6000;
-const HUNG_UP = /closed the connection|ECONNRESET|EPIPE|before handshake/;
+const HUNG_UP =
+  /closed the connection|Connection (closed|reset) by (?!UNKNOWN)|ECONNRESET|EPIPE|before handshake/;
 const PENALTIES =
   "After refused logins, sshd hangs up for a while: see `PerSourcePenalties` in its sshd_config.";
 
-function abortion(signal: AbortSignal): Promise<never> {
-  return new Promise((_, reject) => {
-    if (signal.aborted) reject(signal.reason);
-    signal.addEventListener("abort", () => reject(signal.reason));
-  });
-}
-
 /** The way to one sshd, of a node or a jump host. It holds at most one session, and makes it on demand. */
-export class Link {
+export class Link implements Account {
   readonly name: string;
-  /** The id of the passphrase of the key that logged in. */
-  passphraseId?: string;
-  private readonly check: HostKeyCheck;
   private readonly turn = new Turn();
-  /** Whether the machine took the latest attempt's connection. */
-  private isDialled = false;
+  private lookup?: Promise<ResolvedTarget>;
+  private jump?: Link;
+  private latest?: Attempt;
+  private mayBorrow = true;
   private current?: { session: Promise<Session>; stop: AbortController };
 
   constructor(
-    private readonly resolved: ResolvedTarget,
-    private readonly target: Partial<Target>,
-    private readonly role: "node" | "jump",
+    readonly target: Target,
     private readonly shared: Shared,
-    private readonly jump?: Link,
-    private readonly refusedPasswords = new Set<string>(),
+    /** For a jump host: the hops before it, and how many links lead through it to the node. */
+    private readonly hop = { via: [] as Target[], depth: 0 },
+    private readonly refused = new Map<string, Set<string>>(),
   ) {
-    this.name = loginName(resolved);
-    this.check = new HostKeyCheck(resolved, target, shared.prompts);
+    this.name = loginName(target);
   }
 
-  session(waitSeconds = 0): Promise<Session> {
+  /** `command` is what the caller will start first. */
+  session(waitSeconds = 0, command?: string): Promise<Session> {
     if (this.current) return this.current.session;
     const stop = new AbortController();
+    setMaxListeners(0, stop.signal);
     const forget = (): void => {
       if (this.current?.stop === stop) this.current = undefined;
     };
-    const session = Promise.race([this.connect(waitSeconds, stop.signal), abortion(stop.signal)]);
+    const session = Promise.race([this.connect(waitSeconds, stop.signal, command), abortion(stop.signal)]);
     session.then(({ ended }) => (ended.aborted ? forget() : ended.addEventListener("abort", forget)), forget);
     this.current = { session, stop };
     return session;
   }
 
-  /** Another way to the same sshd, with a session of its own. */
+  /** Another way to the same sshd, with a login of its own. */
   twin(): Link {
-    return new Link(this.resolved, this.target, this.role, this.shared, this.jump, this.refusedPasswords);
+    return Object.assign(new Link(this.target, this.shared, this.hop, this.refused), { mayBorrow: false });
   }
 
+  /** Closes a login of our own, and lets go of a borrowed one. The next is our own. */
   drop(): void {
     const { current } = this;
-    this.current = undefined;
+    this.current = this.lookup = undefined;
+    this.mayBorrow = false;
     current?.stop.abort(new SshError("lost", `${this.name}: gpunode closed the connection.`));
   }
 
   watchQueue(listener: (isQueued: boolean) => void, signal: AbortSignal): void {
     this.turn.watch(listener, signal);
-    this.jump?.watchQueue(listener, signal);
   }
 
   overdue(seconds: number): SshError {
-    return this.unreachable(new NoAnswer(seconds));
+    return this.unreachable(noAnswer(seconds, (this.latest?.progress() ?? "dialling") !== "dialling"));
   }
 
-  private async connect(waitSeconds: number, stop: AbortSignal): Promise<Session> {
+  refusedBy(login: string): Set<string> {
+    const refused = this.refused.get(login) ?? new Set();
+    this.refused.set(login, refused);
+    return refused;
+  }
+
+  passwords(): Guesses {
+    const given = [this.target.password || process.env.GPUNODE_PASSWORD];
+    return this.shared.secrets.guesses(this.need("password", given), this.refusedBy(""));
+  }
+
+  need(what: "password" | "sudo password", given: Need["given"]): Need {
+    const { host, port, user, sshConfig } = this.target;
+    // What was typed for a jump host is not shown to nodes, nor the other way round.
+    const others = this.hop.depth === 0 ? "nodes" : "jump hosts";
+    const describe: Need["describe"] = async () => {
+      const resolved = await this.resolved();
+      return {
+        question: `${what === "password" ? "Password" : what} for ${loginName({ ...resolved, host })}:`,
+        sharing: `Try the ${what} that you typed for ${resolved.user} on the other ${others} of this run too?`,
+      };
+    };
+    return { id: JSON.stringify([what, host, port, user, sshConfig, this.hop.via]), given, describe };
+  }
+
+  private resolved(): Promise<ResolvedTarget> {
+    return (this.lookup ??= resolveTarget(this.target));
+  }
+
+  private async connect(waitSeconds: number, stop: AbortSignal, command?: string): Promise<Session> {
     const deadline = performance.now() + waitSeconds * 1000;
-    setMaxListeners(0, stop);
+    const { target, shared, hop } = this;
+    if (hop.depth > MAX_JUMPS) {
+      const fix = "Give the jump host `ProxyJump none`, above the line that names it.";
+      throw new SshError("config", `ProxyJump goes round in a circle at ${target.host}. ${fix}`);
+    }
+    const client = await this.turn.wait(shared.client(target));
+    const route = {
+      target,
+      via: hop.via,
+      client,
+      sockets: shared.sockets,
+      resolved: () => this.turn.wait(this.resolved()),
+    };
+    const borrowed = this.mayBorrow && (await borrow(route, stop, command));
+    // It is tried once, since one that has failed may fail slowly.
+    this.mayBorrow = false;
+    if (borrowed) return borrowed;
+    const config = client.mentions(NEEDS_LOOKUP) ? await route.resolved() : undefined;
+    this.jump = shared.jumpLink(hop.via.length > 0 ? hop.via : (config?.jumps ?? []), hop.depth + 1);
+
     let refusal: SshError | undefined;
     for (let attempt = 1; ; attempt++) {
       let pauseMs = Math.min(attempt * 250, 2000);
       stop.throwIfAborted();
       const jump = await this.jump?.session(Math.max(deadline - performance.now(), 0) / 1000);
       try {
-        return await this.attempt(jump, stop);
+        return await this.attempt(route, config ?? {}, jump, stop);
       } catch (error) {
         const waiting = performance.now() < deadline;
         // A new machine's sshd may answer before cloud-init has installed the key.
         const early = waiting && error instanceof SshError && error.kind === "login";
-        if (!(error instanceof Unreachable) && !(early && this.refusedPasswords.size === 0)) throw error;
+        if (!(error instanceof Unreachable) && !(early && this.refusedBy("").size === 0)) throw error;
         if (early) [refusal, pauseMs] = [error, PAUSE_AFTER_REFUSAL_MS];
-        if (!waiting && attempt >= this.resolved.connectAttempts) {
+        // The user's own login to the jump host may be what has died.
+        if (jump?.isBorrowed && /no answer|Control socket/.test(error.message)) this.jump?.stopBorrowing();
+        if (!waiting && attempt >= Math.max(config?.connectAttempts ?? 0, 3)) {
           throw refusal && HUNG_UP.test(error.message)
             ? new SshError("login", `${refusal.message} ${PENALTIES}`)
             : this.unreachable(error);
@@ -137,93 +164,72 @@ export class Link {
     }
   }
 
-  private unreachable(error: Error): SshError {
-    const { message } = error;
-    const cause = CAUSES.find(([pattern]) => pattern.test(message))?.[1] ?? printable(message);
-    const via = this.jump ? ` through ${this.jump.name}` : "";
-    const [skipped] = this.resolved.undecided;
-    const note = skipped
-      ? ` The Match block at ${skipped} was left out: gpunode runs no \`Match exec\`.`
-      : "";
-    const fix = "Check the address and the port, and that the machine and its sshd are up.";
-    const penalty = HUNG_UP.test(message) ? ` ${PENALTIES}` : "";
-    return new SshError("unreachable", `Cannot reach ${this.name}${via}: ${cause}. ${fix}${penalty}${note}`, {
-      isSilent: this.isDialled && error instanceof NoAnswer,
-    });
+  /** Later tunnels go through a login of our own. Those that are open stay. */
+  private stopBorrowing(): void {
+    const { current } = this;
+    void current?.session.then(
+      ({ isBorrowed }) => isBorrowed && this.current === current && (this.current = undefined),
+      () => undefined,
+    );
   }
 
-  private async attempt(jump: Session | undefined, stop: AbortSignal): Promise<Session> {
-    const { host, port, user, proxyCommand, connectSeconds, aliveSeconds, aliveCount } = this.resolved;
-    const { prompts, secrets, keyring, handshakes, proxyCommands } = this.shared;
-    stop.throwIfAborted();
-    this.isDialled = false;
-    const controller = new AbortController();
-    const ended = controller.signal;
-    setMaxListeners(0, ended);
-    const abort = (error: unknown): void => controller.abort(error);
-    stop.addEventListener("abort", () => abort(stop.reason), { signal: ended });
-    jump?.ended.addEventListener("abort", () => abort(new Unreachable("the jump host was lost")), {
-      signal: ended,
-    });
-    const inTime = <T>(work: Promise<T>): Promise<T> => {
-      const expire = (): void => abort(new NoAnswer(connectSeconds));
-      return Promise.race([work, abortion(ended)]).finally(prompts.after(connectSeconds * 1000, expire));
+  private unreachable(error: Error): SshError {
+    const via = this.jump ? ` through ${this.jump.name}` : "";
+    const fix = "Check the address and the port, and that the machine and its sshd are up.";
+    const penalty = HUNG_UP.test(error.message) ? ` ${PENALTIES}` : "";
+    return new SshError(
+      "unreachable",
+      `Cannot reach ${this.name}${via}: ${error.message}. ${fix}${penalty}`,
+      {
+        isSilent: error instanceof Unreachable && error.isSilent,
+      },
+    );
+  }
+
+  private attempt(
+    route: Route,
+    config: Partial<ResolvedTarget>,
+    jump: Session | undefined,
+    stop: AbortSignal,
+  ): Promise<Session> {
+    const { prompts, handshakes, proxyCommands } = this.shared;
+    const { connectSeconds = 15, aliveSeconds = 5, aliveCount = 6 } = config;
+    const hasProxyCommand = !jump && config.proxyCommand !== undefined;
+    const life = lifeWithin(stop);
+    const attempt: Attempt = {
+      account: this,
+      memory: this.shared,
+      life,
+      // ssh takes options after the host too, unless a `--` has ended them.
+      tunnel: jump?.client && [...jump.client.slice(0, -2), "jump", "-W"],
+      isProxied: jump !== undefined || hasProxyCommand,
+      connectSeconds,
+      // Long intervals suit an idle terminal. A rollout should not wait minutes on a dead link.
+      ...(aliveSeconds < 5 ? { aliveSeconds, aliveCount } : { aliveSeconds: 5, aliveCount: 6 }),
+      progress: () => "dialling",
     };
-
-    try {
-      requireKeyFile(this.resolved, this.target);
-      const prepareLogin = async (): Promise<Login> => {
-        const identities = await keyring().identities(this.resolved, this.target);
-        const need = {
-          id: `password ${this.name}`,
-          // What was typed for a jump host is not shown to nodes, nor the other way round.
-          group: `${this.role} password ${user}`,
-          question: `Password for ${this.name}:`,
-          given: [this.target.password || process.env.GPUNODE_PASSWORD],
-        };
-        const passwords = secrets.guesses(need, this.refusedPasswords);
-        return new (loginFile().Login)(this.name, user, identities, passwords, prompts, abort);
-      };
-      const logIn = async (stream: Duplex, login: Login): Promise<Session> => {
-        ended.throwIfAborted();
-        if (stream.destroyed || !stream.writable) throw new Unreachable("it closed the connection");
-        const { client, hostKey } = await inTime(
-          handshakeFile().handshake(this.name, stream, this.check, login, abort),
-        );
-        const dead = (): void => abort(new NoAnswer(aliveSeconds * aliveCount));
-        const timer = keepAlive(client, stream, aliveSeconds, aliveCount, dead);
-        ended.addEventListener("abort", () => clearInterval(timer));
-        this.passphraseId = login.identity?.passphraseId;
-        const jumps = jump ? [...jump.endpoint.jumps, { ...jump.endpoint, jumps: [] }] : [];
-        const key = `${hostKey.type} ${hostKey.base64}`;
-        return {
-          client,
-          ended,
-          endpoint: { host, port, user, hostKey: key, ...login.identity?.source, jumps },
-        };
-      };
-
-      if (proxyCommand !== undefined) {
-        const login = await prepareLogin();
-        return await this.turn.take(proxyCommands, () => {
-          ended.throwIfAborted();
-          return logIn(dialCommand(proxyCommand, ended), login);
-        });
+    this.latest = attempt;
+    const isSilent = (): boolean => attempt.progress() !== "answered";
+    const work = async (): Promise<Session> => {
+      // A direct ssh keeps the time itself, for each of the host's addresses.
+      const firstSeconds = attempt.isProxied ? connectSeconds : 2 * connectSeconds;
+      const giveUp = (seconds: number): void =>
+        life.abort(noAnswer(seconds, attempt.progress() !== "dialling"));
+      const clocks = [
+        prompts.after(firstSeconds * 1000, () => isSilent() && giveUp(firstSeconds)),
+        prompts.after((firstSeconds + LOGIN_SECONDS) * 1000, () => giveUp(firstSeconds + LOGIN_SECONDS)),
+      ];
+      try {
+        return await logIn(route, attempt);
+      } catch (error) {
+        life.abort(error);
+        throw error;
+      } finally {
+        for (const cancel of clocks) cancel();
       }
-      ended.throwIfAborted();
-      // Dialling takes no turn, so that nodes that are off do not hold up the others.
-      const dial = jump ? dialThrough(jump.client, host, port, ended) : dialDirect(host, port, ended);
-      const stream = await inTime(
-        dial.catch((error: NodeJS.ErrnoException) => {
-          throw new Unreachable(error.message || error.code);
-        }),
-      );
-      this.isDialled = true;
-      const login = await prepareLogin();
-      return await this.turn.take(handshakes, () => logIn(stream, login), stream);
-    } catch (error) {
-      abort(error);
-      throw error;
-    }
+    };
+    // A ProxyCommand is silent while it logs in to its bastion.
+    const [queue, silenceMs] = hasProxyCommand ? [proxyCommands, 5000] : [handshakes, 1000];
+    return this.turn.take(queue, work, (free) => prompts.after(silenceMs, () => isSilent() && free()));
   }
 }

@@ -1,8 +1,7 @@
 import pLimit from "p-limit";
 import type { Transport } from "./channel";
-import { loginName, type ResolvedTarget, resolveTarget } from "./config";
-import type { Connection, Endpoint, RunOptions, RunResult, Target } from "./connection";
-import type { Keyring } from "./identities";
+import { type Client, describeClient } from "./config";
+import type { Connection, RunOptions, RunResult, Target } from "./connection";
 import { Link, type Shared } from "./link";
 import { LocalTransport } from "./local";
 import type { Prompter } from "./prompter";
@@ -10,12 +9,11 @@ import { Prompts } from "./prompts";
 import { RemoteTransport } from "./remote";
 import { Run, type SudoPasswords } from "./run";
 import { Secrets } from "./secrets";
+import { Sockets } from "./sockets";
 
 const MAX_HANDSHAKES = 32;
 /** Each may log in to the same bastion, whose sshd by default drops callers beyond ten at once. */
 const MAX_PROXY_COMMANDS = 8;
-
-type LearnedSecrets = Pick<Target, "password" | "sudoPassword" | "passphrase">;
 
 /** No socket keeps the process alive, so work in flight has to. */
 async function keepingProcessAlive<T>(work: () => Promise<T>): Promise<T> {
@@ -28,133 +26,120 @@ async function keepingProcessAlive<T>(work: () => Promise<T>): Promise<T> {
 }
 
 class NodeConnection implements Connection {
-  /** Made on first use, so that a fault in the ssh config fails that node's run and not the caller's loop. */
-  private route?: { resolved: ResolvedTarget; transport: Transport };
+  readonly isLocal: boolean;
+  private readonly link: Link;
+  private readonly transport: Transport;
   private readonly refusedBySudo = new Set<string>();
 
   constructor(
     readonly target: Target,
     private readonly shared: Shared,
-    private readonly jumpLink: (jump: ResolvedTarget | undefined) => Link | undefined,
-  ) {}
+  ) {
+    this.isLocal = target.host === "local";
+    this.link = new Link(target, shared);
+    this.transport = this.isLocal
+      ? new LocalTransport()
+      : new RemoteTransport(this.link, () => target.waitSeconds);
+  }
 
   run(script: string, options: RunOptions = {}): Promise<RunResult> {
     return keepingProcessAlive(() =>
-      new Run(this.resolve().transport, this.shared.prompts, this.sudoPasswords(), script, options).result(),
+      new Run(this.transport, this.shared.prompts, this.sudoPasswords(), script, options).result(),
     );
   }
 
-  endpoint(): Promise<Endpoint | undefined> {
-    return keepingProcessAlive(async () => (await this.link()?.session(this.target.waitSeconds))?.endpoint);
-  }
-
   disconnect(): void {
-    this.route?.transport.drop();
+    this.transport.drop();
   }
 
-  learnedSecrets(): LearnedSecrets {
-    if (!this.route) return {};
-    const { secrets } = this.shared;
-    const name = loginName(this.route.resolved);
-    const learned = {
-      password: secrets.typed(`password ${name}`),
-      sudoPassword: secrets.typed(`sudo ${name}`),
-      passphrase: secrets.typed(this.link()?.passphraseId ?? ""),
-    };
-    return Object.fromEntries(Object.entries(learned).filter(([, secret]) => secret !== undefined));
-  }
-
-  private link(): Link | undefined {
-    const { transport } = this.resolve();
-    return transport instanceof RemoteTransport ? transport.link : undefined;
-  }
-
-  private resolve(): { resolved: ResolvedTarget; transport: Transport } {
-    if (this.route) return this.route;
-    const { target, shared } = this;
-    const resolved = resolveTarget(target);
-    const link = (): Link => new Link(resolved, target, "node", shared, this.jumpLink(resolved.jump));
-    const transport =
-      target.host === "local" ? new LocalTransport() : new RemoteTransport(link(), () => target.waitSeconds);
-    return (this.route = { resolved, transport });
+  async sshCommand(): Promise<string[] | undefined> {
+    if (this.isLocal) return undefined;
+    // A login may have died while it was idle, and only a command finds that out.
+    await this.run(":");
+    return (await keepingProcessAlive(() => this.link.session())).client;
   }
 
   private sudoPasswords(): SudoPasswords {
-    const { resolved } = this.resolve();
+    const { link, target } = this;
     const { secrets } = this.shared;
-    const name = loginName(resolved);
-    const own = this.target.sudoPassword || process.env.GPUNODE_SUDO_PASSWORD;
+    const own = target.sudoPassword || process.env.GPUNODE_SUDO_PASSWORD;
     const login = (): string | undefined =>
-      secrets.typed(`password ${name}`) ?? (this.target.password || process.env.GPUNODE_PASSWORD);
-    const need = {
-      id: `sudo ${name}`,
-      group: `node sudo ${resolved.user}`,
-      question: `sudo password for ${name}:`,
-    };
+      secrets.typed(link.need("password", []).id) ?? (target.password || process.env.GPUNODE_PASSWORD);
     return {
-      guesses: () => secrets.guesses({ ...need, given: [own || login()] }, this.refusedBySudo),
+      guesses: () => secrets.guesses(link.need("sudo password", [own || login()]), this.refusedBySudo),
       refused: () => this.refusedBySudo.size > 0,
     };
   }
 }
 
-/** One connection per node, made on first use. Nodes behind the same jump host share the link to it. */
+/** One connection per node, made on first use. Nodes behind the same jump host share the login to it. */
 export class Pool {
   private readonly shared: Shared;
   private readonly connections = new Map<string, NodeConnection>();
   private readonly jumps = new Map<string, Link>();
+  private readonly clients = new Map<string | undefined, Promise<Client>>();
 
-  /** `folder` is another process's `runFolder()`, whose logins this pool shares. */
-  constructor(
-    prompter?: Prompter,
-    readonly folder?: string,
-  ) {
+  /** `folder` is the `folder` of another pool, in any process of this user's. Its logins are used, and never closed. */
+  constructor(prompter?: Prompter, folder?: string) {
     const prompts = new Prompts(prompter);
-    const secrets = new Secrets(prompts);
-    let keyring: Keyring | undefined;
     this.shared = {
       prompts,
-      secrets,
-      keyring: () =>
-        (keyring ??= new (require("./identities") as typeof import("./identities")).Keyring(secrets)),
+      secrets: new Secrets(prompts),
+      acceptedKeys: new Map(),
+      sockets: new Sockets(folder),
       handshakes: pLimit(MAX_HANDSHAKES),
       proxyCommands: pLimit(MAX_PROXY_COMMANDS),
+      client: (target) => this.client(target),
+      jumpLink: (hops, depth) => this.jumpLink(hops, depth),
     };
   }
 
+  /** Holds the control sockets of the logins that this pool has made. */
+  get folder(): string {
+    return this.shared.sockets.folder;
+  }
+
   get(target: Target): Connection {
-    const key = keyOf(target);
-    const connection =
-      this.connections.get(key) ??
-      new NodeConnection({ ...target }, this.shared, (jump) => this.jumpLink(jump, target));
-    this.connections.set(key, connection);
+    const connection = this.connection(target);
     connection.target.waitSeconds = target.waitSeconds;
     return connection;
+  }
+
+  /**
+   * The command line by which another process runs one shell command, which it appends, over this pool's login.
+   * It logs in first if need be. Undefined for `host: local` and for a login by node-ssh.
+   */
+  sshCommand(target: Target): Promise<string[] | undefined> {
+    return this.connection(target).sshCommand();
   }
 
   /** Drops every link. Runs in flight fail as `lost`. */
   close(): void {
     for (const connection of this.connections.values()) connection.disconnect();
     for (const jump of this.jumps.values()) jump.drop();
+    this.clients.clear();
   }
 
-  /** What was typed at prompts and proved right for this target. */
-  learnedSecrets(target: Target): LearnedSecrets {
-    return this.connections.get(keyOf(target))?.learnedSecrets() ?? {};
+  private connection(target: Target): NodeConnection {
+    const key = keyOf(target);
+    const connection = this.connections.get(key) ?? new NodeConnection({ ...target }, this.shared);
+    this.connections.set(key, connection);
+    return connection;
   }
 
-  /** Environment variables that let a pool in a child process use everything that was typed here. */
-  exportSecrets(): Record<string, string> {
-    return this.shared.secrets.export();
+  /** The first host of each config asks for all. If that fails, the fault may be its own, so the next one asks. */
+  private client(target: Target): Promise<Client> {
+    const ask = (): Promise<Client> => describeClient(target);
+    const client = this.clients.get(target.sshConfig)?.catch(ask) ?? ask();
+    this.clients.set(target.sshConfig, client);
+    return client;
   }
 
-  private jumpLink(jump: ResolvedTarget | undefined, target: Target): Link | undefined {
-    if (!jump) return undefined;
-    const { acceptNewHostKey = false, passphrase } = target;
-    const key = JSON.stringify([jump, acceptNewHostKey, passphrase]);
-    const link =
-      this.jumps.get(key) ??
-      new Link(jump, { acceptNewHostKey, passphrase }, "jump", this.shared, this.jumpLink(jump.jump, target));
+  private jumpLink(hops: Target[], depth: number): Link | undefined {
+    const last = hops.at(-1);
+    if (!last) return undefined;
+    const key = JSON.stringify([hops, depth]);
+    const link = this.jumps.get(key) ?? new Link(last, this.shared, { via: hops.slice(0, -1), depth });
     this.jumps.set(key, link);
     return link;
   }

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
-import path from "node:path";
 import { type RunOptions, SshError } from "./connection";
+import { packageFile } from "./package-file";
 import { quote } from "./quote";
 
 /** What is sent to run one script. */
@@ -47,10 +47,7 @@ export function buildRequest(
     inSubshell && !sudo ? script : `eval ${quote(script)}`,
     "}",
   ];
-  startScript ??= readFileSync(
-    path.join(path.dirname(require.resolve("gpunode/package.json")), "ssh/start.sh"),
-    "utf8",
-  );
+  startScript ??= readFileSync(packageFile("start.sh"), "utf8");
   if (inSubshell && !sudo) {
     const starter = `${token}\n{ gpunode_script() ${lines.join("\n")}\nset -- ${token} 0 subshell\n${startScript}exit; }\n`;
     return {

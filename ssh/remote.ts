@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ClientChannel } from "ssh2";
 import type { Channel, Transport } from "./channel";
 import { SshError } from "./connection";
-import type { Link, Session } from "./link";
+import type { Link } from "./link";
 import { printable } from "./printable";
+import type { Session } from "./session";
 
 const MAX_REFUSALS = 20;
 
@@ -26,8 +26,8 @@ export class RemoteTransport implements Transport {
     this.lanes = [{ link, running: 0 }];
   }
 
-  async prepare(): Promise<void> {
-    await this.link.session(this.waitSeconds());
+  async prepare(command: string): Promise<void> {
+    await this.link.session(this.waitSeconds(), command);
   }
 
   watchQueue(listener: (isQueued: boolean) => void, signal: AbortSignal): void {
@@ -46,8 +46,9 @@ export class RemoteTransport implements Transport {
       const lane = this.lanes.find(({ running }) => running === 0) ?? this.lanes[0];
       const session = await lane.link.session(this.waitSeconds());
       try {
-        return await this.exec(lane, session, command);
+        return await this.exec(lane, session, command, signal);
       } catch (error) {
+        signal.throwIfAborted();
         if (session.ended.aborted) {
           // A link that died while idle, as in a reboot, shows it only now.
           if (reconnected || session.ended.reason instanceof SshError) throw this.lost(session);
@@ -58,7 +59,11 @@ export class RemoteTransport implements Transport {
             this.lanes.push({ link: this.link.twin(), running: 0 });
           }
           // sshd allows only MaxSessions commands at once.
-          await sleep(50);
+          await sleep(lane.running > 1 ? 200 : 50);
+        } else if (session.isBorrowed) {
+          // Its owner's commands have taken all its sessions.
+          lane.link.drop();
+          idleRefusals = 0;
         } else {
           const cause = printable((error as Error).message);
           throw new SshError(
@@ -81,33 +86,22 @@ export class RemoteTransport implements Transport {
     return new SshError("lost", `Lost the connection to ${this.name}: ${cause}. ${fix}`);
   }
 
-  private exec(lane: Lane, session: Session, command: string): Promise<Channel> {
-    return new Promise((resolve, reject) => {
-      session.ended.throwIfAborted();
-      session.ended.addEventListener("abort", reject);
-      session.client.exec(command, (error, stream) => {
-        session.ended.removeEventListener("abort", reject);
-        if (error || session.ended.aborted) reject(error);
-        else resolve(this.channel(lane, session, stream));
-      });
-    });
-  }
-
-  private channel(lane: Lane, session: Session, stream: ClientChannel): Channel {
+  private async exec(lane: Lane, session: Session, command: string, signal: AbortSignal): Promise<Channel> {
+    const { ended } = session;
+    ended.throwIfAborted();
     let lose = (): void => undefined;
-    const closed = new Promise<void>((resolve, reject) => {
-      lose = () => reject(this.lost(session));
-      stream.on("close", () => (stream.stderr.readableEnded ? resolve() : stream.stderr.on("end", resolve)));
+    const loss = new Promise<never>((_, reject) => (lose = () => reject(this.lost(session))));
+    ended.addEventListener("abort", lose);
+    const channel = await Promise.race([session.open(command, signal), loss]).catch((error: unknown) => {
+      ended.removeEventListener("abort", lose);
+      throw error;
     });
-    session.ended.addEventListener("abort", lose);
     lane.running++;
-    const release = (kill: boolean): void => {
+    const release: Channel["release"] = (kill, group) => {
       lane.running--;
-      session.ended.removeEventListener("abort", lose);
-      if (session.ended.aborted) return;
-      if (kill) stream.signal("TERM");
-      stream.close();
+      ended.removeEventListener("abort", lose);
+      channel.release(kill, group);
     };
-    return { stdin: stream, stdout: stream, stderr: stream.stderr, closed, release };
+    return { ...channel, closed: Promise.race([loss, channel.closed]), release };
   }
 }

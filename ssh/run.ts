@@ -33,6 +33,7 @@ export class Run {
   private readonly stderr: Output = { phase: "before", noise: "", text: "" };
   private stage: "connect" | "login" | "sudo" | "sent" = "connect";
   private channel?: Channel;
+  private group?: number;
   private guesses?: Guesses;
   private partialLine = "";
   private bytes = 0;
@@ -74,7 +75,7 @@ export class Run {
       this.over.abort(null);
       source?.off("close", cutShort);
       if (this.channel) source?.unpipe(this.channel.stdin);
-      this.channel?.release(kill);
+      this.channel?.release(kill, this.group);
     }
   }
 
@@ -88,7 +89,7 @@ export class Run {
     const { signal } = this.over;
     const { timeoutMs = DEFAULT_TIMEOUT_MS, timesConnecting, sudo } = this.options;
     if (timesConnecting) this.startClock(timeoutMs);
-    await this.transport.prepare();
+    await this.transport.prepare(this.request.command);
     signal.throwIfAborted();
     this.stage = "login";
     if (!timesConnecting) this.startClock(timeoutMs);
@@ -171,6 +172,7 @@ export class Run {
       output.phase = "script";
       if (this.request.readsAhead && output === this.stderr && this.channel) this.sendInput(this.channel);
     } else if (mark === "nosudo") throw sudoMissing(this.transport.name);
+    else if (/^pid [1-9]\d+$/.test(mark)) this.group ??= Number(mark.slice(4));
     else if (mark === "hello" || mark === "password") {
       output.noise = "";
       if (this.stage === "login") this.stage = "sudo";
@@ -215,7 +217,8 @@ export class Run {
         : sudoRefusedUnasked(name, this.stderr.noise, this.sudo.refused());
     }
     const said = printable(`${this.stdout.noise} ${this.stderr.noise}`);
-    const fix = `Check that \`ssh HOST true\` works, and that no rc file exits or reads its input.`;
+    const fix =
+      "Check that the account has a shell and no forced command, and that no rc file exits or reads its input.";
     return new SshError(
       "login",
       `${name}: the login did not start /bin/sh${said && `: "${said}"`}. ${fix}`,

@@ -1,19 +1,19 @@
-import { SshError } from "./connection";
 import type { Prompts } from "./prompts";
 
-const HANDOVER = "GPUNODE_TYPED_SECRETS";
-const VARIABLES = [HANDOVER, "GPUNODE_PASSWORD", "GPUNODE_SUDO_PASSWORD", "GPUNODE_KEY_PASSPHRASE"];
+const VARIABLES = ["GPUNODE_PASSWORD", "GPUNODE_SUDO_PASSWORD", "GPUNODE_KEY_PASSPHRASE"];
 const MAX_QUESTIONS = 3;
 
 /** One place that wants a secret. */
 export interface Need {
   /** Such as the sudo password of one user on one node. */
   id: string;
-  /** What was typed for one need is tried for the others of its group before asking again. */
-  group: string;
-  question: string;
   /** What the target and the environment offer. */
   given: (string | undefined)[];
+  /**
+   * Called only when a person is to be asked. Needs with the same `sharing` question form a group: what was typed
+   * for one is tried for the others only after a yes to it.
+   */
+  describe(): Promise<{ question: string; sharing?: string }>;
 }
 
 /** The tries at one secret. No value is offered twice, because wrong passwords lock accounts. */
@@ -24,6 +24,8 @@ export interface Guesses {
   next(): Promise<string | undefined>;
   /** Says that the last value was right. */
   accept(): void;
+  /** Says that it was wrong. Asking for the next says so too. */
+  refuse(): void;
 }
 
 /** This process's environment, for a child that has no use for its passwords. */
@@ -31,21 +33,14 @@ export function environmentWithoutSecrets(): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !VARIABLES.includes(name)));
 }
 
-function handedOver(): [string, string][] {
-  try {
-    const secrets = JSON.parse(process.env[HANDOVER] || "{}") as Record<string, unknown>;
-    return Object.entries(secrets).map(([id, secret]) => [id, String(secret)]);
-  } catch {
-    throw new SshError("config", `${HANDOVER} holds something that gpunode did not put there. Unset it.`);
-  }
-}
-
-/** What was typed at prompts, here or in the process that started this one. */
+/** What was typed at prompts. */
 export class Secrets {
-  /** By id and by group. */
-  private readonly proved = new Map(handedOver());
-  /** The latest answer in each group, which nodes that wait their turn try before it is proved. */
+  /** By id. */
+  private readonly proved = new Map<string, string>();
+  /** The latest answer by id and by group, which logins that wait their turn try before it is proved. */
   private readonly latest = new Map<string, string>();
+  /** The answer to each group's question. */
+  private readonly mayShare = new Map<string, boolean>();
 
   constructor(private readonly prompts: Prompts) {}
 
@@ -53,36 +48,42 @@ export class Secrets {
     return this.proved.get(id);
   }
 
-  export(): Record<string, string> {
-    return this.proved.size === 0 ? {} : { [HANDOVER]: JSON.stringify(Object.fromEntries(this.proved)) };
-  }
-
-  guesses({ id, group, question, given }: Need, refused = new Set<string>()): Guesses {
+  guesses({ id, given, describe }: Need, refused = new Set<string>()): Guesses {
     let last: string | undefined;
+    let group: string | undefined;
     let questions = 0;
-    const untried = (): string | undefined =>
-      [this.proved.get(id), ...given, this.proved.get(group), this.latest.get(group)].find(
-        (it) => it && !refused.has(it),
-      );
-    const ask = (): Promise<string | undefined> =>
-      this.prompts.inTurn(async (prompter) => {
-        const meanwhile = untried();
-        if (meanwhile !== undefined || questions++ >= MAX_QUESTIONS) return meanwhile;
+    const untried = (...values: (string | undefined)[]): string | undefined =>
+      values.find((it) => it && !refused.has(it));
+    const own = (): string | undefined => untried(this.proved.get(id), ...given, this.latest.get(id));
+    const ask = async (): Promise<string | undefined> => {
+      const { question, sharing } = await describe();
+      group = sharing;
+      return this.prompts.inTurn(async (prompter) => {
+        const meanwhile = own();
+        if (meanwhile !== undefined) return meanwhile;
+        const others = sharing && untried(this.proved.get(sharing), this.latest.get(sharing));
+        if (sharing && others) {
+          if (!this.mayShare.has(sharing)) this.mayShare.set(sharing, await prompter.confirm(sharing));
+          if (this.mayShare.get(sharing)) return others;
+        }
+        if (questions++ >= MAX_QUESTIONS) return undefined;
         const answer = await prompter.secret(questions > 1 ? `That was refused. ${question}` : question);
-        if (answer !== "") this.latest.set(group, answer);
+        if (answer !== "") this.latest.set(id, answer).set(sharing ?? id, answer);
         return answer || undefined;
       });
+    };
+    const refuse = (): void => void (last !== undefined && refused.add(last));
     return {
-      any: () => this.prompts.canAsk() || untried() !== undefined,
+      any: () => this.prompts.canAsk() || own() !== undefined,
       next: async () => {
-        if (last !== undefined) refused.add(last);
-        last = untried() ?? (await ask());
+        refuse();
+        last = own() ?? (this.prompts.canAsk() ? await ask() : undefined);
         return last;
       },
       accept: () => {
-        if (last === undefined || given.includes(last)) return;
-        this.proved.set(id, last).set(group, last);
+        if (last !== undefined && !given.includes(last)) this.proved.set(id, last).set(group ?? id, last);
       },
+      refuse,
     };
   }
 }

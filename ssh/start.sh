@@ -14,7 +14,8 @@ script=$(PATH=/bin:/usr/bin:$PATH; exec dd bs="$2" count=1 iflag=fullblock 2>/de
 eval "unset script; $script"'
 set -- /bin/sh -c "$reader" sh "$token" "$size"
 
-printf '%s:hello;' "$token" >&2
+# sshd makes this shell the leader of a process group, by which a script that overruns can be stopped.
+printf '%s:pid %s;%s:hello;' "$token" "$$" "$token" >&2
 if [ "${mode#sudo}" != "$mode" ] && [ "$(PATH=/bin:/usr/bin:$PATH && id -u)" != 0 ]; then
   if ! command -v sudo >/dev/null; then
     printf '%s:nosudo;' "$token" >&2

@@ -1,7 +1,4 @@
-import type { Readable } from "node:stream";
 import type { Limit } from "p-limit";
-
-const SILENCE_MS = 1000;
 
 /** One link's place in the queue for handshakes. */
 export class Turn {
@@ -14,18 +11,27 @@ export class Turn {
     if (this.isQueued) listener(true);
   }
 
-  /** If nothing comes from `stream`, the work goes on without its turn, so that hung machines hold up no others. */
-  take<T>(queue: Limit, work: () => Promise<T>, stream?: Readable): Promise<T> {
+  /** Counts the time of this machine's own work as time in the queue. */
+  wait<T>(work: Promise<T>): Promise<T> {
+    this.tell(true);
+    return work.finally(() => this.tell(false));
+  }
+
+  /**
+   * `watch` may free the turn while the work goes on, so that hung machines hold up no others. It gives the function
+   * that ends its watch.
+   */
+  take<T>(queue: Limit, work: () => Promise<T>, watch?: (free: () => void) => () => void): Promise<T> {
     this.tell(true);
     return new Promise((resolve, reject) => {
       const hold = (free: () => void): void => {
         this.tell(false);
-        const timer = setTimeout(() => stream?.readableDidRead === false && free(), SILENCE_MS).unref();
+        const endWatch = watch?.(free);
         void Promise.resolve()
           .then(work)
           .then(resolve, reject)
           .finally(() => {
-            clearTimeout(timer);
+            endWatch?.();
             free();
           });
       };

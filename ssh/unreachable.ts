@@ -1,9 +1,14 @@
 /** A failure that another attempt may not have. */
-export class Unreachable extends Error {}
-
-/** Nothing came in time. */
-export class NoAnswer extends Unreachable {
-  constructor(seconds: number) {
-    super(`no answer in ${seconds} s`);
+export class Unreachable extends Error {
+  constructor(
+    message: string,
+    /** The machine took the connection, and then did not answer. */
+    readonly isSilent = false,
+  ) {
+    super(message);
   }
+}
+
+export function noAnswer(seconds: number, isSilent = false): Unreachable {
+  return new Unreachable(`no answer in ${seconds} s`, isSilent);
 }

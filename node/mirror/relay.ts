@@ -119,7 +119,7 @@ export class Relay {
     const host = hostOf(wanted.url);
     let namedBy: Asker["namedBy"] = this.nodeHosts.has(host) ? "node" : "nothing";
     if (this.hosts.has(host)) namedBy = "script";
-    return this.supply.find(wanted, { namedBy, isLocal: (await this.connection.endpoint()) === undefined });
+    return this.supply.find(wanted, { namedBy, isLocal: this.connection.isLocal });
   }
 
   private reply(post: Post, id: string, isSent: boolean, key: string, answer: Answer): void {

@@ -15,7 +15,7 @@ function printing(stdout: string, hangs = false): Connection {
       if (hangs) throw new SshError("timeout", "Too slow.", { printed: { stdout, stderr: "" } });
       return { code: 0, stdout, stderr: "" };
     },
-    endpoint: async () => undefined,
+    isLocal: true,
     disconnect: () => undefined,
   };
 }

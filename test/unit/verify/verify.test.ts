@@ -56,7 +56,7 @@ function node({
       const result = spawnSync("sh", ["-c", script, "sh", ...args], { env: variables, encoding: "utf8" });
       return { code: result.status ?? 1, stdout: result.stdout, stderr: result.stderr };
     },
-    endpoint: async () => undefined,
+    isLocal: true,
     disconnect: () => {},
   };
 }
