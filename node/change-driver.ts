@@ -45,7 +45,7 @@ export function checkConsent(stack: Stack, facts: Facts, options: ApplyOptions):
 }
 
 /** The machine that gpunode itself runs on is never rebooted. */
-async function mayReboot({ connection, options }: HeldNode): Promise<boolean> {
+function mayReboot({ connection, options }: HeldNode): boolean {
   return options.reboot && !connection.isLocal;
 }
 
@@ -68,7 +68,7 @@ async function goBack(node: HeldNode): Promise<string> {
   const { connection, jobs, options } = node;
   await stopServicesAgain(connection);
   // The driver first: on a full disk, that frees space. The reboot last: the node may not come back to us.
-  await jobs.run([undoDriverStep(await mayReboot(node)), undoSwitch]);
+  await jobs.run([undoDriverStepmayReboot(node), undoSwitch]);
   if (await rebootIfAsked(node, await probe(connection))) await jobs.run([undoDriverStep(false)]);
   const facts = await probe(connection);
   const back = `The node is back on driver ${facts.driver.loaded ?? facts.driver.library}`;
@@ -97,7 +97,7 @@ async function install(
     await node.jobs.run([changeDriverStep(stack, facts, change, leave)], stack.proxy);
     return probe(node.connection);
   };
-  let after = await attempt((await mayReboot(node)) ? "yes" : "no");
+  let after = await attempt(mayReboot(node) ? "yes" : "no");
   if (await rebootIfAsked(node, after)) after = await attempt("done");
   if (unfinishedChange(after)) return undefined;
   const { isLocal } = node.connection;

@@ -153,7 +153,7 @@ export class Link implements Account {
         if (!(error instanceof Unreachable) && !(early && this.refusedBy("").size === 0)) throw error;
         if (early) [refusal, pauseMs] = [error, PAUSE_AFTER_REFUSAL_MS];
         // The user's own login to the jump host may be what has died.
-        if (jump?.isBorrowed && /no answer|Control socket/.test(error.message)) this.jump?.stopBorrowing();
+        if (jump?.isBorrowed && !early && !/forwarding/.test(error.message)) this.jump?.stopBorrowing();
         if (!waiting && attempt >= Math.max(config?.connectAttempts ?? 0, 3)) {
           throw refusal && HUNG_UP.test(error.message)
             ? new SshError("login", `${refusal.message} ${PENALTIES}`)

@@ -11,7 +11,7 @@ add_user() {
 extra_sshd() {
   port=$1
   shift
-  /usr/sbin/sshd -p "$port" -o "PidFile=/run/sshd-$port.pid" "$@"
+  /usr/sbin/sshd -p "$port" -E /var/log/sshd.log -o "PidFile=/run/sshd-$port.pid" "$@"
 }
 
 add_user typist
@@ -40,7 +40,7 @@ install -D -m 600 /home/admin/.ssh/authorized_keys /root/.ssh/authorized_keys
 
 echo 'Authorised use only' >/etc/banner
 for type in rsa ecdsa; do ssh-keygen -q -t "$type" -N '' -C '' -f "/etc/ssh/extra_$type"; done
-extra_sshd 2201 -o PasswordAuthentication=no -o KbdInteractiveAuthentication=yes
+extra_sshd 2201 -o PasswordAuthentication=no -o KbdInteractiveAuthentication=yes -o LogLevel=VERBOSE
 extra_sshd 2202 -h /etc/ssh/extra_rsa -h /etc/ssh/extra_ecdsa
 extra_sshd 2203 -o Banner=/etc/banner -o MaxSessions=2 -o RekeyLimit=16M
 extra_sshd 2204 -o AuthenticationMethods=publickey,password

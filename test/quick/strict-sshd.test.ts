@@ -59,7 +59,7 @@ describeLab("a hardened node", () => {
     const { port } = relay.address() as net.AddressInfo;
     try {
       await expect(
-        to({ host: "127.0.0.1", port, user: "nobody", waitSeconds: 5 }).endpoint(),
+        to({ host: "127.0.0.1", port, user: "nobody", waitSeconds: 5 }).run("true"),
       ).rejects.toMatchObject({
         kind: "login",
         message: expect.stringMatching(/refused the login.*PerSourcePenalties/),

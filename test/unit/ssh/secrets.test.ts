@@ -1,30 +1,41 @@
 import { Prompts } from "../../../ssh/prompts";
 import { Secrets } from "../../../ssh/secrets";
+import { person } from "../../person";
 
-const need = (id: string, group = "g") => ({ id, group, question: id, given: [] });
+const need = (id: string, sharing = "Share?") => ({
+  id,
+  given: [],
+  describe: async () => ({ question: id, sharing }),
+});
 const asking = (secret: (question: string) => Promise<string>) =>
   new Prompts({ secret, confirm: async () => false });
 
-test("nodes that want a secret at once cause one question", async () => {
-  const secret = jest.fn(async () => "typed");
-  const secrets = new Secrets(asking(secret));
-  expect(await Promise.all(["a", "b"].map((id) => secrets.guesses(need(id)).next()))).toEqual([
-    "typed",
-    "typed",
-  ]);
-  expect(secret).toHaveBeenCalledTimes(1);
-  await secrets.guesses(need("c", "other")).next();
-  expect(secret).toHaveBeenCalledTimes(2);
+test.each([
+  [true, ["typed", "typed", "typed"], ["a", "Share?"]],
+  [false, ["typed", "second", "third"], ["a", "Share?", "b", "c"]],
+])("nodes that want a secret at once share it only after a yes: %s", async (consent, values, questions) => {
+  const prompter = person("typed", consent, "second", "third");
+  const secrets = new Secrets(new Prompts(prompter));
+  expect(await Promise.all(["a", "b", "c"].map((id) => secrets.guesses(need(id)).next()))).toEqual(values);
+  expect(prompter.questions).toEqual(questions);
 });
 
-test("asks three times at most, and hands over nothing that was refused", async () => {
+test("a yes holds for its own group only", async () => {
+  const secrets = new Secrets(new Prompts(person("typed", true, "other")));
+  const values = [];
+  for (const it of [need("a"), need("b"), need("c", "Share another?")])
+    values.push(await secrets.guesses(it).next());
+  expect(values).toEqual(["typed", "typed", "other"]);
+});
+
+test("asks three times at most, and keeps nothing that was refused", async () => {
   let count = 0;
   const secrets = new Secrets(asking(async () => `wrong${++count}`));
   const guesses = secrets.guesses({ ...need("a"), given: ["given"] });
   const tried = [];
   for (let it = await guesses.next(); it !== undefined; it = await guesses.next()) tried.push(it);
   expect(tried).toEqual(["given", "wrong1", "wrong2", "wrong3"]);
-  expect(secrets.export()).toEqual({});
+  expect(secrets.typed("a")).toBeUndefined();
 });
 
 test("an interrupted prompt is the last", async () => {

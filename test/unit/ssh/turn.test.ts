@@ -1,4 +1,3 @@
-import { PassThrough } from "node:stream";
 import pLimit from "p-limit";
 import { Prompts } from "../../../ssh/prompts";
 import { Turn } from "../../../ssh/turn";
@@ -23,15 +22,12 @@ test("time in the queue for handshakes does not count against a node", async () 
 });
 
 test.each([
-  ["says nothing gives up", false, 1],
-  ["has spoken keeps", true, 0],
-])("a machine that %s its turn", async (_, speaks, started) => {
+  ["is freed gives up", true, 1],
+  ["is not freed keeps", false, 0],
+])("work that %s its turn", async (_, isFreed, started) => {
   const queue = pLimit(1);
-  const stream = new PassThrough();
-  if (speaks) stream.write("SSH-2.0-");
-  stream.read();
   const next = jest.fn(never);
-  void new Turn().take(queue, never, stream);
+  void new Turn().take(queue, never, (free) => new Prompts().after(1000, () => isFreed && free()));
   void new Turn().take(queue, next);
   await jest.advanceTimersByTimeAsync(2000);
   expect(next).toHaveBeenCalledTimes(started);
