@@ -68,7 +68,7 @@ async function goBack(node: HeldNode): Promise<string> {
   const { connection, jobs, options } = node;
   await stopServicesAgain(connection);
   // The driver first: on a full disk, that frees space. The reboot last: the node may not come back to us.
-  await jobs.run([undoDriverStepmayReboot(node), undoSwitch]);
+  await jobs.run([undoDriverStep(mayReboot(node)), undoSwitch]);
   if (await rebootIfAsked(node, await probe(connection))) await jobs.run([undoDriverStep(false)]);
   const facts = await probe(connection);
   const back = `The node is back on driver ${facts.driver.loaded ?? facts.driver.library}`;

@@ -54,12 +54,14 @@ export const INTERCEPTED = "Someone may be intercepting the connection. If the n
 /** The answers in one attempt to log in. A method that throws ends the attempt, with nothing sent. */
 export class Answers {
   /** The keys that were skipped for want of a passphrase. */
-  readonly lockedKeys: string[] = [];
+  private readonly lockedKeys: string[] = [];
   private readonly guesses = new Map<string, Guesses>();
 
   constructor(
     private readonly account: Account,
     private readonly memory: Memory,
+    /** Says which keys the server was offered, as a sentence. */
+    private readonly triedKeys: () => string,
   ) {}
 
   /** `isOwn` is false for an ssh that a ProxyCommand has started, which logs in to another host. */
@@ -146,7 +148,7 @@ export class Answers {
         `The key ${printable(it)} is encrypted, and no passphrase opened it: set GPUNODE_KEY_PASSPHRASE, or use an agent. `,
     );
     const tried = this.account.refusedBy("").size > 0 ? "Tried a password. " : "";
-    return `${locked.join("")}${tried}Check \`user\` and \`identityFile\`${takesPassword ? ", or set GPUNODE_PASSWORD" : ""}.`;
+    return `${this.triedKeys()} ${locked.join("")}${tried}Check \`user\` and \`identityFile\`${takesPassword ? ", or set GPUNODE_PASSWORD" : ""}.`;
   }
 
   private refusal(who: string, prompt: string): SshError {

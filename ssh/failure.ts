@@ -16,6 +16,11 @@ export function shownKey(log: string): { type: string; fingerprint: string } | u
   return type && fingerprint ? { type, fingerprint } : undefined;
 }
 
+export function triedKeys(log: string): string {
+  const keys = [...log.matchAll(/^debug1: Offering public key: (\S+)/gm)].map(([, key]) => key);
+  return keys.length > 0 ? `Tried ${printable([...new Set(keys)].join(", "))}.` : "Found no key to try.";
+}
+
 function hostKeyFailure({ name, target }: Account, log: string, said: string): SshError | undefined {
   const key = shownKey(log);
   const shows = key
@@ -50,13 +55,10 @@ export function loginFailure(account: Account, answers: Answers, log: string, st
     /Permission denied \(([^)]*)\)|Too many authentication failures/.exec(said) ?? [];
   if (denied) {
     answers.refusePassword();
-    const keys = [...log.matchAll(/^debug1: Offering public key: (\S+)/gm)].map(([, key]) => key);
-    const tried =
-      keys.length > 0 ? `Tried ${printable([...new Set(keys)].join(", "))}.` : "Found no key to try.";
     const fewer = methods ? "" : " `IdentitiesOnly yes` offers fewer keys.";
     const who = hasAnswered ? account.name : `A host on the way to ${account.name}`;
     const advice = answers.advice(/password|keyboard/.test(methods));
-    return new SshError("login", `${who} refused the login. ${quoted} ${tried} ${advice}${fewer}`);
+    return new SshError("login", `${who} refused the login. ${quoted} ${advice}${fewer}`);
   }
   if (/Unable to negotiate/.test(said)) {
     const fix = "Check the algorithms in your ssh config and in its sshd_config.";

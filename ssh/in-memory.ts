@@ -139,7 +139,9 @@ export async function logInFromMemory(
 ): Promise<Session> {
   const { account, memory, life } = attempt;
   const { name, target } = account;
-  const answers = new Answers(account, memory);
+  const answers = new Answers(account, memory, () =>
+    target.privateKey === undefined ? "No privateKey was given." : "Tried privateKey.",
+  );
   const sock = dial(attempt, resolved);
   let isConnected = false;
   sock.on("connect", () => (isConnected = true));

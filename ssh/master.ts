@@ -3,7 +3,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { Answers, sshAsks } from "./answers";
 import { type Question, serveQuestions } from "./ask-server";
 import { asOptions, destination, fileOption } from "./config";
-import { loginFailure, spoken } from "./failure";
+import { loginFailure, spoken, triedKeys } from "./failure";
 import { givenKeys } from "./known-hosts";
 import { printable } from "./printable";
 import { quote } from "./quote";
@@ -70,7 +70,7 @@ export interface Master {
 export function startMaster(attempt: Attempt, socket: string, version: number, more: string[] = []): Master {
   const { account, memory, life } = attempt;
   const argv = commandLine(attempt, socket, version, more);
-  const answers = new Answers(account, memory);
+  const answers = new Answers(account, memory, () => triedKeys(log()));
   let lastLog: string | undefined;
   const log = (): string =>
     lastLog ?? (existsSync(`${socket}.log`) ? readFileSync(`${socket}.log`, "utf8") : "");

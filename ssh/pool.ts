@@ -79,7 +79,10 @@ export class Pool {
   private readonly jumps = new Map<string, Link>();
   private readonly clients = new Map<string | undefined, Promise<Client>>();
 
-  /** `folder` is the `folder` of another pool, in any process of this user's. Its logins are used, and never closed. */
+  /**
+   * `folder` is the `runFolder()` of this process or of another. The pool uses the logins that are open in it, and
+   * never closes them. If it is this process's, the pool's own logins go there too.
+   */
   constructor(prompter?: Prompter, folder?: string) {
     const prompts = new Prompts(prompter);
     this.shared = {
@@ -92,11 +95,6 @@ export class Pool {
       client: (target) => this.client(target),
       jumpLink: (hops, depth) => this.jumpLink(hops, depth),
     };
-  }
-
-  /** Holds the control sockets of the logins that this pool has made. */
-  get folder(): string {
-    return this.shared.sockets.folder;
   }
 
   get(target: Target): Connection {

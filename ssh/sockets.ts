@@ -6,6 +6,7 @@ import type { Target } from "./connection";
 import { runFolder } from "./run-folder";
 
 let pools = 0;
+const taken = new Set<string>();
 
 /** Another process finds a login by this name, so it depends on no secret and on nothing that only one run sets. */
 function nameOf(
@@ -19,33 +20,33 @@ function nameOf(
 
 export class Sockets {
   private readonly id = (pools++).toString(36);
-  private readonly taken = new Set<string>();
 
-  /** `lent` is the folder of another pool, whose logins this one may use. */
+  /** `lent` is a folder whose logins this pool may use. */
   constructor(private readonly lent?: string) {}
 
-  /** Each pool has its own, so that it neither uses nor closes another's logins by chance. */
-  get folder(): string {
+  /** A pool that was given no folder has one to itself, so that no other uses its logins. */
+  private folder(): string {
+    if (this.lent === runFolder()) return this.lent;
     const folder = path.join(runFolder(), this.id);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     return folder;
   }
 
-  /** Where the other pool's login to this target would be. */
+  /** Where another pool's login to this target would be. */
   borrowed(target: Target, via: Target[]): string | undefined {
     return this.lent === undefined ? undefined : path.join(this.lent, nameOf(target, via));
   }
 
   /** A path for a new login. While an earlier login to the target has not ended, it gets a number. */
   take(target: Target, via: Target[]): string {
-    const first = path.join(this.folder, nameOf(target, via));
+    const first = path.join(this.folder(), nameOf(target, via));
     let socket = first;
-    for (let number = 1; this.taken.has(socket); number++) socket = first + number.toString(36);
-    this.taken.add(socket);
+    for (let number = 1; taken.has(socket); number++) socket = first + number.toString(36);
+    taken.add(socket);
     return socket;
   }
 
   free(socket: string): void {
-    this.taken.delete(socket);
+    taken.delete(socket);
   }
 }

@@ -7,6 +7,7 @@ import { PassThrough, Readable } from "node:stream";
 import type { RunOptions, Target } from "../../ssh/connection";
 import { Pool } from "../../ssh/pool";
 import type { Prompter } from "../../ssh/prompter";
+import { runFolder } from "../../ssh/run-folder";
 import { type Lab, startLab } from "../lab";
 import { describeLab } from "../lab/jest";
 import { run as runProcess } from "../lab/processes";
@@ -28,8 +29,8 @@ describeLab("ssh", () => {
     fs.writeFileSync(file, text, { mode: 0o600 });
     return file;
   }
-  function newPool(prompter?: Prompter): Pool {
-    const pool = new Pool(prompter);
+  function newPool(prompter?: Prompter, folder?: string): Pool {
+    const pool = new Pool(prompter, folder);
     pools.push(pool);
     return pool;
   }
@@ -339,14 +340,14 @@ describeLab("ssh", () => {
 ${["a", "b", "c"].map((it) => `Host ${it}\nHostName ${lab.node(it).address}`).join("\n")}`);
       const targets = ["b", "c"].map((host) => ({ host, sshConfig, knownHosts: to("a").knownHosts }));
       const prompter = person("alice-password", PASSWORD, true);
-      const pool = newPool(prompter);
+      const pool = newPool(prompter, runFolder());
       await Promise.all(targets.map((it) => pool.get(it).run("true")));
       expect(prompter.questions).toEqual([
         expect.stringContaining("alice@"),
         expect.stringContaining("typist@"),
         expect.stringContaining("other nodes"),
       ]);
-      const code = `new (require("./ssh/pool").Pool)(undefined, ${JSON.stringify(pool.folder)}).get(${JSON.stringify(targets[1])})
+      const code = `new (require("./ssh/pool").Pool)(undefined, ${JSON.stringify(runFolder())}).get(${JSON.stringify(targets[1])})
         .run("sleep 0.3; id -un").then((it) => process.stdout.write(it.stdout))`;
       const options = {
         cwd: path.join(__dirname, "../.."),
@@ -365,7 +366,7 @@ ${["a", "b", "c"].map((it) => `Host ${it}\nHostName ${lab.node(it).address}`).jo
     test.each(ways)(
       "an unknown one is refused, asked about or accepted, and recorded, by %s",
       async (_, way) => {
-        const knownHosts = write("# no line break");
+        const knownHosts = write("");
         const sshConfig = write("HashKnownHosts yes\nStrictHostKeyChecking no");
         const target = to("a", { knownHosts, port: 2203, sshConfig, ...way() });
         const print = fingerprint(write(hostKey("a")));
@@ -442,11 +443,10 @@ ${["a", "b", "c"].map((it) => `Host ${it}\nHostName ${lab.node(it).address}`).jo
     });
 
     test("is lent to a pool that is given the folder, and to no other", async () => {
-      const [owner, target] = [newPool(), to("b")];
+      const [owner, target] = [newPool(undefined, runFolder()), to("b")];
       const before = logins("b");
       await owner.get({ ...target, waitSeconds: 5, sudoPassword: "secret" }).run("true");
-      const borrower = new Pool(undefined, owner.folder);
-      pools.push(borrower);
+      const borrower = newPool(undefined, runFolder());
       await borrower.get(target).run("true");
       const [ssh = "", ...args] = (await borrower.sshCommand(target)) ?? [];
       expect(await runProcess([ssh, ...args, "id -un"])).toMatchObject({ code: 0, stdout: "admin\n" });
@@ -457,11 +457,13 @@ ${["a", "b", "c"].map((it) => `Host ${it}\nHostName ${lab.node(it).address}`).jo
       await owner.get({ ...target, sudoPassword: "secret" }).run("true");
       expect(logins("b") - before).toBe(3);
 
-      const late = new Pool(undefined, owner.folder);
-      pools.push(late);
+      const late = newPool(undefined, runFolder());
       await late.get(target).run("true");
       owner.close();
-      await until(() => fs.readdirSync(owner.folder).length === 0);
+      await until(
+        () => !fs.existsSync(args[args.indexOf("-S") + 1] ?? ""),
+        () => "the end of the login",
+      );
       expect((await runProcess([ssh, ...args, "id -un"])).code).toBe(255);
       expect((await late.get(target).run("id -un")).stdout).toBe("admin\n");
       expect(logins("b") - before).toBe(4);
