@@ -1,5 +1,6 @@
 // Hands ssh's question to gpunode, and prints the answer. ask-server.ts is the other end.
 const { connect } = require("node:net");
+const { setTimeout } = require("node:timers");
 
 const hint = process.env.SSH_ASKPASS_PROMPT;
 const socket = connect(process.env.GPUNODE_ASKPASS_SOCKET);

@@ -90,7 +90,7 @@ export class MuxSession implements Session {
     };
     const letGo = (): void => release(false);
     this.ended.addEventListener("abort", letGo);
-    signal.addEventListener("abort", () => isOpen || letGo());
+    signal.addEventListener("abort", letGo);
 
     const closed = new Promise<number | null>((resolve) => child.on("close", resolve)).then(async (code) => {
       if (code === SSH_FAILED) await this.afterFailure(said, isOpen, signal);
@@ -98,19 +98,23 @@ export class MuxSession implements Session {
     return new Promise((resolve, reject) => {
       const giveUp = (): void => this.life.abort(noAnswer(BORROWED_SECONDS));
       const timer = this.isBorrowed ? setTimeout(giveUp, BORROWED_SECONDS * 1000).unref() : undefined;
+      const settle = (): void => {
+        clearTimeout(timer);
+        signal.removeEventListener("abort", letGo);
+      };
       const listen = (chunk: Buffer): void => {
         said += chunk.toString();
         if (!/master session id: \d+\r?\n/.test(said)) return;
         isOpen = true;
-        clearTimeout(timer);
+        settle();
         stderr.write(said.replace(/(debug1: |OpenSSH_).*\r?\n/g, ""));
         child.stderr.off("data", listen).pipe(stderr);
         resolve({ stdin: child.stdin, stdout, stderr, closed, release });
       };
       child.stderr.on("data", listen);
       void closed.then(() => {
-        clearTimeout(timer);
         if (isOpen) return;
+        settle();
         letGo();
         reject(new Error(printable(/.*request failed.*/.exec(said)?.[0] ?? spoken(said))));
       });

@@ -6,6 +6,7 @@ import type { Lab } from "./index";
 import { labEngine } from "./engine";
 import { projectRoot } from "./operator";
 import { mustRun, outputOf, type Result, run } from "./processes";
+import { sshAtHome } from "./ssh-at-home";
 
 const nobody = 65534;
 
@@ -27,7 +28,7 @@ export class Stranger {
       ".ssh/config",
       fs
         .readFileSync(path.join(lab.dir, "ssh_config"), "utf8")
-        .replace(/.*UserKnown.*\n/, "")
+        .replace("/known_hosts", "/.ssh/known_hosts")
         .replaceAll(lab.dir, this.home),
     );
     const { NODE_EXTRA_CA_CERTS, GIT_SSL_CAINFO } = process.env;
@@ -36,7 +37,14 @@ export class Stranger {
       USER: "nobody",
       // The engine would take the home in /etc/passwd.
       PULUMI_HOME: this.path(".pulumi-home"),
-      PATH: [bin, path.join(this.home, "npm/bin"), this.path("node/bin"), "/usr/bin", "/bin"].join(":"),
+      PATH: [
+        bin,
+        sshAtHome(this.home),
+        path.join(this.home, "npm/bin"),
+        this.path("node/bin"),
+        "/usr/bin",
+        "/bin",
+      ].join(":"),
       NODE_EXTRA_CA_CERTS,
       GIT_SSL_CAINFO,
       npm_config_prefix: path.join(this.home, "npm"),

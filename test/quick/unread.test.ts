@@ -119,7 +119,7 @@ describeLab("a node that cannot be read", () => {
     expect(await leftOn("node")).toBe("");
   });
 
-  test("whatever hangs costs one try and one finding, and leaves no process", async () => {
+  test("whatever hangs costs one try and one finding, and no script of gpunode's is left", async () => {
     let calls = 0;
     const silent = await serve(() => calls++);
     const hung = (subject: string): object => ({ code: "mount-hung", subject });
@@ -164,6 +164,9 @@ describeLab("a node that cannot be read", () => {
     expect(calls).toBe(1);
     if (canHangMounts)
       expect(home).toMatchObject({ facts: { os: "debian12" }, findings: [hung("/home/bob")] });
+    // As with plain ssh, nothing can stop a login shell that hangs before it has started the command.
+    const ownedByRc = `for it in /proc/[0-9]*; do [ "$(stat -c %U "$it")" = rc ] && [ "$(cat "$it/comm")" = sleep ] && kill "\${it#/proc/}" && echo ended; done; true`;
+    expect(await asRoot("node", ownedByRc)).toBe("ended\n");
     for (const name of new Set([...cases.map(([it]) => it), canHangMounts ? "home" : "node"])) {
       expect([name, await leftOn(name)]).toEqual([name, ""]);
     }

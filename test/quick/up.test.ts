@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { type Lab, startLab } from "../lab";
 import { describeLab } from "../lab/jest";
+import { sshAtHome } from "../lab/ssh-at-home";
 import { snapshot } from "../lab/snapshot";
 
 describeLab("a fleet from plan to destroy", () => {
@@ -194,7 +195,7 @@ describeLab("a fleet from plan to destroy", () => {
     const up = (cuda: string) =>
       lab.gpunode(["up", "admin@node2", "--cuda", cuda, "--yes", ...mirror], {
         cwd: home,
-        env: { HOME: home },
+        env: { HOME: home, PATH: `${sshAtHome(home)}:${lab.env.PATH}` },
       });
     expect(await up("12.8")).toMatchObject({
       code: 0,

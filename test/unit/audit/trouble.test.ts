@@ -6,7 +6,7 @@ import type { Finding, Unknown } from "../../../audit/finding";
 import { describeXid } from "../../../catalog/xids";
 import { type Examination, parseExamination } from "../../../facts/examination";
 import { readGpuEvents } from "../../../facts/kernel-log";
-import { matchesGlob } from "../../../ssh/pattern";
+import { matchesGlob } from "./glob";
 import { labelsOf } from "../../lab/trouble";
 
 const kernel = "5.15.0-122-generic";
