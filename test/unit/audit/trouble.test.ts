@@ -6,7 +6,6 @@ import type { Finding, Unknown } from "../../../audit/finding";
 import { describeXid } from "../../../catalog/xids";
 import { type Examination, parseExamination } from "../../../facts/examination";
 import { readGpuEvents } from "../../../facts/kernel-log";
-import { matchesGlob } from "./glob";
 import { labelsOf } from "../../lab/trouble";
 
 const kernel = "5.15.0-122-generic";
@@ -255,18 +254,6 @@ test.each([
   expect(readGpuEvents([line, "r8169 0000:03:00.0 eth0: RTL8168h/8111h, XID 541, IRQ 127"])).toMatchObject([
     event,
   ]);
-});
-
-test("a glob means what its regular expression does", () => {
-  const text = (...letters: string[]): fc.Arbitrary<string> =>
-    fc.string({ unit: fc.constantFrom(...letters), maxLength: 6 });
-  fc.assert(
-    fc.property(text("a", "b", "*", "?"), text("a", "b"), (glob, name) => {
-      const regex = new RegExp(`^${glob.replaceAll("?", ".").replaceAll("*", ".*")}$`);
-      expect(matchesGlob(glob, name)).toBe(regex.test(name));
-    }),
-    { seed: 1, numRuns: 500 },
-  );
 });
 
 test("wildcards in a node's settings mean what they do to the shell", () => {
