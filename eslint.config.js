@@ -14,7 +14,7 @@ const layers = {
   plan: [...belowNode, "node", "fleet"],
   audit: [...belowNode, "node", "fleet", "plan"],
   provider: [...belowNode, "node"],
-  components: [...belowNode, "node", "fleet", "plan"],
+  components: [...belowNode, "node", "fleet", "plan", "provider"],
   cli: [...belowNode, "node", "fleet", "plan", "audit", "provider", "components"],
 };
 const loadsPulumi = ["provider", "components", "cli"];

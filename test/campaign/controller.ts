@@ -17,7 +17,7 @@ export interface Running {
 }
 
 /** The engine gives each plugin a process group of its own. */
-function family(pid: number): number[] {
+export function family(pid: number): number[] {
   try {
     const children = fs
       .readdirSync(`/proc/${pid}/task`)

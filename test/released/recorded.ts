@@ -23,3 +23,9 @@ export function filesOf(node: string): Record<string, string> {
   });
   return files;
 }
+
+/** What state-with-commands.json was made with. */
+export const recordedCommands = {
+  commands: { first: "echo first >>ran", second: "echo second >>ran" },
+  passphrase: "a phrase",
+};
