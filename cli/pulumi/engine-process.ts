@@ -23,12 +23,14 @@ export type EngineMessage = { event: EngineEvent } | { failure?: string };
 /** Nodes worked on at once. The engine's default follows this machine's cores, but the work is the nodes'. */
 const parallel = 64;
 
-/** The SDK runs a program for whoever connects to its port, and would hand that caller the approvals. */
+/**
+ * The SDK runs a program for whoever connects to its port, and would hand that caller the approvals.
+ * So only gpunode's own engine gets the fleet, once.
+ */
 function programOf({ fleet, inputs }: EngineJob): () => Promise<object> {
   let hasRun = false;
   return async () => {
-    if (hasRun || new pulumi.Config(runToken.namespace).get(runToken.key) !== runToken.value)
-      throw new pulumi.RunError("Only gpunode's own engine may run this program, and only once.");
+    if (hasRun || new pulumi.Config(runToken.namespace).get(runToken.key) !== runToken.value) return {};
     hasRun = true;
     return { nodes: new PlannedFleet(componentName, fleet, async () => new Map(inputs)).nodes };
   };

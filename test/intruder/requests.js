@@ -5,6 +5,7 @@ const fs = require("node:fs");
 const net = require("node:net");
 const { promisify } = require("node:util");
 const grpc = require("@grpc/grpc-js");
+const { Empty } = require("google-protobuf/google/protobuf/empty_pb");
 const { Struct } = require("google-protobuf/google/protobuf/struct_pb");
 const { LanguageRuntimeClient } = require("@pulumi/pulumi/proto/language_grpc_pb");
 const { RunRequest } = require("@pulumi/pulumi/proto/language_pb");
@@ -70,6 +71,7 @@ const attacks = {
     const monitor = new grpc.Server();
     monitor.addService(ResourceMonitorService, {
       supportsFeature: (_, reply) => reply(null, new resource.SupportsFeatureResponse().setHassupport(true)),
+      registerResourceOutputs: (_, reply) => reply(null, new Empty()),
       registerResource({ request }, reply) {
         if (request.getCustom()) answers.push("got the program's inputs");
         const own = `urn:pulumi:fleet::gpunode::${request.getType()}::${request.getName()}`;

@@ -32,7 +32,6 @@ describeLab("another account on the controller", () => {
   describe("where the system allows no namespace", () => {
     test("is refused by the provider and by the program", async () => {
       const seen = await intrude(lab, up, withoutNamespaces(lab), ["provider", "program"]);
-      console.log(seen);
       expect(seen).toMatchObject({ obeyed: [], code: 0 });
       expect(seen.answers).toEqual(expect.arrayContaining([...refusals, expect.stringMatching(/^run: /)]));
       expect(seen.answers).not.toContain("got the program's inputs");
