@@ -1,12 +1,17 @@
 // Finds the Pulumi engine, or installs one.
-import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import path from "node:path";
-import { promisify } from "node:util";
 import { PulumiCommand } from "@pulumi/pulumi/automation";
 import { SemVer } from "semver";
 import { cacheFolder } from "../../node/cache-folder";
+import { ChecksumError, type EngineFile, unpackConda, unpackOfficial } from "./engine-download";
 import { EngineError } from "./engine-error";
+import releases from "./engine-releases.json";
+
+interface Source {
+  name: string;
+  unpack(root: string, scratch: string): Promise<void>;
+}
 
 /** The oldest that the tests run on. */
 const oldest = new SemVer("3.125.0");
@@ -25,12 +30,12 @@ async function installedEngine(): Promise<PulumiCommand | undefined> {
 }
 
 /** Installs beside the cache's engine and renames, so that a killed or concurrent install leaves no half. */
-async function install(into: (root: string) => Promise<unknown>): Promise<PulumiCommand> {
+async function install(source: Source): Promise<PulumiCommand> {
   mkdirSync(cacheFolder(), { recursive: true });
   const scratch = mkdtempSync(`${engineRoot()}-`);
   try {
     const root = path.join(scratch, "root");
-    await into(root);
+    await source.unpack(root, scratch);
     const meanwhile = await installedEngine();
     if (meanwhile) return meanwhile;
     if (existsSync(engineRoot())) renameSync(engineRoot(), path.join(scratch, "broken"));
@@ -41,28 +46,45 @@ async function install(into: (root: string) => Promise<unknown>): Promise<Pulumi
   }
 }
 
-function installFromCondaForge(tool: "micromamba" | "conda"): Promise<PulumiCommand> {
-  const args = ["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"];
-  return install((root) => promisify(execFile)(tool, [...args, "--prefix", root, `pulumi-core>=${oldest}`]));
+/** In the order in which they are tried. A source with no pinned file for the platform is left out. */
+function sourcesFor(platform: string): Source[] {
+  const { version, servers } = releases.official;
+  const checksums: Partial<Record<string, string>> = releases.official.sha256;
+  const packages: Partial<Record<string, EngineFile>> = releases.condaForge.packages;
+  const [sha256, condaPackage] = [checksums[platform], packages[platform]];
+  const sources: Source[] = [];
+  if (sha256) {
+    for (const server of servers) {
+      const archive = { url: `${server}/pulumi-v${version}-${platform}.tar.gz`, sha256 };
+      sources.push({ name: "Pulumi's download", unpack: (...into) => unpackOfficial(archive, ...into) });
+    }
+  }
+  if (condaPackage) {
+    for (const tool of ["micromamba", "conda"])
+      sources.push({ name: tool, unpack: (...into) => unpackConda(tool, condaPackage, ...into) });
+  }
+  return sources;
 }
 
 export async function findEngine(say: (line: string) => void = console.error): Promise<PulumiCommand> {
   const installed = await installedEngine();
   if (installed) return installed;
 
-  say(`Installing the Pulumi engine in ${engineRoot()}.`);
-  const sources = {
-    "Pulumi's download": () => install((root) => PulumiCommand.install({ root })),
-    micromamba: () => installFromCondaForge("micromamba"),
-    conda: () => installFromCondaForge("conda"),
-  };
+  const platform = `${process.platform}-${process.arch}`;
+  const sources = sourcesFor(platform);
   const failures = [];
-  for (const [source, attempt] of Object.entries(sources)) {
+  if (sources.length === 0) failures.push(`  gpunode has the checksum of no engine for ${platform}.`);
+  else say(`Installing the Pulumi engine in ${engineRoot()}.`);
+  for (const source of sources) {
     try {
-      return await attempt();
+      return await install(source);
     } catch (error) {
       const { code, message } = error as NodeJS.ErrnoException;
-      failures.push(`  ${source}: ${code === "ENOENT" ? "not on PATH" : message.trim().split("\n").at(-1)}`);
+      // The operator must hear of this even if the next source works.
+      if (error instanceof ChecksumError) say(message);
+      failures.push(
+        `  ${source.name}: ${code === "ENOENT" ? "not on PATH" : message.trim().split("\n").at(-1)}`,
+      );
     }
   }
   throw new EngineError(

@@ -3,16 +3,24 @@ import os from "node:os";
 import path from "node:path";
 import { PulumiCommand } from "@pulumi/pulumi/automation";
 import { findEngine } from "../../../cli/pulumi/engine";
+import { ChecksumError, unpackConda, unpackOfficial } from "../../../cli/pulumi/engine-download";
 import { EngineError } from "../../../cli/pulumi/engine-error";
+import releases from "../../../cli/pulumi/engine-releases.json";
 
 // Child processes get the real environment, not the copy that jest gives a test, so PATH is played here.
-jest.mock("@pulumi/pulumi/automation", () => ({ PulumiCommand: { get: jest.fn(), install: jest.fn() } }));
-jest.mock("node:child_process", () => ({ execFile: (...args: unknown[]) => mockExecFile(...args) }));
-const mockExecFile = jest.fn();
+jest.mock("@pulumi/pulumi/automation", () => ({ PulumiCommand: { get: jest.fn() } }));
+// test/quick/engine-download.test.ts runs the real downloads.
+jest.mock("../../../cli/pulumi/engine-download", () => ({
+  ...jest.requireActual("../../../cli/pulumi/engine-download"),
+  unpackOfficial: jest.fn(),
+  unpackConda: jest.fn(),
+}));
 
 let cache: string;
 let onPath: string[];
 const find = async () => (await findEngine(() => {})).command;
+const runOn = (platform: string, arch: string) =>
+  Object.defineProperties(process, { platform: { value: platform }, arch: { value: arch } });
 const put = (root: string, source: string) => {
   fs.mkdirSync(root, { recursive: true });
   fs.writeFileSync(path.join(root, "source"), source);
@@ -21,16 +29,16 @@ const put = (root: string, source: string) => {
 beforeEach(() => {
   jest.resetAllMocks();
   onPath = [];
+  runOn("linux", "x64");
   cache = process.env.XDG_CACHE_HOME = fs.mkdtempSync(path.join(os.tmpdir(), "gpunode-engine-"));
   jest.mocked(PulumiCommand.get).mockImplementation(async ({ root } = {}) => {
     if (!root && !onPath.includes("pulumi")) throw new Error("not found");
     return { command: root ? fs.readFileSync(path.join(root, "source"), "utf8") : "PATH" } as PulumiCommand;
   });
-  jest.mocked(PulumiCommand.install).mockRejectedValue(new Error("fetch failed"));
-  mockExecFile.mockImplementation((tool: string, args: string[], done: (error?: object) => void) => {
-    if (!onPath.includes(tool)) return done({ code: "ENOENT", message: "" });
-    put(args[args.indexOf("--prefix") + 1] as string, tool);
-    done();
+  jest.mocked(unpackOfficial).mockRejectedValue(new Error("fetch failed"));
+  jest.mocked(unpackConda).mockImplementation(async (tool, _, root) => {
+    if (!onPath.includes(tool)) throw Object.assign(new Error(), { code: "ENOENT" });
+    put(root, tool);
   });
 });
 afterEach(() => fs.rmSync(cache, { recursive: true }));
@@ -40,14 +48,12 @@ test("prefers PATH, then the cache, and then installs nothing", async () => {
   expect(await find()).toBe("cache");
   onPath = ["pulumi"];
   expect(await find()).toBe("PATH");
-  expect(PulumiCommand.install).not.toHaveBeenCalled();
+  expect(unpackOfficial).not.toHaveBeenCalled();
 });
 
 test("prefers Pulumi's own download to conda-forge", async () => {
   onPath = ["micromamba"];
-  jest
-    .mocked(PulumiCommand.install)
-    .mockImplementation(async (options) => put(options?.root ?? "", "download") as never);
+  jest.mocked(unpackOfficial).mockImplementation(async (_, root) => put(root, "download"));
   expect(await find()).toBe("download");
 });
 
@@ -61,4 +67,34 @@ test.each(["micromamba", "conda"])("falls back to %s, over a broken cache", asyn
 test("says why each source failed, and how to install an engine", async () => {
   await expect(find()).rejects.toThrow(EngineError);
   await expect(find()).rejects.toThrow(/fetch failed\n {2}micromamba: not on PATH[^]*put `pulumi` on PATH/);
+});
+
+test.each(Object.entries(releases.official.sha256))(
+  "%s gets its own archive, from either server",
+  async (name, sha256) => {
+    runOn(...(name.split("-") as [string, string]));
+    await expect(find()).rejects.toThrow(EngineError);
+    const { version } = releases.official;
+    const file = `pulumi-v${version}-${name}.tar.gz`;
+    expect(jest.mocked(unpackOfficial).mock.calls.map(([archive]) => archive)).toEqual([
+      { url: `https://get.pulumi.com/releases/sdk/${file}`, sha256 },
+      { url: `https://github.com/pulumi/pulumi/releases/download/v${version}/${file}`, sha256 },
+    ]);
+    expect(sha256).toMatch(/^[0-9a-f]{64}$/);
+  },
+);
+
+test("downloads nothing for a platform with no checksum", async () => {
+  runOn("linux", "ppc64");
+  onPath = ["micromamba"];
+  await expect(find()).rejects.toThrow(/no engine for linux-ppc64[^]*put `pulumi` on PATH/);
+  expect(unpackOfficial).not.toHaveBeenCalled();
+});
+
+test("tells of a wrong checksum although the next source works", async () => {
+  onPath = ["micromamba"];
+  jest.mocked(unpackOfficial).mockRejectedValueOnce(new ChecksumError("It has another checksum."));
+  const said: string[] = [];
+  expect((await findEngine((line) => said.push(line))).command).toBe("micromamba");
+  expect(said).toEqual([expect.stringContaining("Installing"), "It has another checksum."]);
 });
