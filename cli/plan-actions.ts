@@ -12,6 +12,7 @@ import { recentGenerations } from "../recipes/recent";
 import { abandonedChange } from "../recipes/replace-driver";
 import { generationId } from "../recipes/stack";
 import type { Step } from "../recipes/step";
+import { concealingSteps } from "../recipes/public-manifest";
 import { offeringSteps, pruningSteps, surplusGenerations } from "../recipes/tidying";
 
 /** A step that installs runs whenever its recipe differs in any way, and then may find its packages there. */
@@ -69,6 +70,7 @@ function tidying({ stack, facts, differences, node }: ReadyPlan): string[] {
     (id) => `prune ${id}${facts.generations[id]?.usedBy ? ", if the programs that use it have ended" : ""}`,
   );
   const others = [
+    ...concealingSteps(facts),
     ...(pruned.length > 0 ? [] : pruningSteps(then, node.settings.keep, "-")),
     ...(isSwitched ? [] : offeringSteps(facts)),
     ...catchingUpSteps(stack, facts).filter(({ installs }) => installs),

@@ -1,5 +1,7 @@
-// Builds once for all the nodes with the same build key. The result goes through the controller's cache, since
-// nodes need not reach one another, and a node added later gets it from there too.
+// Builds once for all of a fleet's nodes with the same build key. The result goes through the controller's cache,
+// since nodes need not reach one another, and a node added later gets it from there too. Root on the node that builds
+// decides what the others run, so no build passes from one fleet to another.
+import { createHash } from "node:crypto";
 import { appendFile, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import type { PinnedFile } from "../recipes/stack";
@@ -10,19 +12,19 @@ import type { JobRunner } from "./job";
 import type { Progress } from "./outcome";
 import { checksumOf } from "./upload";
 
-/** The builds under way in this process, by key. Each ends with whether it succeeded. */
+/** The builds under way in this process, by their files in the cache. Each ends with whether it succeeded. */
 const underWay = new Map<string, Promise<boolean>>();
 
 /** In base64 this stays under the limit on a script's output. */
 const chunkMebibytes = 24;
 
-function fileOf(key: string): string {
-  return path.join(cacheFolder(), "builds", `${key}.tar.gz`);
+function fileOf(fleet: string, key: string): string {
+  const folder = createHash("sha256").update(fleet).digest("hex").slice(0, 32);
+  return path.join(cacheFolder(), "builds", folder, `${key}.tar.gz`);
 }
 
 /** Nothing where it is missing or no longer matches its checksum. */
-async function cached(key: string): Promise<PinnedFile | undefined> {
-  const location = fileOf(key);
+async function cached(location: string): Promise<PinnedFile | undefined> {
   try {
     const sha256 = await readFile(`${location}.sha256`, "utf8");
     return (await checksumOf(location)).sha256 === sha256 ? { location, sha256 } : undefined;
@@ -31,15 +33,15 @@ async function cached(key: string): Promise<PinnedFile | undefined> {
   }
 }
 
-async function collect(connection: Connection, key: string): Promise<void> {
+async function collect(connection: Connection, key: string, file: string): Promise<void> {
   const remote = `/var/lib/gpunode/files/${key}.tar.gz`;
   const stated = await connection.run('wc -c <"$1" && sha256sum <"$1"', {
     args: [remote],
+    sudo: true,
     timeoutMs: 600_000,
   });
   const [size, sha256 = ""] = stated.stdout.split(/\s+/);
   if (stated.code !== 0) throw new Error("it was compiled for this processor alone");
-  const file = fileOf(key);
   const partial = `${file}.${process.pid}`;
   await mkdir(path.dirname(file), { recursive: true, mode: 0o700 });
   try {
@@ -47,6 +49,7 @@ async function collect(connection: Connection, key: string): Promise<void> {
     for (let at = 0; at * 2 ** 20 < Number(size); at += chunkMebibytes) {
       const { stdout } = await connection.run('dd "if=$1" bs=1M "skip=$2" "count=$3" 2>/dev/null | base64', {
         args: [remote, String(at), String(chunkMebibytes)],
+        sudo: true,
         timeoutMs: 600_000,
       });
       await appendFile(partial, Buffer.from(stdout, "base64"));
@@ -63,6 +66,8 @@ interface Site {
   connection: Connection;
   jobs: JobRunner;
   proxy: string | undefined;
+  /** With none, nothing is shared. */
+  fleet: string | undefined;
   progress: Progress;
 }
 
@@ -73,14 +78,16 @@ async function obtain(
   compile: Step,
   place: Step,
 ): Promise<void> {
-  const { connection, jobs, proxy, progress } = site;
+  const { connection, jobs, proxy, fleet, progress } = site;
+  if (!fleet) return jobs.run([compile, place], proxy);
+  const inCache = fileOf(fleet, key);
   // When the builder fails, the next in line tries, since the cause may have been that node's own.
   let isBuilt = false;
-  for (let other = underWay.get(key); other && !isBuilt; other = underWay.get(key)) {
+  for (let other = underWay.get(inCache); other && !isBuilt; other = underWay.get(inCache)) {
     progress(`wait for another node to build ${title}`);
     isBuilt = await other;
   }
-  const file = await cached(key);
+  const file = await cached(inCache);
   const work = async (): Promise<void> => {
     if (file) {
       const files = [{ ...file, setting: "node", name: `${title}, as built before`, version: key }];
@@ -92,17 +99,17 @@ async function obtain(
     await jobs.run([compile, place], proxy);
     try {
       await jobs.run([{ title: `pack ${title} for other nodes`, script: "pack-part.sh", args: [key] }]);
-      await collect(connection, key);
+      await collect(connection, key, inCache);
     } catch (error) {
       progress(`other nodes will build ${title} themselves: ${(error as Error).message.split("\n")[0]}`);
     }
   };
   if (isBuilt || file) return work();
   // Another node may have started while the cache was being read.
-  if (underWay.has(key)) return obtain(site, { key, title }, compile, place);
-  const mine = work().finally(() => underWay.delete(key));
+  if (underWay.has(inCache)) return obtain(site, { key, title }, compile, place);
+  const mine = work().finally(() => underWay.delete(inCache));
   underWay.set(
-    key,
+    inCache,
     mine.then(
       () => true,
       () => false,

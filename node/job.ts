@@ -23,7 +23,7 @@ function attached(file: string): string {
 /** A script that writes the job's folder. */
 function jobFiles(steps: Step[]): Buffer {
   const write = (file: string, text: string): string => `printf %s ${quote(text)} >${quote(file)}`;
-  const lines = steps.flatMap(({ title, script, args, attachments = [] }, index) => {
+  const lines = steps.flatMap(({ title, script, args, attachments = [], texts = {} }, index) => {
     const folder = `steps/${String(index + 1).padStart(2, "0")}-${path.basename(script, ".sh")}`;
     return [
       `mkdir -p ${quote(`${folder}/files`)}`,
@@ -32,6 +32,7 @@ function jobFiles(steps: Step[]): Buffer {
       ...attachments
         .flatMap(assetFiles)
         .map((it) => write(`${folder}/files/${path.basename(it)}`, attached(it))),
+      ...Object.entries(texts).map(([name, text]) => write(`${folder}/files/${name}`, text)),
     ];
   });
   return Buffer.from([write("run", loadScript("node/sh/run-job.sh")), ...lines, ""].join("\n"));
@@ -124,7 +125,10 @@ export class JobRunner {
   }
 
   private async upload(name: string, location: string, sha256: string): Promise<void> {
-    const there = await this.connection.run('test -f "/var/lib/gpunode/files/$1"', { args: [sha256] });
+    const there = await this.connection.run('test -f "/var/lib/gpunode/files/$1"', {
+      args: [sha256],
+      sudo: true,
+    });
     if (there.code === 0) return;
     this.progress(`upload ${name}`);
     const { argument, stdin } = delivery(location);

@@ -1,4 +1,5 @@
 import { catchingUpSteps } from "../recipes/copied-packages";
+import { concealingSteps } from "../recipes/public-manifest";
 import type { Stack } from "../recipes/stack";
 import { offeringSteps, pruningSteps } from "../recipes/tidying";
 import { type Connection, SshError } from "../ssh/connection";
@@ -34,6 +35,7 @@ export async function prune(
   };
   await attempt(async () => {
     let facts = await probe(connection);
+    await attempt(() => jobs.run(concealingSteps(facts)));
     if (pruningSteps(facts, options.keep, "-").length > 0) {
       const steps = pruningSteps(facts, options.keep, await ownSession(connection));
       await attempt(() => jobs.run(steps));

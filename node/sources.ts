@@ -221,18 +221,19 @@ export class Sources {
         throw new MirrorError([`${ref} of ${url}: ${answer.reason}`], this.supply);
       return { stdout: readFileSync(answer.file, "utf8"), stderr: "" };
     }
-    const args = ["ls-remote", "--", url, ref, `${ref}^{}`];
-    const env = { ...proxyEnvironment(this.proxy), GIT_TERMINAL_PROMPT: "0" };
-    const onNode = await this.connection.run('cd / && git "$@"', { args, env });
+    const script = loadScript("node/sh/list-ref.sh");
+    const env = { ...proxyEnvironment(this.proxy), GPUNODE_URL: url };
+    const onNode = await this.connection.run(script, { args: [ref], env });
     const commandNotFound = 127;
-    return onNode.code !== commandNotFound
-      ? onNode
-      : await promisify(execFile)("git", args, { env: { ...process.env, ...env }, timeout: 60_000 }).catch(
-          (error: Error & { stderr?: string }) => ({
-            stdout: "",
-            stderr: error.stderr || "git is not installed.",
-          }),
-        );
+    if (onNode.code !== commandNotFound) return onNode;
+    const options = { env: { ...process.env, ...env }, timeout: 60_000 };
+    return promisify(execFile)("/bin/sh", ["-c", script, "sh", ref], options).catch(
+      ({ code, stderr }: { code?: unknown; stderr?: string }) => ({
+        stdout: "",
+        stderr:
+          code === commandNotFound ? "git is not installed." : stderr || "git got no answer in a minute.",
+      }),
+    );
   }
 
   /** The commit that a tag or branch names. */

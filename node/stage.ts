@@ -2,6 +2,7 @@ import { describeMissing, missingGpus } from "../facts/known-gpus";
 import { differences, steps } from "../recipes";
 import { loadedDriver } from "../recipes/driver";
 import { isProvableNow } from "../recipes/driver-change";
+import { concealingSteps } from "../recipes/public-manifest";
 import { abandonedChange } from "../recipes/replace-driver";
 import { generationId, type Stack } from "../recipes/stack";
 import { proof } from "../recipes/verification";
@@ -35,7 +36,10 @@ export async function stage(connection: Connection, stack: Stack, options: Apply
     if (obstacle) throw new NodeError(`${obstacle.reason}\n  ${obstacle.fix}\n  Nothing was changed.`);
 
     return recorded(connection, { phase: "stage", stack, facts }, options, async () => {
-      await runSharingBuilds({ connection, jobs, proxy: stack.proxy, progress: options.progress }, work);
+      // Here too, since staging that fails or waits is followed by no tidying.
+      await jobs.run(concealingSteps(facts));
+      const { fleet, progress } = options;
+      await runSharingBuilds({ connection, jobs, proxy: stack.proxy, fleet, progress }, work);
       if (work.length > 0) facts = await probe(connection);
       const needsLoading = loadedDriver.differences(stack, facts).length > 0;
       if (needsLoading) {

@@ -1,6 +1,7 @@
 import { majorOf } from "../catalog/version";
 import type { Facts } from "../facts/facts";
 import type { PinnedPackage } from "./pins";
+import { manifestText } from "./public-manifest";
 import { compare, type Mismatch, type Recipe, subjects } from "./recipe";
 import { generationContent, generationId, generationPath, type Stack } from "./stack";
 import type { Step } from "./step";
@@ -39,8 +40,7 @@ export function mendSteps(part: string, packages: PinnedPackage[], stack: Stack,
 }
 
 function manifest(stack: Stack): string {
-  const content = { format: 1, id: generationId(stack), ...generationContent(stack) };
-  return `${JSON.stringify(content, (key, value: unknown) => (key === "location" ? undefined : value), 2)}\n`;
+  return manifestText({ format: 1, id: generationId(stack), ...generationContent(stack) }, stack);
 }
 
 /** The last recipe to stage. A generation with no manifest is never made current. */

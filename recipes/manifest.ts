@@ -66,6 +66,7 @@ export const manifestToVerify = z.object({
 export const safeWord = /^[\w.+-]+$/;
 const named = z.object({ version: z.string() });
 export const manifestToOffer = z.object({
+  versionName: z.string().regex(safeWord).optional(),
   cuda: named,
   cudnn: named.optional(),
   nccl: named.optional(),

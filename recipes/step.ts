@@ -12,6 +12,8 @@ export interface Step {
   args: string[];
   /** Files of this package that the script finds in `$FILES`, by their paths from the package's root. */
   attachments?: string[];
+  /** More files in `$FILES`, by name, for text that a script must not pass on as an argument. */
+  texts?: Record<string, string>;
   /** Files that it finds in the node's store, under their checksums. `setting` is the key that named one. */
   files?: (PinnedFile & { setting: string; name: string; version: string; bytes?: number })[];
   /** The repository that it adds to apt's sources. */

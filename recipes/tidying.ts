@@ -3,6 +3,7 @@ import type { Facts } from "../facts/facts";
 import { areChoicesWritten, offerStep } from "./choices";
 import { partsLeftBehind } from "./copied-packages";
 import { unprovedSwitch } from "./environment";
+import { revealingManifests } from "./public-manifest";
 import { recentGenerations } from "./recent";
 import { compare, type Difference, type Recipe } from "./recipe";
 import { generationId } from "./stack";
@@ -57,6 +58,9 @@ export const tidying: Recipe = {
     const isOffering = facts.notes.generations !== undefined || recentGenerations(facts).length > 1;
     return [
       ...behind,
+      ...revealingManifests(facts).flatMap(({ id }) =>
+        compare(`the manifest of ${id}`, "without URLs and build commands", "with them"),
+      ),
       ...free.flatMap((id) => compare(id, "pruned", "there")),
       ...(facts.records.includes(unfinishedPruning)
         ? compare("the last pruning", "finished", "cut off")

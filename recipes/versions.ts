@@ -9,6 +9,8 @@ export const ownFolders = [generationsFolder, versionsFolder, choicesFolder];
 
 /** A stack, or a manifest. */
 export interface Versions {
+  /** A manifest with apps has the name itself, and lacks some of what it was made from. */
+  versionName?: string;
   cuda: { version: string };
   cudnn?: { version: string };
   nccl?: { version: string };
@@ -17,6 +19,7 @@ export interface Versions {
 
 /** OpenBLAS is left out: its version follows the OS, and no variable names it. */
 export function versionName(versions: Versions): string {
+  if (versions.versionName !== undefined) return versions.versionName;
   const parts = (["cuda", "cudnn", "nccl"] as const).flatMap((part) => {
     const version = versions[part]?.version;
     return version === undefined ? [] : `${part}-${version.replace(/[^\w.]/g, "_")}`;

@@ -8,8 +8,11 @@ require_writable /var/tmp
 WORK=$(mktemp -d /var/tmp/gpunode.XXXXXX)
 trap 'rm -rf "$WORK"' EXIT
 trap 'exit 1' HUP INT TERM PIPE
-# Under root, apt downloads as another user.
-chmod 755 "$WORK"
+# Under root, apt downloads as a user of its own. No other may enter: an index is named after its URL, token and all.
+if [ "$(id -u)" = 0 ] && apt_group=$(id -g _apt 2>/dev/null); then
+  chgrp "$apt_group" "$WORK"
+  chmod 750 "$WORK"
+fi
 mkdir -p "$WORK/lists/partial" "$WORK/cache/archives/partial" "$WORK/keys"
 # These get copies of files that may be closed to the node's users, for the tokens in them.
 (umask 077 && mkdir "$WORK/sources" "$WORK/preferences" && : >"$WORK/sources.list" && : >"$WORK/update.log")

@@ -22,7 +22,7 @@ export type Library = "cudnn" | "openblas" | "nccl";
  * - `GENCODE`: nvcc's flags, such as `-gencode arch=compute_86,code=sm_86 -gencode …`.
  * - `CC`, `CXX`: a compiler that nvcc and the app both accept.
  * - `JOBS`: how many compilers fit the cores and the memory.
- * - `FILES`: holds `attachments` and `downloads`, each under its base name.
+ * - `FILES`: holds `attachments` under their base names, `texts`, and `downloads` under their checksums.
  *
  * Afterwards gpunode gives each program and library an RPATH into its generation, and makes symlinks and the
  * paths in text files follow it. So the script need not set any path for run time.
@@ -30,7 +30,9 @@ export type Library = "cudnn" | "openblas" | "nccl";
 export interface Build {
   /** By its path from this package's root, as are `attachments`. A path that ends in `/` is a whole folder. */
   script: string;
+  /** Every user of the node can read them while it runs. What may be private goes in `texts`, by file name. */
   args: string[];
+  texts?: Record<string, string>;
   attachments?: string[];
   /** More sources that the build needs. */
   downloads?: (PinnedFile & { name: string; version: string })[];

@@ -8,7 +8,8 @@ export const own: AppKind<OwnAppOptions> = {
   uses: (_, context) => (["cudnn", "openblas", "nccl"] as const).filter((it) => context[it] !== undefined),
   build: ({ build }) => ({
     script: "recipes/sh/run-own-build.sh",
-    args: [build],
+    args: [],
+    texts: { commands: build },
     tools: ["build-essential"],
     mebibytesPerJob: 1024,
     mebibytesOfDisk: 1024,

@@ -1,5 +1,5 @@
 #!/bin/sh
-# build-source.sh KEY MIB_PER_JOB git|archive|folder FROM PIN DOWNLOADS GENERATION COMPILER GENCODE SCRIPT ARG...
+# build-source.sh KEY MIB_PER_JOB git|archive|folder FROM PIN "DOWNLOAD_SHA256..." GENERATION COMPILER GENCODE SCRIPT ARG...
 # Runs SCRIPT, a file of the step, in a copy of the source, and keeps what it installs under KEY.
 # recipes/apps/app.ts says what the script is given. GENERATION is empty for what does not use CUDA.
 . ./builder.sh
@@ -29,15 +29,10 @@ case $kind in
     rm "$WORK/source.pack"
     ;;
   git)
-    # Not every server hands out a single commit.
-    GIT_TERMINAL_PROMPT=0 as_builder sh -ec '
-      cd source
-      git init -q .
-      git fetch -q --depth 1 -- "$1" "$2" || git fetch -q --tags -- "$1" "+refs/heads/*:refs/remotes/origin/*"
-      git checkout -q "$2"' sh "$from" "$pin"
+    (export GPUNODE_URL="$from" && as_builder sh "$FILES/fetch-commit.sh" "$pin")
     ;;
   archive)
-    as_builder tar -xf "$STATE/files/$pin" -C source
+    as_builder tar -xf "$STORE/$pin" -C source
     # An archive usually wraps everything in one folder.
     only=$(find "$tree" -mindepth 1 -maxdepth 1)
     [ ! -d "$only" ] || tree=$only
@@ -48,9 +43,7 @@ case $kind in
     [ "$(folder_digest "$tree")" = "$pin" ] || die "$from has changed since the plan was made. Run again."
     ;;
 esac
-printf '%s\n' "$downloads" | while read -r sha256 name; do
-  [ -z "$name" ] || ln -sfn "$STATE/files/$sha256" "$FILES/$name"
-done
+for sha256 in $downloads; do ln -sfn "$STORE/$sha256" "$FILES/$sha256"; done
 
 unset http_proxy https_proxy GPUNODE_MIRROR
 export JOBS="$jobs" OUT="$scratch/out" FILES

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Compilers and makefiles run as an account of their own, never as root.
 . ./generation.sh
+. ./store.sh
 
 BUILDER=gpunode-build
 
@@ -12,6 +13,8 @@ prepare_builder() {
     useradd --system --user-group --no-create-home --home-dir /nonexistent --shell /usr/sbin/nologin "$BUILDER"
   fi
   fresh_scratch
+  # These are closed to all but root and their group.
+  for folder in "$scratch" "$STORE" "$STATE/jobs"; do [ ! -d "$folder" ] || chgrp "$BUILDER" "$folder"; done
   for folder in tmp source out; do install -d -o "$BUILDER" -g "$BUILDER" "$scratch/$folder"; done
 }
 

@@ -41,7 +41,7 @@ from_runfile() {
     series=$1 log=/tmp/cuda-installer.log failed=
     shift
     # Installers before 10.1 load a Perl module from their own folder, which Perl no longer allows by default.
-    as_builder env PERL_USE_UNSAFE_INC=1 sh "$STATE/files/$from" --silent --toolkit --override "$@" || failed=yes
+    as_builder env PERL_USE_UNSAFE_INC=1 sh "$STORE/$from" --silent --toolkit --override "$@" || failed=yes
     # The installer crashes on another user's log, so ours must not stay.
     if as_builder test -O "$log"; then as_builder sh -c 'tail -n 10 "$1"; rm -f "$1"' sh "$log"; fi
     [ -z "$failed" ] || [ ! -e "$log" ] || die "The runfile's installer failed. Another user's $log is in its way: remove it."

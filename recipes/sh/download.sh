@@ -1,6 +1,7 @@
 #!/bin/sh
 # download LOCATION FILE [SHA256], with whatever a bare server has. A proxy or a mirror comes from the environment.
-. ./step.sh
+# A URL may hold a token, and every user can read a command line, so no program gets it as an argument.
+. ./apt-download.sh
 
 download() {
   case $1 in
@@ -8,13 +9,14 @@ download() {
     -) cat >"$2" ;;
     *)
       if [ -n "${GPUNODE_MIRROR:-}" ]; then
-        "$GPUNODE_MIRROR/ask" "$1" "${3:--}" "$2" >&2 || exit 1
+        GPUNODE_URL=$1 "$GPUNODE_MIRROR/ask" - "${3:--}" "$2" >&2 || exit 1
       elif has curl; then
-        curl -fsSL --globoff --retry 2 --connect-timeout 20 --speed-limit 1 --speed-time 60 -o "$2" "$1"
+        printf '%s\n' "$1" | sed 's/[\\"]/\\&/g; s/.*/url = "&"/' |
+          curl -fsSL --globoff --retry 2 --connect-timeout 20 --speed-limit 1 --speed-time 60 -o "$2" -K -
       elif has wget; then
-        wget -nv --tries=3 --timeout=60 -O "$2" "$1"
+        printf '%s\n' "$1" | wget -nv --tries=3 --timeout=60 -O "$2" -i -
       else
-        /usr/lib/apt/apt-helper -o APT::Sandbox::User=root -o Acquire::Retries=1 download-file "$1" "$2" >&2
+        apt_download "$1" "$2" 2>/dev/null || apt_download "$1" "$2"
       fi
       ;;
   esac || {

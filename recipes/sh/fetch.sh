@@ -1,9 +1,10 @@
 #!/bin/sh
 # fetch.sh LOCATION SHA256: puts a file in the node's store, under its checksum.
 . ./download.sh
+. ./store.sh
 
-file=$STATE/files/$2
-mkdir -p "$STATE/files"
+file=$STORE/$2
+prepare_store
 [ ! -f "$file" ] || exit 0
 trap 'rm -f "$file.part"' EXIT
 download "$1" "$file.part" "$2"

@@ -117,9 +117,9 @@ keep_part() {
   (cd "$PARTS/$1" && find . -xtype f) | list_files "$PARTS/$1" | write_file "$PARTS/$1.listing"
 }
 
-# A folder beside the generations, since /tmp may be small or noexec. The job runner removes it.
+# A folder beside the generations, since /tmp may be small or noexec. Users cannot enter it. The job runner removes it.
 fresh_scratch() {
   scratch=$HOME_FOLDER/scratch
   rm -rf "$scratch"
-  mkdir -p "$scratch"
+  install -d -m 750 "$scratch"
 }

@@ -3,5 +3,5 @@
 . ./builder.sh
 
 prepare_builder
-as_builder tar -xzf "$STATE/files/$2" -C out
+as_builder tar -xzf "$STORE/$2" -C out
 keep_part "$1" "$scratch/out"

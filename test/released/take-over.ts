@@ -1,15 +1,16 @@
 // Today's gpunode meets a fleet that the released one provisioned.
 import fs from "node:fs";
 import path from "node:path";
+import { versionName } from "../../recipes/versions";
 import { type Lab, startLab } from "../lab";
 import { describeLab } from "../lab/jest";
 import { outputOf } from "../lab/processes";
 import { snapshot } from "../lab/snapshot";
 import { nodes } from "./provision";
 
-/** A file that is built or copied again has another inode. */
-const built = `cd /opt/gpunode; ls generations
-  find parts generations/*/cuda/ generations/*/manifest.json -type f -printf '%i %T@ %p\\n' | sort -k 3`;
+/** A file that is built or copied again has another inode. A manifest with apps is replaced, and keeps its time. */
+const built = `cd /opt/gpunode; ls generations; stat -c '%y %n' generations/*/manifest.json
+  find parts generations/*/cuda/ $(grep -L '"apps"' generations/*/manifest.json) -type f -printf '%i %T@ %p\\n' | sort -k 3`;
 
 export function describeTakeOver(title: string, provide: (lab: Lab) => Promise<unknown>): void {
   describeLab(title, () => {
@@ -58,10 +59,19 @@ export function describeTakeOver(title: string, provide: (lab: Lab) => Promise<u
 
     test("up takes the nodes over with no new generation, and paths in use keep working", async () => {
       const files = ["fleet.yaml", "fleet.lock"].map(read);
+      const manifest = async () =>
+        JSON.parse(await asAlice("node2", "cat /opt/gpunode/current/manifest.json"));
+      const released = await manifest();
+      expect(released.apps).toMatchObject([{ options: { build: expect.any(String) } }]);
+      await onEach("mkdir -p -m 755 /var/lib/gpunode/jobs /var/lib/gpunode/files");
       const home = (await asAlice("node2", "echo $CUDA_HOME")).trim();
       expect(await gpunode("up", "--yes")).toMatchObject([{ status: "verified" }, { status: "verified" }]);
       await expectNoRebuild();
       expect(read("fleet.yaml")).toBe(files[0]);
+      const apps = [{ ...released.apps[0], options: {} }];
+      expect(await manifest()).toEqual({ ...released, apps, versionName: versionName(released) });
+      const openFolders = "cd /var/lib/gpunode && find jobs files -prune -executable";
+      expect(await asAlice("node2", `${openFolders} && echo looked`)).toBe("looked\n");
       // A pin that no node asks for any more may go, but none moves.
       expect(files[1]?.split("\n")).toEqual(expect.arrayContaining(read("fleet.lock").split("\n")));
       expect(await asAlice("node2", `${home}/bin/nvcc -V; solver`)).toMatch(/release 12\.4[^]*\nsolved\n$/);

@@ -13,7 +13,6 @@ test("what an earlier build left in a folder is made again, and an object with n
   const sources = (word: string) =>
     `echo 'int puts(const char *); int main() { puts("${word}"); }' | tee linked.c >direct.c`;
   sh(`echo 'int vendor;' >vendor.c; ${sources("old")}; make; rm vendor.c; ${sources("new")}; touch -d @0 *`);
-  expect(sh(loadScript("recipes/sh/run-own-build.sh"), "sh", "make -s; ./linked; ./direct")).toBe(
-    "new\nnew\n",
-  );
+  fs.writeFileSync(`${cwd}/commands`, "make -s; ./linked; ./direct");
+  expect(sh(`export FILES="$PWD"\n${loadScript("recipes/sh/run-own-build.sh")}`)).toBe("new\nnew\n");
 });
