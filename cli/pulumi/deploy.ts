@@ -42,7 +42,7 @@ export async function prepareEngine(
   refuseFullDisk(options);
   const launcher = await privateNetwork(options);
   const isExposed = launcher.length === 0 && !isSet("GPUNODE_PRIVATE_CONTROLLER");
-  const engine = await (await import("./engine.js")).findEngine();
+  const engine = await (await import("./engine.js")).findEngine({ isExposed });
   repairState(options);
   if (isExposed) await (await import("./open-backend.js")).refuseOthersStacks(options, engine);
   const root = path.isAbsolute(engine.command) ? path.resolve(engine.command, "../..") : undefined;

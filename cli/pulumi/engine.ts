@@ -16,27 +16,39 @@ interface Source {
 /** The oldest that the tests run on. */
 const oldest = new SemVer("3.125.0");
 
+/**
+ * Later engines serve `PackageResolver`, which takes the path of a plugin from any caller. Before raising this, compare
+ * the gRPC services in the SDK's proto folder, and run test/quick/intruder.test.ts on the new engine.
+ */
+export const newestSafeOnLoopback = "3.246.0";
+
+interface Wanted {
+  /** Whether other accounts will be able to reach its ports. */
+  isExposed?: boolean;
+  say?: (line: string) => void;
+}
+
 function engineRoot(): string {
   return path.join(cacheFolder(), "pulumi");
 }
 
-/** The engine on PATH, else the one in our cache. One that is too old or does not start is passed over. */
-async function installedEngine(): Promise<PulumiCommand | undefined> {
+/** The engine on PATH, else the one in our cache. One that does not fit or does not start is passed over. */
+async function installedEngine(isExposed: boolean): Promise<PulumiCommand | undefined> {
   for (const root of [undefined, engineRoot()]) {
     const engine = await PulumiCommand.get({ root, version: oldest }).catch(() => undefined);
-    if (engine) return engine;
+    if (engine && (!isExposed || (engine.version?.compare(newestSafeOnLoopback) ?? 1) <= 0)) return engine;
   }
   return undefined;
 }
 
 /** Installs beside the cache's engine and renames, so that a killed or concurrent install leaves no half. */
-async function install(source: Source): Promise<PulumiCommand> {
+async function install(source: Source, isExposed: boolean): Promise<PulumiCommand> {
   mkdirSync(cacheFolder(), { recursive: true });
   const scratch = mkdtempSync(`${engineRoot()}-`);
   try {
     const root = path.join(scratch, "root");
     await source.unpack(root, scratch);
-    const meanwhile = await installedEngine();
+    const meanwhile = await installedEngine(isExposed);
     if (meanwhile) return meanwhile;
     if (existsSync(engineRoot())) renameSync(engineRoot(), path.join(scratch, "broken"));
     renameSync(root, engineRoot());
@@ -48,15 +60,18 @@ async function install(source: Source): Promise<PulumiCommand> {
 
 /** In the order in which they are tried. A source with no pinned file for the platform is left out. */
 function sourcesFor(platform: string): Source[] {
-  const { version, servers } = releases.official;
-  const checksums: Partial<Record<string, string>> = releases.official.sha256;
+  const archives: Partial<Record<string, { version: string; sha256: string }>> = releases.official.archives;
   const packages: Partial<Record<string, EngineFile>> = releases.condaForge.packages;
-  const [sha256, condaPackage] = [checksums[platform], packages[platform]];
+  const [official, condaPackage] = [archives[platform], packages[platform]];
   const sources: Source[] = [];
-  if (sha256) {
-    for (const server of servers) {
-      const archive = { url: `${server}/pulumi-v${version}-${platform}.tar.gz`, sha256 };
-      sources.push({ name: "Pulumi's download", unpack: (...into) => unpackOfficial(archive, ...into) });
+  if (official) {
+    const { version, sha256 } = official;
+    for (const server of releases.official.servers) {
+      const url = `${server.replace("{version}", version)}/pulumi-v${version}-${platform}.tar.gz`;
+      sources.push({
+        name: "Pulumi's download",
+        unpack: (...into) => unpackOfficial({ url, sha256 }, ...into),
+      });
     }
   }
   if (condaPackage) {
@@ -66,8 +81,11 @@ function sourcesFor(platform: string): Source[] {
   return sources;
 }
 
-export async function findEngine(say: (line: string) => void = console.error): Promise<PulumiCommand> {
-  const installed = await installedEngine();
+export async function findEngine({
+  isExposed = false,
+  say = console.error,
+}: Wanted = {}): Promise<PulumiCommand> {
+  const installed = await installedEngine(isExposed);
   if (installed) return installed;
 
   const platform = `${process.platform}-${process.arch}`;
@@ -77,7 +95,7 @@ export async function findEngine(say: (line: string) => void = console.error): P
   else say(`Installing the Pulumi engine in ${engineRoot()}.`);
   for (const source of sources) {
     try {
-      return await install(source);
+      return await install(source, isExposed);
     } catch (error) {
       const { code, message } = error as NodeJS.ErrnoException;
       // The operator must hear of this even if the next source works.
@@ -89,9 +107,12 @@ export async function findEngine(say: (line: string) => void = console.error): P
   }
   throw new EngineError(
     [
-      `No Pulumi engine ${oldest} or newer is on PATH, and none could be installed.`,
+      `No Pulumi engine ${oldest} ${isExposed ? `to ${newestSafeOnLoopback}` : "or newer"} is on PATH, and none could be installed.`,
       ...failures,
       "  Install one (https://www.pulumi.com/docs/install/, or conda-forge's pulumi-core) and put `pulumi` on PATH.",
+      ...(isExposed
+        ? ["  If nobody else can log in to this machine, GPUNODE_PRIVATE_CONTROLLER=1 allows a newer one."]
+        : []),
       "  Nothing was changed.",
     ].join("\n"),
   );

@@ -2,7 +2,8 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { PulumiCommand } from "@pulumi/pulumi/automation";
-import { findEngine } from "../../../cli/pulumi/engine";
+import { lte, SemVer } from "semver";
+import { findEngine, newestSafeOnLoopback } from "../../../cli/pulumi/engine";
 import { ChecksumError, unpackConda, unpackOfficial } from "../../../cli/pulumi/engine-download";
 import { EngineError } from "../../../cli/pulumi/engine-error";
 import releases from "../../../cli/pulumi/engine-releases.json";
@@ -18,7 +19,7 @@ jest.mock("../../../cli/pulumi/engine-download", () => ({
 
 let cache: string;
 let onPath: string[];
-const find = async () => (await findEngine(() => {})).command;
+const find = async () => (await findEngine({ say: () => {} })).command;
 const runOn = (platform: string, arch: string) =>
   Object.defineProperties(process, { platform: { value: platform }, arch: { value: arch } });
 const put = (root: string, source: string) => {
@@ -51,6 +52,18 @@ test("prefers PATH, then the cache, and then installs nothing", async () => {
   expect(unpackOfficial).not.toHaveBeenCalled();
 });
 
+test.each([
+  ["3.246.0", true, "PATH"],
+  ["3.248.0", true, "cache"],
+  ["3.248.0", false, "PATH"],
+])("with %s on PATH and its ports exposed %s, takes the one from %s", async (version, isExposed, command) => {
+  jest.mocked(PulumiCommand.get).mockImplementation(async ({ root } = {}) => {
+    const found = root ? { command: "cache", version: "3.225.1" } : { command: "PATH", version };
+    return { ...found, version: new SemVer(found.version) } as PulumiCommand;
+  });
+  expect((await findEngine({ isExposed })).command).toBe(command);
+});
+
 test("prefers Pulumi's own download to conda-forge", async () => {
   onPath = ["micromamba"];
   jest.mocked(unpackOfficial).mockImplementation(async (_, root) => put(root, "download"));
@@ -69,12 +82,12 @@ test("says why each source failed, and how to install an engine", async () => {
   await expect(find()).rejects.toThrow(/fetch failed\n {2}micromamba: not on PATH[^]*put `pulumi` on PATH/);
 });
 
-test.each(Object.entries(releases.official.sha256))(
+test.each(Object.entries(releases.official.archives))(
   "%s gets its own archive, from either server",
-  async (name, sha256) => {
+  async (name, { version, sha256 }) => {
     runOn(...(name.split("-") as [string, string]));
     await expect(find()).rejects.toThrow(EngineError);
-    const { version } = releases.official;
+    expect(lte(version, newestSafeOnLoopback)).toBe(true);
     const file = `pulumi-v${version}-${name}.tar.gz`;
     expect(jest.mocked(unpackOfficial).mock.calls.map(([archive]) => archive)).toEqual([
       { url: `https://get.pulumi.com/releases/sdk/${file}`, sha256 },
@@ -95,6 +108,6 @@ test("tells of a wrong checksum although the next source works", async () => {
   onPath = ["micromamba"];
   jest.mocked(unpackOfficial).mockRejectedValueOnce(new ChecksumError("It has another checksum."));
   const said: string[] = [];
-  expect((await findEngine((line) => said.push(line))).command).toBe("micromamba");
+  expect((await findEngine({ say: (line) => said.push(line) })).command).toBe("micromamba");
   expect(said).toEqual([expect.stringContaining("Installing"), "It has another checksum."]);
 });
