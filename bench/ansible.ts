@@ -2,10 +2,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { loadLeanScript } from "../node/script";
-import { outputOf, run } from "../test/lab/processes";
 import { type Contender, requireEvery } from "./contender";
 import { type BenchFleet, stack } from "./fleet";
-import { loginToEach, sshArguments } from "./openssh";
+import { multiplexing, socketsOf, sshArguments } from "./openssh";
 
 const pinFile = "/etc/apt/preferences.d/00-gpunode.pref";
 const files = [
@@ -48,31 +47,22 @@ export function ansibleContenders(
   forks: number,
 ): Record<"playbook" | "task" | "raw" | "enforce", Contender> {
   const { lab, names } = fleet;
-  const [given, sockets] = [path.join(lab.dir, "ansible"), "sockets"];
-  for (const folder of [given, path.join(lab.dir, sockets)]) fs.mkdirSync(folder);
+  const given = path.join(lab.dir, "ansible");
+  fs.mkdirSync(given);
   writeInventory(fleet, given);
   fs.writeFileSync(path.join(given, "ansible.cfg"), "");
 
-  // Long enough that no master ends between two tasks. The path is relative, since a socket's must be short.
-  const persist = ["ControlMaster=auto", "ControlPersist=15m", `ControlPath=${sockets}/%n`];
-  const multiplexing = persist.flatMap((it) => ["-o", it]);
+  const sockets = socketsOf(fleet, forks);
   const env = {
     LC_ALL: "C.UTF-8",
     ANSIBLE_CONFIG: path.join(given, "ansible.cfg"),
     ANSIBLE_HOME: path.join(given, "home"),
     ANSIBLE_FORKS: String(forks),
     ANSIBLE_PIPELINING: "true",
-    ANSIBLE_SSH_ARGS: [...sshArguments(fleet), ...multiplexing].join(" "),
+    ANSIBLE_SSH_ARGS: [...sshArguments, ...multiplexing].join(" "),
     ANSIBLE_SSH_USETTY: "false",
     ANSIBLE_PYTHON_INTERPRETER: "/usr/bin/python3",
     ANSIBLE_TIMEOUT: "60",
-  };
-  const closeSockets = async (): Promise<void> => {
-    for (const name of fs.readdirSync(path.join(lab.dir, sockets)))
-      await run(["ssh", "-F", "/dev/null", "-S", `${sockets}/${name}`, "-O", "exit", name], { cwd: lab.dir });
-  };
-  const openSockets = async (): Promise<void> => {
-    outputOf("Opening the sockets", await run(loginToEach(fleet, forks, multiplexing), { cwd: lab.dir }));
   };
   const playbook = (name: string, tasks: number): Contender => ({
     command: [
@@ -80,13 +70,13 @@ export function ansibleContenders(
       ...["-i", path.join(given, "inventory.json"), path.join(__dirname, "playbooks", `${name}.yaml`)],
     ],
     env,
-    after: closeSockets,
+    after: sockets.close,
     check: ({ stdout }) => requireEvery(names, cleanInRecap(stdout, tasks), `unchanged by ${tasks} tasks`),
   });
   return {
     playbook: playbook("audit", 7),
     task: playbook("script", 1),
-    raw: { ...playbook("raw", 1), before: openSockets },
+    raw: { ...playbook("raw", 1), before: sockets.open },
     enforce: {
       ...playbook("enforce", 4),
       wasGoingWell: ({ stdout }) => /^ok: /m.test(stdout) && !/^(changed|failed|fatal): /m.test(stdout),

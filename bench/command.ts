@@ -3,7 +3,7 @@ import fs from "node:fs";
 import os from "node:os";
 import { Command, InvalidArgumentError } from "commander";
 import { labProblem } from "../test/lab";
-import { mustRun } from "../test/lab/processes";
+import { mustRun, run } from "../test/lab/processes";
 import { type ContenderName, titles } from "./contender";
 import { nextCuda, stack, withFleet } from "./fleet";
 import { race } from "./race";
@@ -67,7 +67,11 @@ async function main(): Promise<number> {
   if (problem) throw new Error(problem);
   await installTools();
   const results: Results = { sizes: nodes, only, runs: [], failures: [] };
-  const setting = { machine: await describeMachine(), loadBefore: os.loadavg()[0], ssh: "" };
+  const setting = {
+    machine: await describeMachine(),
+    loadBefore: os.loadavg()[0],
+    ssh: (await run(["ssh", "-V"])).stderr.trim(),
+  };
   const save = (): void =>
     fs.writeFileSync(output, `${JSON.stringify({ ...setting, ...results }, null, 2)}\n`);
   save();
@@ -79,18 +83,15 @@ async function main(): Promise<number> {
     };
     progress(`starting a fleet of ${size}`);
     await withFleet(size, (fleet) => {
-      setting.ssh = `${fleet.algorithms.kex}, ${fleet.algorithms.cipher}`;
       progress(`the fleet of ${size} is ready`);
       return race(
         fleet,
         { only, forks, patience },
         {
           failed,
-          ran(run) {
-            results.runs.push(run);
-            progress(
-              `${run.contender} on ${size}: ${rounded(run.seconds)} s, ${run.megabytes.toFixed(0)} MB`,
-            );
+          ran(it) {
+            results.runs.push(it);
+            progress(`${it.contender} on ${size}: ${rounded(it.seconds)} s, ${it.megabytes.toFixed(0)} MB`);
             save();
           },
         },

@@ -3,6 +3,7 @@ import type { Command, Result } from "../test/lab/processes";
 export const titles = {
   floor: "`ssh node true`, in parallel",
   audit: "`gpunode audit`",
+  warm: "`gpunode audit`, sockets warm",
   playbook: "Ansible: audit playbook",
   task: "Ansible: one `script` task",
   raw: "Ansible: one `raw` task, sockets warm",

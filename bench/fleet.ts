@@ -8,32 +8,9 @@ import { outputOf } from "../test/lab/processes";
 export const stack = { cuda: "12.4", cudnn: "9", openblas: "none" };
 export const nextCuda = "12.8";
 
-export interface Algorithms {
-  kex: string;
-  cipher: string;
-}
-
 export interface BenchFleet {
   lab: Lab;
   names: string[];
-  /** What gpunode and the nodes' sshd agree on. */
-  algorithms: Algorithms;
-}
-
-type FirstNode = Pick<Lab, "node" | "gpunode">;
-
-/** sshd's own log is the witness, so the floor follows whatever gpunode comes to prefer. */
-async function negotiated(lab: FirstNode, name: string): Promise<Algorithms> {
-  const node = lab.node(name);
-  const setting = "/etc/ssh/sshd_config.d/debug.conf";
-  outputOf("Setting sshd's log level", await node.root('echo LogLevel DEBUG >"$1"', [setting]));
-  await node.reboot();
-  outputOf("gpunode plan", await lab.gpunode(["plan"]));
-  const log = outputOf("Reading sshd's log", await node.root('rm "$1" && cat /var/log/sshd.log', [setting]));
-  const kex = /kex: algorithm: (\S+)/.exec(log)?.[1];
-  const cipher = /kex: client->server cipher: (\S+)/.exec(log)?.[1];
-  if (!kex || !cipher) throw new Error(`sshd's log names no key exchange:\n${log.slice(-1000)}`);
-  return { kex, cipher };
 }
 
 function writeFleet(lab: Pick<Lab, "node" | "writeFleet">, names: string[]): void {
@@ -44,7 +21,6 @@ function writeFleet(lab: Pick<Lab, "node" | "writeFleet">, names: string[]): voi
 /** Only the first node is provisioned. The others start from its disk. */
 export async function withFleet(size: number, use: (fleet: BenchFleet) => Promise<void>): Promise<void> {
   const names = Array.from({ length: size }, (_, i) => `node${i + 1}`);
-  const algorithms = { kex: "", cipher: "" };
   const lab = await startLab({
     nodes: names.map((name) => ({ name })),
     layers: (below) =>
@@ -52,13 +28,12 @@ export async function withFleet(size: number, use: (fleet: BenchFleet) => Promis
     async prepareFirst(first) {
       writeFleet(first, ["node1"]);
       outputOf("Provisioning the first node", await first.gpunode(["up", "--yes"]));
-      Object.assign(algorithms, await negotiated(first, "node1"));
     },
   });
   try {
     writeFleet(lab, names);
     outputOf("Recording the nodes", await lab.gpunode(["up", "--yes"]));
-    await use({ lab, names, algorithms });
+    await use({ lab, names });
   } finally {
     await lab.stop();
   }

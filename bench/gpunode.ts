@@ -1,8 +1,10 @@
 // gpunode's contenders, and the proof that they look at every node.
 import fs from "node:fs";
+import path from "node:path";
 import { outputOf } from "../test/lab/processes";
 import { type Contender, requireEvery } from "./contender";
 import { type BenchFleet, nextCuda } from "./fleet";
+import { persisting, socketsOf } from "./openssh";
 
 /** `up` needs no --yes while it has nothing to do, and without it can change no node. */
 const commands = { audit: ["audit", "--json"], up: ["up", "--json"] };
@@ -12,7 +14,42 @@ function namesWith(status: string, document: string): string[] {
   return nodes.filter((it) => it.status === status).map(({ name }) => name);
 }
 
-export function gpunodeContenders({ lab, names }: BenchFleet): Record<"audit" | "up" | "upgrade", Contender> {
+/** The same audit for a user whose config keeps logins open, and who has one to each node. */
+function overWarmSockets(fleet: BenchFleet, forks: number, audit: Contender): Contender {
+  const { lab, names } = fleet;
+  const config = path.join(lab.dir, "ssh_config");
+  const original = fs.readFileSync(config, "utf8");
+  const sockets = socketsOf(fleet, forks);
+  const logins = (name: string): number =>
+    fs.readFileSync(lab.node(name).path("/var/log/sshd.log"), "utf8").split("Accepted ").length;
+  let before: number[] = [];
+  return {
+    ...audit,
+    async before() {
+      await sockets.open();
+      fs.writeFileSync(config, `${persisting.join("\n")}\n${original}`);
+      before = names.map(logins);
+    },
+    async after() {
+      fs.writeFileSync(config, original);
+      await sockets.close();
+    },
+    async check(result) {
+      await audit.check(result);
+      requireEvery(
+        names,
+        names.filter((name, i) => logins(name) === before[i]),
+        "read over the open login",
+      );
+    },
+  };
+}
+
+export function gpunodeContenders(
+  fleet: BenchFleet,
+  forks: number,
+): Record<"audit" | "warm" | "up" | "upgrade", Contender> {
+  const { lab, names } = fleet;
   const ending = (status: string, args: string[]): Contender => ({
     command: ["gpunode", ...args],
     check: ({ stdout }) => requireEvery(names, namesWith(status, stdout), status),
@@ -22,6 +59,7 @@ export function gpunodeContenders({ lab, names }: BenchFleet): Record<"audit" | 
     lab.node(name).path("/opt/gpunode/current").includes(`/cuda-${nextCuda}.`);
   return {
     audit: ending("clean", commands.audit),
+    warm: overWarmSockets(fleet, forks, ending("clean", commands.audit)),
     up: ending("unchanged", commands.up),
     upgrade: {
       ...upgrade,

@@ -63,7 +63,7 @@ export async function race(
 ): Promise<void> {
   const contenders = {
     floor: floor(fleet, forks),
-    ...gpunodeContenders(fleet),
+    ...gpunodeContenders(fleet, forks),
     ...ansibleContenders(fleet, forks),
   };
   const wanted = new Map<ContenderName, number>();

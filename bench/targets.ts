@@ -76,9 +76,10 @@ export function verdicts(results: Results): Verdict[] {
     const time = (name: ContenderName): Figure => [name, nodes, "seconds"];
     const smaller = results.sizes[i - 1];
     return [
-      ...judge("audit: times faster than the playbook", { least: 15 }, time("playbook"), time("audit")),
+      ...judge("audit: times faster than the playbook", { least: 18 }, time("playbook"), time("audit")),
       ...judge("audit: times faster than the one task", { least: 2.5 }, time("task"), time("audit")),
       ...judge("audit: times the floor", { most: 2.5 }, time("audit"), time("floor")),
+      ...judge("audit, sockets warm: times the floor", { most: 1.5 }, time("warm"), time("floor")),
       ...judge("audit: memory in MB", { most: 300 }, ["audit", nodes, "megabytes"]),
       ...judge("up: times faster than the enforcing playbook", { least: 10 }, time("enforce"), time("up")),
       ...(["audit", "up", "upgrade"] as const).flatMap((name) =>

@@ -30,7 +30,7 @@ test("each target of the chosen contenders is judged, on the right side of its b
     ["audit: growth of time from 1 to 25 nodes", 4, true],
     ["audit: growth of memory from 1 to 25 nodes", 8, true],
   ]);
-  expect(tables(results)).toMatch(/than the playbook +\| 14\.5 +\| at least 15 +\| \*\*missed\*\*/);
+  expect(tables(results)).toMatch(/than the playbook +\| 14\.5 +\| at least 18 +\| \*\*missed\*\*/);
 });
 
 test("one failed run voids a contender's other runs, and misses its targets", () => {
