@@ -26,11 +26,14 @@ async function auditNode(
   check: CheckNode,
   { pool, timeoutMs = 45_000, loginShell }: AuditOptions,
 ): Promise<Checked> {
-  const examined = await examine(pool.get(node.address), {
+  const connection = pool.get(node.address);
+  const examined = await examine(connection, {
     toolkitPaths: toolkitPaths(node.settings),
     timeoutMs,
     loginShell,
   });
+  // Each open login holds an ssh process.
+  connection.disconnect();
   return "code" in examined ? { node, runs: {}, findings: [examined], unknown: [] } : check(node, examined);
 }
 

@@ -4,7 +4,7 @@ import type { Limit } from "p-limit";
 import type { Account, Memory } from "./answers";
 import { type Client, loginName, type ResolvedTarget, resolveTarget } from "./config";
 import { SshError, type Target } from "./connection";
-import { borrow, logIn, type Route } from "./log-in";
+import { borrow, logIn } from "./log-in";
 import type { Guesses, Need } from "./secrets";
 import { abortion, type Attempt, lifeWithin, type Session } from "./session";
 import type { Sockets } from "./sockets";
@@ -16,6 +16,7 @@ export interface Shared extends Memory {
   sockets: Sockets;
   handshakes: Limit;
   proxyCommands: Limit;
+  borrowings: Limit;
   client(target: Target): Promise<Client>;
   /** The link to the last of these hops. */
   jumpLink(hops: Target[], depth: number): Link | undefined;
@@ -132,7 +133,11 @@ export class Link implements Account {
       sockets: shared.sockets,
       resolved: () => this.turn.wait(this.resolved()),
     };
-    const borrowed = this.mayBorrow && (await borrow(route, stop, command));
+    const borrowed =
+      this.mayBorrow &&
+      (await borrow(route, stop, command, (work) =>
+        this.turn.take(shared.borrowings, work, (free) => shared.prompts.after(1000, free)),
+      ));
     // It is tried once, since one that has failed may fail slowly.
     this.mayBorrow = false;
     if (borrowed) return borrowed;
@@ -145,7 +150,7 @@ export class Link implements Account {
       stop.throwIfAborted();
       const jump = await this.jump?.session(Math.max(deadline - performance.now(), 0) / 1000);
       try {
-        return await this.attempt(route, config ?? {}, jump, stop);
+        return await this.attempt((it) => logIn(route, it, command), config ?? {}, jump, stop);
       } catch (error) {
         const waiting = performance.now() < deadline;
         // A new machine's sshd may answer before cloud-init has installed the key.
@@ -187,7 +192,7 @@ export class Link implements Account {
   }
 
   private attempt(
-    route: Route,
+    way: (attempt: Attempt) => Promise<Session>,
     config: Partial<ResolvedTarget>,
     jump: Session | undefined,
     stop: AbortSignal,
@@ -220,7 +225,7 @@ export class Link implements Account {
         prompts.after((firstSeconds + LOGIN_SECONDS) * 1000, () => giveUp(firstSeconds + LOGIN_SECONDS)),
       ];
       try {
-        return await logIn(route, attempt);
+        return await way(attempt);
       } catch (error) {
         life.abort(error);
         throw error;

@@ -1,11 +1,13 @@
 // The ways to come by a login: another's that is open, the system's ssh, and node-ssh.
 import { readFileSync } from "node:fs";
-import { asOptions, type Client, destination, expandHome, type ResolvedTarget } from "./config";
+import type { Channel } from "./channel";
+import { type Client, destination, expandHome, type ResolvedTarget } from "./config";
 import { SshError, type Target } from "./connection";
 import { shownKey } from "./failure";
+import { firstChannel, holdOpen } from "./first-command";
 import type { HostKey } from "./in-memory";
 import { givenKeys } from "./known-hosts";
-import { type Master, startMaster, unattended } from "./master";
+import { type Extras, type Master, startMaster, unattended } from "./master";
 import { isInOwnFolder, isListening, MuxSession, NO_NEW_LOGIN, overSocket } from "./mux";
 import { type Attempt, lifeWithin, type Session } from "./session";
 import type { Sockets } from "./sockets";
@@ -43,8 +45,7 @@ async function* openLogins(route: Route, canTry: boolean): AsyncGenerator<string
   if (target.hostKey !== undefined || via.length > 0 || !client.mentions(/controlpath/i)) return;
   // ssh finds the socket itself, which saves an `ssh -G`. A jump host's name may be a part of the socket's, though.
   if (canTry && !client.mentions(/proxyjump/i)) {
-    const session = asOptions([client.version >= 807 && "SessionType=default"]);
-    return yield ["ssh", ...unattended(client.version), ...session, ...NO_NEW_LOGIN, ...destination(target)];
+    return yield ["ssh", ...unattended(client.version), ...NO_NEW_LOGIN, ...destination(target)];
   }
   const { controlPath } = await route.resolved();
   if (controlPath !== undefined && (await isListening(controlPath))) yield over(controlPath);
@@ -54,13 +55,15 @@ async function* openLogins(route: Route, canTry: boolean): AsyncGenerator<string
 export async function borrow(
   route: Route,
   stop: AbortSignal,
-  command?: string,
+  command: string | undefined,
+  inTurn: (work: () => Promise<Channel>) => Promise<Channel>,
 ): Promise<Session | undefined> {
   for await (const client of openLogins(route, command !== undefined)) {
     const life = lifeWithin(stop);
     const session = new MuxSession(client, life, true);
     try {
-      if (command !== undefined) await session.openEarly(command);
+      if (command !== undefined)
+        session.keep(command, Promise.resolve(await inTurn(() => session.start(command, life.signal))));
       return session;
     } catch (error) {
       life.abort(error);
@@ -69,20 +72,13 @@ export async function borrow(
   return undefined;
 }
 
-function masterFor(route: Route, attempt: Attempt, more?: string[]): Master & { socket: string } {
+function masterFor(route: Route, attempt: Attempt, extras: Extras = {}): Master & { socket: string } {
   const { target, via, client, sockets } = route;
   attempt.life.signal.throwIfAborted();
   const socket = sockets.take(target, via);
-  const master = startMaster(attempt, socket, client.version, more);
+  const master = startMaster(attempt, socket, client.version, extras);
   void master.gone.then(() => sockets.free(socket));
   return { ...master, socket };
-}
-
-async function withOpenSsh(route: Route, attempt: Attempt): Promise<Session> {
-  requireKeyFile(route.target);
-  const { ready, socket } = masterFor(route, attempt);
-  await ready;
-  return new MuxSession([...overSocket(socket), "--", route.target.host], attempt.life, false);
 }
 
 /** Runs a step that may fail without ending the whole attempt. */
@@ -90,6 +86,46 @@ function partOf(attempt: Attempt): Attempt {
   const part = { ...attempt, life: lifeWithin(attempt.life.signal) };
   attempt.progress = () => part.progress();
   return part;
+}
+
+/** From here on, the attempt ends when the part does. */
+function adopt(attempt: Attempt, session: Session): Session {
+  session.ended.addEventListener("abort", () => attempt.life.abort(session.ended.reason));
+  return session;
+}
+
+function sessionOver(socket: string, { target }: Route, { life }: Attempt): MuxSession {
+  return new MuxSession([...overSocket(socket), "--", target.host], life, false);
+}
+
+/** Undefined where the login worked, but its command ended it at once, as a closed account's shell does. */
+async function withFirstCommand(
+  route: Route,
+  attempt: Attempt,
+  command: string,
+): Promise<Session | undefined> {
+  const part = partOf(attempt);
+  const master = masterFor(route, part, { command });
+  const session = sessionOver(master.socket, route, part);
+  const isHeld = master.ready.then(() => holdOpen(master.socket, session.ended));
+  session.keep(command, firstChannel(master, session.ended, isHeld));
+  try {
+    await isHeld;
+    return adopt(attempt, session);
+  } catch (error) {
+    if (master.log().includes("debug1: Entering interactive session")) return undefined;
+    throw error;
+  }
+}
+
+async function withOpenSsh(route: Route, attempt: Attempt, command?: string): Promise<Session> {
+  requireKeyFile(route.target);
+  // A proxy shares ssh's stderr, and might print into the command's.
+  const session = command && !attempt.isProxied && (await withFirstCommand(route, attempt, command));
+  if (session) return session;
+  const { ready, socket } = masterFor(route, attempt);
+  await ready;
+  return sessionOver(socket, route, attempt);
 }
 
 const isRefusal = (error: unknown): boolean => error instanceof SshError && error.kind === "login";
@@ -103,7 +139,7 @@ async function trustedKeys(route: Route, attempt: Attempt): Promise<HostKey[]> {
       fingerprint: inMemory().fingerprintOf(Buffer.from(key, "base64")),
     }));
   const part = partOf(attempt);
-  const { ready, log } = masterFor(route, part, ["PreferredAuthentications=none"]);
+  const { ready, log } = masterFor(route, part, { more: ["PreferredAuthentications=none"] });
   const failure: unknown = await ready.catch((error: unknown) => error);
   const key = shownKey(log());
   part.life.abort(null);
@@ -111,16 +147,15 @@ async function trustedKeys(route: Route, attempt: Attempt): Promise<HostKey[]> {
   throw failure;
 }
 
-export async function logIn(route: Route, attempt: Attempt): Promise<Session> {
+/** `command` is what the caller will start first. */
+export async function logIn(route: Route, attempt: Attempt, command?: string): Promise<Session> {
   const { privateKey, password } = route.target;
-  if (privateKey === undefined && !password) return withOpenSsh(route, attempt);
+  if (privateKey === undefined && !password) return withOpenSsh(route, attempt, command);
   const [resolved, hostKeys] = [await route.resolved(), await trustedKeys(route, attempt)];
   const part = partOf(attempt);
   try {
     part.life.signal.throwIfAborted();
-    const session = await inMemory().logInFromMemory(part, resolved, hostKeys);
-    session.ended.addEventListener("abort", () => attempt.life.abort(session.ended.reason));
-    return session;
+    return adopt(attempt, await inMemory().logInFromMemory(part, resolved, hostKeys));
   } catch (error) {
     // A password may be meant for sudo, or as a second factor after a key from a file or the agent.
     if (privateKey !== undefined || !isRefusal(error)) throw error;

@@ -5,16 +5,16 @@ import { type Question, serveQuestions } from "./ask-server";
 import { asOptions, destination, fileOption } from "./config";
 import { loginFailure, spoken, triedKeys } from "./failure";
 import { givenKeys } from "./known-hosts";
+import { environment } from "./mux";
 import { printable } from "./printable";
 import { quote } from "./quote";
-import { spawnWatched } from "./run-folder";
-import { environmentWithoutSecrets } from "./secrets";
-import { abortion, type Attempt } from "./session";
+import { spawnWatched, type Watched } from "./run-folder";
+import { abortion, type Attempt, polled } from "./session";
 import { noAnswer, Unreachable } from "./unreachable";
 
 /** Turns off what a config may ask for that suits a person at a terminal, and would break a script or expose a key. */
 export function unattended(version: number): string[] {
-  const since87 = version >= 807 ? ["ForkAfterAuthentication=no", "StdinNull=no"] : [];
+  const since87 = version >= 807 ? ["ForkAfterAuthentication=no", "StdinNull=no", "SessionType=default"] : [];
   const always = ["RemoteCommand=none", "ClearAllForwardings=yes", "PermitLocalCommand=no", "Tunnel=no"];
   return ["-T", "-a", "-x", ...asOptions([...always, ...since87])];
 }
@@ -34,11 +34,25 @@ function hostKeyOptions({ account }: Attempt, socket: string, version: number): 
   ];
 }
 
-function commandLine(attempt: Attempt, socket: string, version: number, more: string[]): string[] {
+export interface Extras {
+  /** Further options for ssh. */
+  more?: string[];
+  /** A command for it to run. */
+  command?: string;
+}
+
+function commandLine(
+  attempt: Attempt,
+  socket: string,
+  version: number,
+  { more = [], command }: Extras,
+): string[] {
   const { tunnel, isProxied, connectSeconds, aliveSeconds, aliveCount } = attempt;
   const proxyCommand = tunnel?.map((it) => quote(it).replaceAll("%", "%%")).join(" ");
   return [
-    ...["ssh", "-N", "-S", socket, "-E", `${socket}.log`, ...unattended(version)],
+    ...["ssh", "-S", socket, "-E", `${socket}.log`],
+    ...(command === undefined ? ["-N"] : []),
+    ...unattended(version),
     ...asOptions([
       ...more,
       ...["ControlMaster=yes", "ControlPersist=no", "LogLevel=DEBUG1", "BatchMode=no"],
@@ -55,10 +69,12 @@ function commandLine(attempt: Attempt, socket: string, version: number, more: st
       ...(proxyCommand ? [`ProxyCommand=${proxyCommand} '[%h]:%p'`, "ProxyUseFdpass=no"] : []),
     ]),
     ...destination(attempt.account.target),
+    ...(command === undefined ? [] : [command]),
   ];
 }
 
 export interface Master {
+  child: Watched["child"];
   /** Resolves when the socket takes commands. */
   ready: Promise<void>;
   /** Resolves when the process has ended and its files are gone. */
@@ -66,10 +82,9 @@ export interface Master {
   log(): string;
 }
 
-/** `more` are further options for ssh. */
-export function startMaster(attempt: Attempt, socket: string, version: number, more: string[] = []): Master {
+export function startMaster(attempt: Attempt, socket: string, version: number, extras: Extras): Master {
   const { account, memory, life } = attempt;
-  const argv = commandLine(attempt, socket, version, more);
+  const argv = commandLine(attempt, socket, version, extras);
   const answers = new Answers(account, memory, () => triedKeys(log()));
   let lastLog: string | undefined;
   const log = (): string =>
@@ -78,18 +93,11 @@ export function startMaster(attempt: Attempt, socket: string, version: number, m
 
   const answer = async ({ prompt, hint, asker }: Question): Promise<string> => {
     if (hint === "none") process.stderr.write(`${account.name}: ${printable(prompt)}\n`);
-    if (hint)
-      return hint === "confirm" && (await memory.prompts.inTurn((it) => it.confirm(printable(prompt))))
-        ? "yes"
-        : "no";
+    const agrees = hint === "confirm" && (await memory.prompts.inTurn((it) => it.confirm(printable(prompt))));
+    if (hint) return agrees ? "yes" : "no";
     const asked = sshAsks(prompt);
     // ssh logs a server's instructions, such as a menu of second factors, just before it asks.
-    const instructions =
-      asked.kind === "code"
-        ? log()
-            .split(/^debug1: .*/m)
-            .at(-1)
-        : "";
+    const instructions = asked.kind === "code" ? log().replace(/^[^]*^debug1: .*/m, "") : "";
     return answers.to(asked, `${instructions} ${prompt}`, asker === child.pid);
   };
   const questions = serveQuestions(`${socket}.ask`, answer, (error) => life.abort(error));
@@ -97,12 +105,12 @@ export function startMaster(attempt: Attempt, socket: string, version: number, m
   // Before 8.4, ssh turns to SSH_ASKPASS only if there is a display.
   const display = version < 804 && { DISPLAY: process.env.DISPLAY ?? "none" };
   const { child, stop } = spawnWatched(argv, {
-    ...environmentWithoutSecrets(),
+    ...environment(),
     ...questions.env,
     ...display,
   });
   life.signal.addEventListener("abort", stop);
-  child.stdin.destroy();
+  if (extras.command === undefined) for (const pipe of [child.stdin, child.stdout]) pipe.destroy();
   child.stderr.on("data", (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-4000)));
   attempt.progress = () => {
     const text = log();
@@ -128,19 +136,11 @@ export function startMaster(attempt: Attempt, socket: string, version: number, m
     );
   });
 
-  let poll: NodeJS.Timeout;
-  const listening = new Promise<void>((resolve) => {
-    const look = (): void => void (existsSync(socket) && resolve());
-    // ssh closes its output once it listens, unless a wrapper script holds it open.
-    child.stdout.on("end", look).resume();
-    poll = setInterval(look, 500).unref();
+  const listening = Promise.race([polled(() => existsSync(socket), life.signal), abortion(life.signal)]);
+  const ready = listening.then(() => {
+    isReady = true;
+    answers.accept();
+    questions.close();
   });
-  const ready = Promise.race([listening, abortion(life.signal)])
-    .then(() => {
-      isReady = true;
-      answers.accept();
-      questions.close();
-    })
-    .finally(() => clearInterval(poll));
-  return { ready, gone, log };
+  return { child, ready, gone, log };
 }

@@ -17,7 +17,7 @@ import { noAnswer, Unreachable } from "./unreachable";
 export const NO_NEW_LOGIN = asOptions(["ControlMaster=no", "ProxyCommand=false", "BatchMode=yes"]);
 
 /** A login that is not ours may have died unnoticed, as when a laptop has slept. */
-export const BORROWED_SECONDS = 10;
+const BORROWED_SECONDS = 10;
 /** The exit code of ssh's own failures. */
 const SSH_FAILED = 255;
 
@@ -42,8 +42,8 @@ export function isInOwnFolder(socket: string): boolean {
   }
 }
 
-/** Scripts run in the node's own locale, whatever `SendEnv` says. */
-function environment(): NodeJS.ProcessEnv {
+/** For an ssh that runs a script, which gets the node's own locale whatever `SendEnv` says. */
+export function environment(): NodeJS.ProcessEnv {
   return Object.fromEntries(
     Object.entries(environmentWithoutSecrets()).filter(([it]) => !/^(LANG|LC_)/.test(it)),
   );
@@ -52,7 +52,7 @@ function environment(): NodeJS.ProcessEnv {
 /** The login behind a control socket. `client` ends with `-- host`. */
 export class MuxSession implements Session {
   readonly ended: AbortSignal;
-  private early?: { command: string; channel: Channel };
+  private early?: { command: string; channel: Promise<Channel> };
 
   constructor(
     readonly client: string[],
@@ -62,19 +62,24 @@ export class MuxSession implements Session {
     this.ended = life.signal;
   }
 
-  /** Starts the command that the next `open` will ask for, which shows whether the login works. */
-  async openEarly(command: string): Promise<void> {
-    this.early = { command, channel: await this.open(command, new AbortController().signal) };
+  /** Keeps a command that has been started ahead of time for the `open` that will ask for it. */
+  keep(command: string, channel: Promise<Channel>): void {
+    channel.catch(() => undefined);
+    this.early = { command, channel };
   }
 
   async open(command: string, signal: AbortSignal): Promise<Channel> {
-    const { early } = this;
-    if (early?.command !== command) return this.start(command, signal);
-    this.early = undefined;
-    return early.channel;
+    const early = this.early?.command === command ? this.early.channel : undefined;
+    if (early) this.early = undefined;
+    const channel = await (early ?? this.start(command, signal));
+    const release: Channel["release"] = (kill, group) => {
+      if (kill && group !== undefined && !this.ended.aborted) this.terminate(group);
+      channel.release(kill);
+    };
+    return { ...channel, release };
   }
 
-  private start(command: string, signal: AbortSignal): Promise<Channel> {
+  start(command: string, signal: AbortSignal): Promise<Channel> {
     for (const it of [this.ended, signal]) it.throwIfAborted();
     // Only ssh's debugging lines tell that sshd has granted the session. There are none after that one.
     const argv = ["ssh", "-o", "LogLevel=DEBUG1", ...this.client.slice(1), command];
@@ -82,13 +87,11 @@ export class MuxSession implements Session {
     // Node.js would drop what a child that has ended printed before anyone listened.
     const [stdout, stderr] = [child.stdout.pipe(new PassThrough()), new PassThrough()];
     let [said, isOpen] = ["", false];
-    const release = (kill: boolean, group?: number): void => {
+    const letGo = (): void => {
       this.ended.removeEventListener("abort", letGo);
-      if (kill && group !== undefined && !this.ended.aborted) this.terminate(group);
       stop();
       for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy();
     };
-    const letGo = (): void => release(false);
     this.ended.addEventListener("abort", letGo);
     signal.addEventListener("abort", letGo);
 
@@ -109,7 +112,7 @@ export class MuxSession implements Session {
         settle();
         stderr.write(said.replace(/(debug1: |OpenSSH_).*\r?\n/g, ""));
         child.stderr.off("data", listen).pipe(stderr);
-        resolve({ stdin: child.stdin, stdout, stderr, closed, release });
+        resolve({ stdin: child.stdin, stdout, stderr, closed, release: letGo });
       };
       child.stderr.on("data", listen);
       void closed.then(() => {

@@ -91,6 +91,7 @@ export class Pool {
       acceptedKeys: new Map(),
       sockets: new Sockets(folder),
       handshakes: pLimit(MAX_HANDSHAKES),
+      borrowings: pLimit(MAX_HANDSHAKES),
       proxyCommands: pLimit(MAX_PROXY_COMMANDS),
       client: (target) => this.client(target),
       jumpLink: (hops, depth) => this.jumpLink(hops, depth),

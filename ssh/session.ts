@@ -1,5 +1,6 @@
 // What the ways to log in have in common.
 import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Account, Memory } from "./answers";
 import type { Channel } from "./channel";
 
@@ -49,4 +50,14 @@ export function lifeWithin(parent: AbortSignal): AbortController {
   parent.addEventListener("abort", follow);
   life.signal.addEventListener("abort", () => parent.removeEventListener("abort", follow));
   return life;
+}
+
+/** Looks until there is a value: often at first, and more seldom as time goes by. */
+export async function polled<T>(look: () => T | undefined | false, signal: AbortSignal): Promise<T> {
+  for (const began = performance.now(); ;) {
+    signal.throwIfAborted();
+    const value = look();
+    if (value) return value;
+    await sleep(Math.min(10 + (performance.now() - began) / 20, 250), undefined, { ref: false });
+  }
 }

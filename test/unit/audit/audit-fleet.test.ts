@@ -9,6 +9,7 @@ function audit(answers: (string | Error)[]): ReturnType<typeof auditFleet> {
   const settings = { cuda: { from: "packages" } };
   const nodes = answers.map((answer, at) => ({ name: `n${at}`, address: answer, settings }));
   const get = (answer: string | Error): object => ({
+    disconnect: () => undefined,
     run: () =>
       answer instanceof Error
         ? Promise.reject(answer)
