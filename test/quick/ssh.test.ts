@@ -478,7 +478,7 @@ ${["a", "b", "c"].map((it) => `Host ${it}\nHostName ${lab.node(it).address}`).jo
         );
         const ssh = (...args: string[]) =>
           execFileSync("ssh", ["-F", target.sshConfig, ...args, "b"], { stdio: "ignore" });
-        ssh("-N");
+        execFileSync("ssh", ["-F", target.sshConfig, "b", "true"], { stdio: "ignore" });
         try {
           const before = logins("b");
           const connection = newPool().get(target);
