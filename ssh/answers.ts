@@ -40,6 +40,10 @@ export interface Memory {
   acceptedKeys: Map<string, string>;
 }
 
+export function acceptedId(knownAs: string, { knownHosts, sshConfig }: Target): string {
+  return JSON.stringify([knownAs, knownHosts, sshConfig]);
+}
+
 /** The account that is logged in to. */
 export interface Account {
   target: Target;
@@ -164,7 +168,7 @@ export class Answers {
   private async trust({ host, key, hasOtherKeys }: Asked & { kind: "host-key" }): Promise<string> {
     const { acceptedKeys, prompts } = this.memory;
     const { target } = this.account;
-    const id = JSON.stringify([host, target.knownHosts, target.sshConfig]);
+    const id = acceptedId(host, target);
     const typed = host.includes(target.host) ? "" : ` (for ${target.host})`;
     const question = printable(`${host}${typed} is not a known host. Its key is ${key}.`);
     // Another login to this host may have been accepted while this one waited.

@@ -1,5 +1,4 @@
 // Logs in with node-ssh, for a key or a password that a program holds in memory.
-import { createHash } from "node:crypto";
 import { connect } from "node:net";
 import { Duplex } from "node:stream";
 import { type Config, NodeSSH } from "node-ssh";
@@ -7,6 +6,7 @@ import { Answers, INTERCEPTED, serverAsks } from "./answers";
 import type { Channel } from "./channel";
 import type { ResolvedTarget } from "./config";
 import { SshError } from "./connection";
+import { fingerprintOf } from "./known-hosts";
 import { printable } from "./printable";
 import { spawnWatched } from "./run-folder";
 import { environmentWithoutSecrets } from "./secrets";
@@ -32,10 +32,6 @@ const HOST_KEY_ALGORITHMS = [
   "ssh-rsa",
 ] as const;
 const MAX_INTERACTIVE_ROUNDS = 6;
-
-export function fingerprintOf(blob: Buffer): string {
-  return `SHA256:${createHash("sha256").update(blob).digest("base64").replace(/=+$/, "")}`;
-}
 
 /** A byte stream to the sshd, which does not keep this process alive. */
 function dial({ life, tunnel }: Attempt, { host, port, proxyCommand }: ResolvedTarget): Duplex {

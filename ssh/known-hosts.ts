@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import type { ResolvedTarget } from "./config";
 import { SshError, type Target } from "./connection";
@@ -16,14 +17,33 @@ export function givenKeys({ host, hostKey }: Target): string[] | undefined {
     });
 }
 
+export function fingerprintOf(blob: Buffer): string {
+  return `SHA256:${createHash("sha256").update(blob).digest("base64").replace(/=+$/, "")}`;
+}
+
 /** The host's own keys that are on record, each as `TYPE BASE64`. Authorities and revoked keys are left out. */
-export async function recordedKeys({ knownAs, knownHostsFiles }: ResolvedTarget): Promise<string[]> {
-  const find = (file: string): Promise<string> =>
-    new Promise((resolve) =>
-      execFile("ssh-keygen", ["-F", knownAs, "-f", file], (_, found) => resolve(found)),
+export async function recordedKeys({
+  host,
+  port,
+  knownAs,
+  knownHostsFiles,
+}: ResolvedTarget): Promise<string[]> {
+  const find = (name: string, file: string): Promise<string> =>
+    new Promise((resolve) => execFile("ssh-keygen", ["-F", name, "-f", file], (_, found) => resolve(found)));
+  const findAll = async (name: string): Promise<{ marker?: string; key: string }[]> => {
+    const found = await Promise.all(
+      knownHostsFiles.filter((it) => existsSync(it)).map((it) => find(name, it)),
     );
-  const found = await Promise.all(knownHostsFiles.filter((it) => existsSync(it)).map(find));
-  return [...found.join("\n").matchAll(/^[^#@\s]\S*\s+(\S+)\s+(\S+)/gm)].map(
-    ([, type, key]) => `${type} ${key}`,
-  );
+    const lines = found.join("\n").matchAll(/^(@\S+\s+)?[^#@\s]\S*\s+(\S+)\s+(\S+)/gm);
+    return [...lines].map(([, marker, type, base64]) => ({
+      marker: marker?.trim(),
+      key: `${type} ${base64}`,
+    }));
+  };
+  const entries = await findAll(knownAs);
+  // As for ssh, a key that is recorded without a port serves for a port that has none.
+  if (knownAs === `[${host}]:${port}` && entries.every((it) => it.marker))
+    entries.push(...(await findAll(host)));
+  const revoked = entries.filter((it) => it.marker === "@revoked").map((it) => it.key);
+  return entries.filter((it) => !it.marker && !revoked.includes(it.key)).map((it) => it.key);
 }

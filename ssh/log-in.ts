@@ -1,12 +1,13 @@
 // The ways to come by a login: another's that is open, the system's ssh, and node-ssh.
 import { readFileSync } from "node:fs";
+import { acceptedId } from "./answers";
 import type { Channel } from "./channel";
 import { type Client, destination, expandHome, type ResolvedTarget } from "./config";
 import { SshError, type Target } from "./connection";
 import { shownKey } from "./failure";
 import { firstChannel, holdOpen } from "./first-command";
 import type { HostKey } from "./in-memory";
-import { givenKeys } from "./known-hosts";
+import { fingerprintOf, givenKeys, recordedKeys } from "./known-hosts";
 import { type Extras, type Master, startMaster, unattended } from "./master";
 import { isInOwnFolder, isListening, MuxSession, NO_NEW_LOGIN, overSocket } from "./mux";
 import { type Attempt, lifeWithin, type Session } from "./session";
@@ -130,21 +131,31 @@ async function withOpenSsh(route: Route, attempt: Attempt, command?: string): Pr
 
 const isRefusal = (error: unknown): boolean => error instanceof SshError && error.kind === "login";
 
-/** With no `hostKey`, ssh checks the host in a connection that tries no login, and node-ssh is held to that key. */
+function hostKeyOf(line: string): HostKey {
+  const [type = "", base64 = ""] = line.split(" ");
+  return { type, fingerprint: fingerprintOf(Buffer.from(base64, "base64")) };
+}
+
+/** With no `hostKey`, ssh checks and records the host's key in a connection that tries no login. */
 async function trustedKeys(route: Route, attempt: Attempt): Promise<HostKey[]> {
-  const given = givenKeys(route.target)?.map((it) => it.split(" "));
-  if (given)
-    return given.map(([type = "", key = ""]) => ({
-      type,
-      fingerprint: inMemory().fingerprintOf(Buffer.from(key, "base64")),
-    }));
+  const given = givenKeys(route.target);
+  if (given) return given.map(hostKeyOf);
   const part = partOf(attempt);
   const { ready, log } = masterFor(route, part, { more: ["PreferredAuthentications=none"] });
   const failure: unknown = await ready.catch((error: unknown) => error);
-  const key = shownKey(log());
+  const shown = shownKey(log());
   part.life.abort(null);
-  if (key && (failure === undefined || isRefusal(failure))) return [key];
-  throw failure;
+  if (failure !== undefined && !(shown && isRefusal(failure))) throw failure;
+
+  // A server can put lines into ssh's log, so the log alone makes no key trusted.
+  const resolved = await route.resolved();
+  const accepted = attempt.memory.acceptedKeys.get(acceptedId(resolved.knownAs, route.target));
+  if (shown && accepted?.endsWith(` ${shown.fingerprint}`)) return [shown];
+  const recorded = await recordedKeys(resolved);
+  if (recorded.length > 0) return recorded.map(hostKeyOf);
+  const cause =
+    "a login with `privateKey` or `password` needs the host's own key, and no known_hosts file has it";
+  throw new SshError("unknown-host-key", `${attempt.account.name}: ${cause}. Give \`hostKey\`.`);
 }
 
 /** `command` is what the caller will start first. */

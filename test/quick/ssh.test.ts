@@ -402,6 +402,10 @@ ${["a", "b", "c"].map((it) => `Host ${it}\nHostName ${lab.node(it).address}`).jo
       expect(await whoWith({ knownHosts: "/dev/null", hostKey: hostKey("a") })).toBe("admin");
     });
 
+    test.each(ways)("an accepted one serves where none can be recorded, by %s", async (_, way) => {
+      expect(await who(to("a", { ...way(), knownHosts: "/dev/null", acceptNewHostKey: true }))).toBe("admin");
+    });
+
     test.each(["extra_rsa", "extra_ecdsa"])("a host known only by its %s key is known", async (file) => {
       const knownHosts = write(`[${to("a").host}]:2202 ${hostKey("a", file)}`);
       for (const [, way] of ways) {
