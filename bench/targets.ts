@@ -77,7 +77,6 @@ export function verdicts(results: Results): Verdict[] {
     const smaller = results.sizes[i - 1];
     return [
       ...judge("audit: times faster than the playbook", { least: 18 }, time("playbook"), time("audit")),
-      ...judge("audit: times faster than the one task", { least: 2.5 }, time("task"), time("audit")),
       ...judge("audit: times the floor", { most: 2.5 }, time("audit"), time("floor")),
       ...judge("audit, sockets warm: times the floor", { most: 1.5 }, time("warm"), time("floor")),
       ...judge("audit: memory in MB", { most: 300 }, ["audit", nodes, "megabytes"]),

@@ -44,7 +44,11 @@ function hostKeyFailure({ name, target }: Account, log: string, said: string): S
 }
 
 /** Why ssh ended before it had logged in. `log` is ssh's own; `stderr` has banners and a ProxyCommand's words. */
-export function loginFailure(account: Account, answers: Answers, log: string, stderr: string): Error {
+export function loginFailure(
+  account: Account,
+  answers: Answers,
+  { log, stderr, version }: { log: string; stderr: string; version: number },
+): Error {
   const hasAnswered = log.includes("Remote protocol version");
   // Once the host has answered, stderr is its banner, which may say anything.
   const said = `${hasAnswered ? "" : stderr}\n${spoken(log)}`;
@@ -56,9 +60,11 @@ export function loginFailure(account: Account, answers: Answers, log: string, st
   if (denied) {
     answers.refusePassword();
     const fewer = methods ? "" : " `IdentitiesOnly yes` offers fewer keys.";
+    const isTooOld = version < 805 && methods.includes("keyboard-interactive");
+    const old = isTooOld ? " A keyboard-interactive login needs OpenSSH 8.5 or later on this machine." : "";
     const who = hasAnswered ? account.name : `A host on the way to ${account.name}`;
     const advice = answers.advice(/password|keyboard/.test(methods));
-    return new SshError("login", `${who} refused the login. ${quoted} ${advice}${fewer}`);
+    return new SshError("login", `${who} refused the login. ${quoted} ${advice}${fewer}${old}`);
   }
   if (/Unable to negotiate/.test(said)) {
     const fix = "Check the algorithms in your ssh config and in its sshd_config.";

@@ -1,6 +1,6 @@
 // Logs in with the system's ssh, which then stays as the master of a control socket.
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { Answers, sshAsks } from "./answers";
+import { Answers, type Asked, sshAsks } from "./answers";
 import { type Question, serveQuestions } from "./ask-server";
 import { asOptions, destination, fileOption } from "./config";
 import { loginFailure, spoken, triedKeys } from "./failure";
@@ -59,7 +59,7 @@ function commandLine(
       // The limit on tries is gpunode's, which sends no password twice.
       "NumberOfPasswordPrompts=6",
       // Before 8.5 a server's prompt could pass for ssh's own question for a key's passphrase.
-      version < 805 && "KbdInteractiveAuthentication=no",
+      ...(version < 805 ? ["KbdInteractiveAuthentication=no", "ChallengeResponseAuthentication=no"] : []),
       ...hostKeyOptions(attempt, socket, version),
       // ssh's clock would run on while a host on the way asks for a password.
       `ConnectTimeout=${isProxied ? 0 : connectSeconds}`,
@@ -95,10 +95,13 @@ export function startMaster(attempt: Attempt, socket: string, version: number, e
     if (hint === "none") process.stderr.write(`${account.name}: ${printable(prompt)}\n`);
     const agrees = hint === "confirm" && (await memory.prompts.inTurn((it) => it.confirm(printable(prompt))));
     if (hint) return agrees ? "yes" : "no";
-    const asked = sshAsks(prompt);
+    const [isOwn, understood] = [asker === child.pid, sshAsks(prompt)];
+    // The options that keep a server from asking do not reach an ssh that a ProxyCommand starts.
+    const mayBeServer = version < 805 && !isOwn && understood.kind === "passphrase";
+    const asked: Asked = mayBeServer ? { kind: "other" } : understood;
     // ssh logs a server's instructions, such as a menu of second factors, just before it asks.
     const instructions = asked.kind === "code" ? log().replace(/^[^]*^debug1: .*/m, "") : "";
-    return answers.to(asked, `${instructions} ${prompt}`, asker === child.pid);
+    return answers.to(asked, `${instructions} ${prompt}`, isOwn);
   };
   const questions = serveQuestions(`${socket}.ask`, answer, (error) => life.abort(error));
   life.signal.addEventListener("abort", questions.close);
@@ -126,7 +129,7 @@ export function startMaster(attempt: Attempt, socket: string, version: number, e
     lastLog = log();
     for (const suffix of ["", ".log", ".keys"]) rmSync(socket + suffix, { force: true });
     if (life.signal.aborted) return;
-    if (!isReady) return life.abort(loginFailure(account, answers, lastLog, stderr));
+    if (!isReady) return life.abort(loginFailure(account, answers, { log: lastLog, stderr, version }));
     const last = printable(spoken(lastLog).trim().split("\n").at(-1) ?? "");
     const isSilent = /^Timeout, server/.test(last);
     life.abort(
