@@ -2,6 +2,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import fs from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
 import path from "node:path";
 import { PassThrough, Readable } from "node:stream";
 import type { RunOptions, Target } from "../../ssh/connection";
@@ -528,6 +529,36 @@ ${["a", "b", "c"].map((it) => `Host ${it}\nHostName ${lab.node(it).address}`).jo
         "unreachable",
         /no tunnel/,
       );
+    });
+
+    test("is not held up by machines that hang", async () => {
+      const server = createServer((socket) => socket.on("error", () => undefined).resume());
+      await once(server.listen(0, "127.0.0.1"), "listening");
+      const { port } = server.address() as AddressInfo;
+      const [pool, sshConfig] = [newPool(), write("ConnectTimeout 3600")];
+      const hung = Array.from({ length: 40 }, (_, i) =>
+        pool.get({ host: "127.0.0.1", port, user: `u${i}`, sshConfig }).run("true"),
+      );
+      const outcomes = Promise.allSettled(hung);
+      expect((await pool.get(to("a", { sshConfig })).run("id -un")).stdout).toBe("admin\n");
+      pool.close();
+      server.close();
+      expect(await outcomes).toMatchObject(Array(40).fill({ reason: { kind: "lost" } }));
+    });
+
+    test("passes on a notice, such as ssh gives for a hardware key", async () => {
+      const notice = 'SSH_ASKPASS_PROMPT=none "$SSH_ASKPASS" "Confirm user presence" >/dev/null';
+      const target = configured(
+        "c",
+        `ProxyCommand sh -c '${notice}; exec ssh -F ${lab.dir}/ssh_config -W %h:%p a'`,
+      );
+      const printed = jest.spyOn(process.stderr, "write").mockReturnValue(true);
+      try {
+        expect(await who(target)).toBe("admin");
+        expect(printed).toHaveBeenCalledWith("c: Confirm user presence\n");
+      } finally {
+        printed.mockRestore();
+      }
     });
 
     test("gives up on a closed port, unless told to wait for it", async () => {
