@@ -52,13 +52,6 @@ class NodeConnection implements Connection {
     this.transport.drop();
   }
 
-  async sshCommand(): Promise<string[] | undefined> {
-    if (this.isLocal) return undefined;
-    // A login may have died while it was idle, and only a command finds that out.
-    await this.run(":");
-    return (await keepingProcessAlive(() => this.link.session())).client;
-  }
-
   private sudoPasswords(): SudoPasswords {
     const { link, target } = this;
     const { secrets } = this.shared;
@@ -99,17 +92,11 @@ export class Pool {
   }
 
   get(target: Target): Connection {
-    const connection = this.connection(target);
+    const key = keyOf(target);
+    const connection = this.connections.get(key) ?? new NodeConnection({ ...target }, this.shared);
+    this.connections.set(key, connection);
     connection.target.waitSeconds = target.waitSeconds;
     return connection;
-  }
-
-  /**
-   * The command line by which another process runs one shell command, which it appends, over this pool's login.
-   * It logs in first if need be. Undefined for `host: local` and for a login by node-ssh.
-   */
-  sshCommand(target: Target): Promise<string[] | undefined> {
-    return this.connection(target).sshCommand();
   }
 
   /** Drops every link. Runs in flight fail as `lost`. */
@@ -117,13 +104,6 @@ export class Pool {
     for (const connection of this.connections.values()) connection.disconnect();
     for (const jump of this.jumps.values()) jump.drop();
     this.clients.clear();
-  }
-
-  private connection(target: Target): NodeConnection {
-    const key = keyOf(target);
-    const connection = this.connections.get(key) ?? new NodeConnection({ ...target }, this.shared);
-    this.connections.set(key, connection);
-    return connection;
   }
 
   /** The first host of each config asks for all. If that fails, the fault may be its own, so the next one asks. */

@@ -97,8 +97,9 @@ describeLab("a node with the real stack", () => {
   test(
     "plain pulumi up on index.ts takes a bare node with nouveau to the same, through a reboot",
     async () => {
-      const file = path.join(lab.dir, "plain.yaml");
-      const fleet = YAML.parse(fs.readFileSync(path.join(lab.dir, "fleet.yaml"), "utf8"));
+      // It is the same fleet, so that node2 gets node1's build.
+      const file = path.join(lab.dir, "fleet.yaml");
+      const fleet = YAML.parse(fs.readFileSync(file, "utf8"));
       fs.writeFileSync(file, YAML.stringify({ ...fleet, nodes: { node2: { reboot: true } } }));
       const env = {
         ...pulumiEnvironment(lab.env),
@@ -121,6 +122,7 @@ describeLab("a node with the real stack", () => {
           "cuda-cuobjdump-12-4 is missing",
         );
       } finally {
+        fs.writeFileSync(file, YAML.stringify(fleet));
         fs.rmSync(path.join(projectRoot, `Pulumi.${stack}.yaml`), { force: true });
       }
     },

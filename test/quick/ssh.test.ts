@@ -18,6 +18,17 @@ import { until } from "../until";
 const PASSWORD = "it's $ecret";
 const SUDO = { sudo: true };
 
+/** Gives what lists the control sockets that have been opened since. */
+function watchSockets(): () => string[] {
+  const list = () =>
+    fs
+      .readdirSync(runFolder(), { recursive: true, withFileTypes: true })
+      .filter((it) => it.isSocket())
+      .map((it) => path.join(it.parentPath, it.name));
+  const before = list();
+  return () => list().filter((it) => !before.includes(it));
+}
+
 describeLab("ssh", () => {
   let lab: Lab;
   let home: string;
@@ -257,8 +268,9 @@ describeLab("ssh", () => {
 
     test.each([22, 2201])("by a password in memory on port %d, with node-ssh", async (port) => {
       const [pool, target] = [newPool(), keyless("a", { user: "typist", port, password: PASSWORD })];
+      const opened = watchSockets();
       expect((await pool.get(target).run("id -un", SUDO)).stdout).toBe("root\n");
-      expect(await pool.sshCommand(target)).toBeUndefined();
+      expect(opened()).toEqual([]);
     });
 
     test("a password that was typed for one node goes to no other after a no", async () => {
@@ -450,11 +462,12 @@ ${["a", "b", "c"].map((it) => `Host ${it}\nHostName ${lab.node(it).address}`).jo
     test("is lent to a pool that is given the folder, and to no other", async () => {
       const [owner, target] = [newPool(undefined, runFolder()), to("b")];
       const before = logins("b");
+      const opened = watchSockets();
       await owner.get({ ...target, waitSeconds: 5, sudoPassword: "secret" }).run("true");
+      const [socket = ""] = opened();
+      expect(fs.existsSync(socket)).toBe(true);
       const borrower = newPool(undefined, runFolder());
       await borrower.get(target).run("true");
-      const [ssh = "", ...args] = (await borrower.sshCommand(target)) ?? [];
-      expect(await runProcess([ssh, ...args, "id -un"])).toMatchObject({ code: 0, stdout: "admin\n" });
       expect(logins("b") - before).toBe(1);
       borrower.get(target).disconnect();
       await borrower.get(target).run("true");
@@ -466,10 +479,9 @@ ${["a", "b", "c"].map((it) => `Host ${it}\nHostName ${lab.node(it).address}`).jo
       await late.get(target).run("true");
       owner.close();
       await until(
-        () => !fs.existsSync(args[args.indexOf("-S") + 1] ?? ""),
+        () => !fs.existsSync(socket),
         () => "the end of the login",
       );
-      expect((await runProcess([ssh, ...args, "id -un"])).code).toBe(255);
       expect((await late.get(target).run("id -un")).stdout).toBe("admin\n");
       expect(logins("b") - before).toBe(4);
     });
