@@ -3,6 +3,7 @@ import type { PlannedNode } from "../plan/plan";
 import { toolkitPaths } from "../recipes/settings";
 import { SshError } from "../ssh/connection";
 import type { Pool } from "../ssh/pool";
+import { PromptCancelled } from "../ssh/prompter";
 import type { Audit, NodeAudit, Status } from "./audit";
 import { type Checked, checkerFor, type CheckNode } from "./check-node";
 import { examine } from "./examine";
@@ -39,7 +40,7 @@ async function auditNode(
 
 /** One node's odd answer must not cost the report on all the others. */
 function unchecked(node: PlannedNode, error: unknown): Checked {
-  if (error instanceof SshError && error.kind === "config") throw error;
+  if (error instanceof PromptCancelled || (error instanceof SshError && error.kind === "config")) throw error;
   return { node, runs: {}, findings: [faultFinding(error)], unknown: [] };
 }
 

@@ -8,6 +8,7 @@ import { FleetError } from "../fleet/fleet";
 import { NodeError } from "../node/outcome";
 import { PlanRefused } from "../plan/plan";
 import { SshError } from "../ssh/connection";
+import { PromptCancelled } from "../ssh/prompter";
 import { Interrupted } from "./interrupt";
 import { createOutput, hasDocument, type Output } from "./output";
 import { EngineError } from "./pulumi/engine-error";
@@ -15,6 +16,7 @@ import { EngineError } from "./pulumi/engine-error";
 /** 2 for bad input or an impossible wish, 1 for work that failed, undefined for a fault of gpunode's own. */
 export function exitCodeOf(error: unknown): number | undefined {
   if (error instanceof Interrupted) return error.exitCode;
+  if (error instanceof PromptCancelled) return 130;
   if (error instanceof SshError) return error.kind === "config" ? 2 : 1;
   if ([FleetError, Refusal, PlanRefused, CommanderError].some((kind) => error instanceof kind)) return 2;
   return [NodeError, EngineError, ReportError].some((kind) => error instanceof kind) ? 1 : undefined;
@@ -38,10 +40,7 @@ export function report(error: unknown, json: boolean): number {
   const output = createOutput({ json });
   const code = exitCodeOf(error);
   let message = error instanceof Error ? error.message : String(error);
-  // The prompt library throws this on Ctrl-C.
-  const interrupted = error instanceof Error && error.name === "ExitPromptError";
-  if (interrupted) message = "Interrupted.";
-  else if (isDiskFull(error)) message = fullDiskText((error as NodeJS.ErrnoException).path);
+  if (isDiskFull(error)) message = fullDiskText((error as NodeJS.ErrnoException).path);
   else if (code === undefined)
     message = `Unexpected error: ${message}\n  GPUNODE_DEBUG=1 shows where it arose.`;
   if (error instanceof CommanderError) {
@@ -52,5 +51,5 @@ export function report(error: unknown, json: boolean): number {
   }
   const findings = error instanceof PlanRefused ? adviseOnApt(message, output) : undefined;
   if (!hasDocument()) output.document({ error: { message, findings } });
-  return interrupted ? 130 : (code ?? 1);
+  return code ?? 1;
 }

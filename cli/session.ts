@@ -1,10 +1,11 @@
+import type { Writable } from "node:stream";
 import { isatty } from "node:tty";
 import { type Fleet, FleetError } from "../fleet/fleet";
 import { limitMatcher } from "../fleet/limit";
 import { loadFleet } from "../fleet/load";
 import type { PlannedNode } from "../plan/plan";
 import { Pool } from "../ssh/pool";
-import type { Prompter } from "../ssh/prompter";
+import { PromptCancelled, type Prompter } from "../ssh/prompter";
 import { createOutput, type Output, plain } from "./output";
 import type { StateOptions } from "./pulumi/state";
 
@@ -36,15 +37,36 @@ export interface Session {
   output: Output;
 }
 
-/** Undefined without a terminal. It asks on stderr, since stdout may be a JSON document. */
+/** The prompt library would wait for ever after Ctrl-D. It asks on stderr, since stdout may be a JSON document. */
+async function untilEndOfInput<T>(
+  ask: (context: { output: Writable; signal: AbortSignal }) => Promise<T>,
+): Promise<T> {
+  const end = new AbortController();
+  const onKey = (text: string | undefined): unknown => text === "\x04" && end.abort();
+  process.stdin.on("keypress", onKey);
+  try {
+    return await ask({ output: process.stderr, signal: end.signal });
+  } catch (error) {
+    // The library throws this on Ctrl-C.
+    const isCancelled = end.signal.aborted || (error as Error).name === "ExitPromptError";
+    throw isCancelled ? new PromptCancelled() : error;
+  } finally {
+    process.stdin.off("keypress", onKey);
+  }
+}
+
+/** Undefined without a terminal. */
 export function terminalPrompter(): Prompter | undefined {
   if (!isatty(0) || !isatty(2)) return undefined;
-  const onStderr = { output: process.stderr };
   return {
-    confirm: async (question) =>
-      (await import("@inquirer/prompts")).confirm({ message: plain(question), default: false }, onStderr),
-    secret: async (question) =>
-      (await import("@inquirer/prompts")).password({ message: plain(question) }, onStderr),
+    async confirm(question) {
+      const { confirm } = await import("@inquirer/prompts");
+      return untilEndOfInput((context) => confirm({ message: plain(question), default: false }, context));
+    },
+    async secret(question) {
+      const { password } = await import("@inquirer/prompts");
+      return untilEndOfInput((context) => password({ message: plain(question) }, context));
+    },
   };
 }
 

@@ -1,22 +1,27 @@
-import type { SiteCommand } from "../fleet/fleet";
 import type { Target } from "../ssh/connection";
 import type { Pool } from "../ssh/pool";
-import { NodeError } from "./outcome";
+import { NodeError, type Progress } from "./outcome";
 import { presentable } from "./presentable";
 import { loadScript } from "./script";
 
-/** Runs one of a node's `commands:` as the login user, for as long as it takes. Gives what it printed. */
+/** Runs one of a node's `commands:` as the login user, for as long as it takes. Gives the last MiB that it printed. */
 export async function runSiteCommand(
   pool: Pick<Pool, "get">,
   target: Target,
-  { name, run }: SiteCommand,
+  { name, run }: { name: string; run: string },
+  progress?: Progress,
 ): Promise<string> {
-  const { code, stdout } = await pool.get(target).run(loadScript("node/sh/site-command.sh"), {
+  let hasEnded = false;
+  const { code, stdout, stderr } = await pool.get(target).run(loadScript("node/sh/site-command.sh"), {
     args: target.host === "local" ? ["/bin/sh"] : [],
     env: { GPUNODE_COMMAND: run },
     timeoutMs: 0,
+    onLine(line) {
+      hasEnded ||= line === "ended";
+      if (!hasEnded) progress?.("wait for the site command of an earlier run to end");
+    },
   });
-  const printed = presentable(stdout);
+  const printed = presentable(stdout.replace(/^(waiting\n)?(ended\n)?/, "") + stderr);
   if (code === 0) return printed;
   const lastLines = printed.split("\n").filter(Boolean).slice(-10);
   throw new NodeError(

@@ -17,13 +17,18 @@ function markOf({ target, credentials }: Login): string {
 
 export function noteDeclared(login: Login): void {
   const mark = markOf(login);
-  mkdirSync(path.dirname(mark), { recursive: true, mode: 0o700 });
-  writeFileSync(mark, "");
+  try {
+    mkdirSync(path.dirname(mark), { recursive: true, mode: 0o700 });
+    writeFileSync(mark, "");
+  } catch {
+    // Only a refresh needs it, and says so.
+  }
 }
 
 export function requireDeclared(login: Login): void {
   if (existsSync(markOf(login))) return;
   throw new Error(
-    "No program of yours has named this node on this machine yet. Run `pulumi preview`, then refresh again.",
+    "No program of yours has named this node on this machine yet. Run `pulumi preview`, then refresh again. " +
+      `You must be able to write to ${cacheFolder()}.`,
   );
 }

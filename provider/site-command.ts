@@ -46,9 +46,11 @@ export class SiteCommandProvider {
   private async run(urn: string, inputs: CommandInputs): Promise<CommandOutputs> {
     const { target, name, triggers, isPending } = reveal(inputs);
     if (isPending) return { ran: [] };
-    this.log.status(urn, `run the site command ${name}`);
-    await this.log.flush();
-    await runSiteCommand(this.pool, target, { name, run: triggers[1] });
+    const progress = (line: string): void => this.log.status(urn, line);
+    progress(`run the site command ${name}`);
+    await runSiteCommand(this.pool, target, { name, run: triggers[1] }, progress).finally(() =>
+      this.log.flush(),
+    );
     return { ran: triggers };
   }
 }

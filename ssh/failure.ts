@@ -18,7 +18,23 @@ export function shownKey(log: string): { type: string; fingerprint: string } | u
 
 export function triedKeys(log: string): string {
   const keys = [...log.matchAll(/^debug1: Offering public key: (\S+)/gm)].map(([, key]) => key);
-  return keys.length > 0 ? `Tried ${printable([...new Set(keys)].join(", "))}.` : "Found no key to try.";
+  if (keys.length === 0) return "Found no key to try.";
+  const certificate = /^debug1: Offering public key: \S+ \S+-CERT /m.test(log)
+    ? " A certificate may have expired, or name another user: `ssh-keygen -L -f FILE` shows both."
+    : "";
+  return `Tried ${printable([...new Set(keys)].join(", "))}.${certificate}`;
+}
+
+/** Why a jump host could not reach this address. It tells only the ssh that has logged in to it. */
+export function tunnelFailure(
+  jumpLog: string,
+  { host, port }: { host: string; port: number },
+): Error | undefined {
+  const [, ...asked] = jumpLog.split(`channel_connect_stdio_fwd: ${host}:${port}\r`);
+  const since = asked.at(-1) ?? "";
+  const [, channel] = /channel (\d+): new /.exec(since) ?? [];
+  const [, cause] = new RegExp(`^channel ${channel}: open failed: (.*)`, "m").exec(since) ?? [];
+  return cause ? new Unreachable(`the jump host said: "${printable(cause)}"`) : undefined;
 }
 
 function hostKeyFailure({ name, target }: Account, log: string, said: string): SshError | undefined {

@@ -4,6 +4,7 @@ import type { Limit } from "p-limit";
 import type { Account, Memory } from "./answers";
 import { type Client, loginName, type ResolvedTarget, resolveTarget } from "./config";
 import { SshError, type Target } from "./connection";
+import { tunnelFailure } from "./failure";
 import { borrow, logIn } from "./log-in";
 import type { Guesses, Need } from "./secrets";
 import { abortion, type Attempt, lifeWithin, type Session } from "./session";
@@ -30,7 +31,7 @@ const LOGIN_SECONDS = 120;
 /** From OpenSSH 9.8, each refused login adds 5 s to a penalty, and sshd hangs up on an address that has 15 s. */
 const PAUSE_AFTER_REFUSAL_MS = 6000;
 const HUNG_UP =
-  /closed the connection|Connection (closed|reset) by (?!UNKNOWN)|ECONNRESET|EPIPE|before handshake/;
+  /closed the connection|Connection (closed|reset) by (?!UNKNOWN|remote host)|ECONNRESET|EPIPE|before handshake/;
 const PENALTIES =
   "After refused logins, sshd hangs up for a while: see `PerSourcePenalties` in its sshd_config.";
 
@@ -162,7 +163,7 @@ export class Link implements Account {
         if (!waiting && attempt >= Math.max(config?.connectAttempts ?? 0, 3)) {
           throw refusal && HUNG_UP.test(error.message)
             ? new SshError("login", `${refusal.message} ${PENALTIES}`)
-            : this.unreachable(error);
+            : this.unreachable((config && tunnelFailure(jump?.log?.() ?? "", config)) ?? error);
         }
       }
       await sleep(pauseMs, undefined, { ref: false });

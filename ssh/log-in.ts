@@ -95,8 +95,12 @@ function adopt(attempt: Attempt, session: Session): Session {
   return session;
 }
 
-function sessionOver(socket: string, { target }: Route, { life }: Attempt): MuxSession {
-  return new MuxSession([...overSocket(socket), "--", target.host], life, false);
+function sessionOver(
+  { socket, log }: Master & { socket: string },
+  { target }: Route,
+  { life }: Attempt,
+): MuxSession {
+  return new MuxSession([...overSocket(socket), "--", target.host], life, false, log);
 }
 
 /** Undefined where the login worked, but its command ended it at once, as a closed account's shell does. */
@@ -107,7 +111,7 @@ async function withFirstCommand(
 ): Promise<Session | undefined> {
   const part = partOf(attempt);
   const master = masterFor(route, part, { command });
-  const session = sessionOver(master.socket, route, part);
+  const session = sessionOver(master, route, part);
   const isHeld = master.ready.then(() => holdOpen(master.socket, session.ended));
   session.keep(command, firstChannel(master, session.ended, isHeld));
   try {
@@ -124,9 +128,9 @@ async function withOpenSsh(route: Route, attempt: Attempt, command?: string): Pr
   // A proxy shares ssh's stderr, and might print into the command's.
   const session = command && !attempt.isProxied && (await withFirstCommand(route, attempt, command));
   if (session) return session;
-  const { ready, socket } = masterFor(route, attempt);
-  await ready;
-  return sessionOver(socket, route, attempt);
+  const master = masterFor(route, attempt);
+  await master.ready;
+  return sessionOver(master, route, attempt);
 }
 
 const isRefusal = (error: unknown): boolean => error instanceof SshError && error.kind === "login";

@@ -58,6 +58,7 @@ export class MuxSession implements Session {
     readonly client: string[],
     private readonly life: AbortController,
     readonly isBorrowed: boolean,
+    readonly log?: () => string,
   ) {
     this.ended = life.signal;
   }

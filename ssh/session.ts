@@ -14,6 +14,8 @@ export interface Session {
   client?: string[];
   /** The login is the user's own or another process's, and is never closed from here. */
   isBorrowed?: boolean;
+  /** What the ssh of a login of our own has logged. */
+  log?: () => string;
 }
 
 /** One attempt to log in. */

@@ -1,5 +1,4 @@
 // Runs the engine on a plan that the CLI has made.
-import os from "node:os";
 import path from "node:path";
 import { isSet } from "../../components/consent";
 import { fleetId, inputsOf, type Intent, removalOf } from "../../components/resource-inputs";
@@ -7,9 +6,11 @@ import { fullDiskText } from "../../disk/full-disk";
 import type { Fleet } from "../../fleet/fleet";
 import type { NodePlan, PlannedNode } from "../../plan/plan";
 import type { Pool } from "../../ssh/pool";
+import { runFolder } from "../../ssh/run-folder";
 import { deferringInterrupts } from "../interrupt";
 import { skippingCheckpoints, skipsCheckpoints, UnsavedMoves } from "./checkpoints";
 import { hasPluginCommands } from "./command-migration";
+import { hasDanglingDependencies } from "./dangling-dependencies";
 import { folderWithoutRoom, refuseFullDisk } from "./disk-room";
 import { EngineError, RunCutOff } from "./engine-error";
 import type { EngineJob } from "./engine-process";
@@ -46,7 +47,7 @@ export async function prepareEngine(
   repairState(options);
   if (isExposed) await (await import("./open-backend.js")).refuseOthersStacks(options, engine);
   const root = path.isAbsolute(engine.command) ? path.resolve(engine.command, "../..") : undefined;
-  return { launcher, root, isOutdated: hasPluginCommands(recorded) };
+  return { launcher, root, isOutdated: hasPluginCommands(recorded) || hasDanglingDependencies(recorded) };
 }
 
 /** The plans must be locked already. A node's failure stops only the switches that wait for it. */
@@ -115,7 +116,7 @@ async function run(intents: Intent[], options: EngineOptions): Promise<NodeResul
     const full = folderWithoutRoom(options);
     if (failure && full === undefined && !events.hasBegun) throw failure;
     const cut = new EngineError(
-      `Pulumi's log in ${os.tmpdir()} was cut short. Check that this machine has room there.`,
+      `Pulumi's log in ${path.dirname(runFolder())} was cut short. Check that this machine has room there.`,
     );
     const cause = full === undefined ? (failure ?? cut) : new EngineError(fullDiskText(full));
     throw new RunCutOff(cause, events.resultsOfCutOffRun());

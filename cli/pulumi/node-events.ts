@@ -13,6 +13,7 @@ import {
   stagedType,
   typeInUrn,
 } from "../../provider/properties";
+import { isDanglingError } from "./dangling-dependencies";
 import { EngineError } from "./engine-error";
 import type { Watcher } from "./hosted-provider";
 import { componentName } from "./state";
@@ -91,7 +92,7 @@ export class NodeEvents implements Watcher {
   }
 
   private takeMessage({ urn = "", severity, message: text }: DiagnosticEvent): void {
-    if (severity !== "error") return;
+    if (severity !== "error" || isDanglingError(text)) return;
     const result = this.resultOf(urn);
     const message = text.trim();
     if (stateNotSaved.test(message)) this.unsaved ??= message;
@@ -146,7 +147,10 @@ export class NodeEvents implements Watcher {
     return this.results().map((result) => {
       const due = this.due.get(result);
       if (!due || result.status !== "done") return result;
-      const message = due.commands > 0 ? "Its site commands have not all run." : undefined;
+      const message =
+        due.commands > 0
+          ? "Its site commands have not all run. One that had begun may still be running there."
+          : undefined;
       const isCutOff = message !== undefined || (due.hasWork && this.unfinished.has(result));
       return isCutOff ? { ...result, status: "interrupted", message } : result;
     });

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import path from "node:path";
 import type { EngineEvent } from "@pulumi/pulumi/automation";
 import { providerSocket } from "../../provider/forwarding";
+import { runFolder } from "../../ssh/run-folder";
 import { EngineError } from "./engine-error";
 import type { EngineJob, EngineMessage } from "./engine-process";
 
@@ -34,7 +35,8 @@ export async function runEngine({
   // Neither the engine nor a plugin has any use for a node's password.
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GPUNODE_"));
   const child = spawn(program as string, args, {
-    env: { ...Object.fromEntries(inherited), [providerSocket]: socket },
+    // The SDK leaves its log's folder behind, and does not find the log under a relative TMPDIR.
+    env: { ...Object.fromEntries(inherited), TMPDIR: runFolder(), [providerSocket]: socket },
     stdio: ["ignore", "ignore", "inherit", "ipc"],
   });
   let failure: string | undefined =

@@ -37,6 +37,7 @@ export interface Resource {
   parent?: string;
   provider?: string;
   dependencies?: string[];
+  propertyDependencies?: Record<string, string[] | null>;
   inputs?: { triggers?: unknown };
   outputs?: Partial<Outputs & CommandOutputs>;
   /** Why its last operation failed half-way. */

@@ -9,6 +9,7 @@ import { LocalWorkspace, type PulumiCommand, type Stack, type UpOptions } from "
 import { statePassphrase } from "../../components/state-passphrase";
 import { runFolder } from "../../ssh/run-folder";
 import { withOwnCommands } from "./command-migration";
+import { isDanglingError, withoutDanglingDependencies } from "./dangling-dependencies";
 import { leanStack } from "./lean-stack";
 import { claimCancel, lockHolders, refuseIfLive } from "./pulumi-lock";
 import { type Deployment, localDeployment, projectName, type StateOptions, statePlace } from "./state";
@@ -87,11 +88,14 @@ async function rewriteState({ name, workspace }: Stack): Promise<void> {
     );
   await transfer("export");
   const state = JSON.parse(readFileSync(file, "utf8")) as { deployment: Deployment };
-  writeFileSync(file, JSON.stringify({ ...state, deployment: withOwnCommands(state.deployment) }));
+  writeFileSync(
+    file,
+    JSON.stringify({ ...state, deployment: withoutDanglingDependencies(withOwnCommands(state.deployment)) }),
+  );
   await transfer("import");
 }
 
-/** `isOutdated` is for a state that must be migrated first. */
+/** `isOutdated` is for a state that must be rewritten first. */
 export async function upAfterAnyKill(
   stack: Stack,
   place: StateOptions,
@@ -103,6 +107,7 @@ export async function upAfterAnyKill(
       await rewriteState(stack);
     await stack.up(options);
   } catch (error) {
+    if (isDanglingError((error as Error).message)) await rewriteState(stack);
     const holders = lockHolders((error as Error).message);
     if (holders.length === 0) throw error;
     refuseIfLive(statePlace(place), holders);

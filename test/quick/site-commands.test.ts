@@ -1,6 +1,9 @@
 // A node's `commands:`, through the gpunode command and in a Pulumi program. Each test goes on from the last.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { writeProject } from "../../cli/pulumi/project";
 import { type Lab, startLab } from "../lab";
 import { Checkout } from "../lab/checkout";
@@ -66,6 +69,48 @@ describeLab("site commands", () => {
     await lab.node("node1").root("touch /home/admin/ready");
     expect(await mine.run("up", "--yes")).toMatchObject({ code: 0, nodes: [{ status: "changed" }] });
     expect(await ran()).toBe("last\n");
+  });
+
+  test("one that is renamed and then fails leaves a state that works, and no file behind", async () => {
+    const rest = { last: "echo last >>ran" };
+    fleet({ commands: { ...commands, renamed: "false", ...rest } });
+    fs.mkdirSync(path.join(lab.dir, "scratch"));
+    const env = { TMPDIR: "scratch", XDG_CACHE_HOME: "/dev/null/unwritable" };
+    const failed = await lab.gpunode(["up", "--yes"], { env });
+    expect(failed).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining("renamed failed with exit code 1"),
+    });
+    expect(failed.stderr).not.toMatch(/Pulumi|integrity|Unhandled/);
+    fleet({ commands: { ...commands, renamed: "echo renamed >>ran", ...rest } });
+    expect(await pulumi(lab.dir, "preview")).toMatchObject({ code: 0 });
+    expect(await lab.gpunode(["up", "--yes"], { env })).toMatchObject({ code: 0 });
+    expect(await ran()).toBe("renamed\n");
+    expect(fs.readdirSync(path.join(lab.dir, "scratch"))).toEqual([]);
+  });
+
+  test("one that Ctrl-C leaves goes on to its end, and the next run waits for that", async () => {
+    const slow = "echo start >>ran; until [ -e go ]; do echo tick; sleep 0.1; done; echo end >>ran";
+    fleet({
+      commands: { slow, daemon: "(until [ -e stop ]; do echo tick; sleep 0.1; done; echo daemon >>ran) &" },
+    });
+    const inHome = (file: string) => path.join(lab.node("node1").path("/home/admin"), file);
+    const start = () => spawn("gpunode", ["up", "--yes"], { cwd: lab.dir, env: lab.env });
+    const first = start();
+    while (!fs.existsSync(inHome("ran"))) await sleep(50);
+    first.kill("SIGINT");
+    expect(await once(first, "exit")).toEqual([130, null]);
+    const second = start();
+    let said = "";
+    second.stderr.on("data", (text) => (said += text));
+    while (second.exitCode === null && !said.includes("wait for the site command of an earlier run"))
+      await sleep(50);
+    fs.writeFileSync(inHome("go"), "");
+    expect(await once(second, "exit")).toEqual([0, null]);
+    expect(await ran()).toBe("start\nend\nstart\nend\n");
+    fs.writeFileSync(inHome("stop"), "");
+    while (!fs.existsSync(inHome("ran"))) await sleep(50);
+    expect(await ran()).toBe("daemon\n");
   });
 
   test("never run on a held node, and run again on a new generation", async () => {

@@ -43,7 +43,7 @@ describeLab("a site's own way to log in", () => {
 
   /** Runs an audit on a terminal, and types each answer once its question has appeared. */
   async function auditAtTerminal(dialogue: [question: RegExp, answer: string][]): Promise<string> {
-    const child = spawn("script", ["-qec", "stty cols 300; gpunode audit", "/dev/null"], {
+    const child = spawn("script", ["-qec", "stty cols 300; gpunode audit; echo exit $?", "/dev/null"], {
       cwd: lab.dir,
       env: lab.env,
     });
@@ -117,6 +117,23 @@ describeLab("a site's own way to log in", () => {
     } finally {
       agent.kill();
     }
+  });
+
+  test("an expired certificate is named as a likely cause", async () => {
+    fs.copyFileSync(file("signed"), file("expired"));
+    fs.copyFileSync(file("signed.pub"), file("expired.pub"));
+    keygen("-s", "authority", "-I", "operator", "-n", "admin", "-V", "-2d:-1d", "expired.pub");
+    site(`${byCertificate()}\nIdentityFile ${file("expired")}`, undefined, { knownHosts: undefined });
+    expect((await lab.gpunode(AUDIT)).stdout).toContain("A certificate may have expired");
+  });
+
+  test.each([
+    ["Ctrl-C", "\x03"],
+    ["Ctrl-D", "\x04"],
+  ])("%s at a question ends the run", async (_, key) => {
+    fs.writeFileSync(file("no_hosts"), "");
+    site(withKey(), undefined, { knownHosts: "./no_hosts" });
+    expect(await auditAtTerminal([[/Trust it/, key]])).toMatch(/Interrupted\.\s+exit 130/);
   });
 
   test("Match exec decides the way", async () => {
@@ -198,7 +215,7 @@ describeLab("a site's own way to log in", () => {
   ] as const)("no ssh and no folder is left after %s, with TMPDIR %j", async (signal, name) => {
     site(`Host node2\nProxyJump gate\n${withKey()}`, { node1: {}, node2: {} });
     const TMPDIR = fs.mkdtempSync(`/tmp/${name}`);
-    const hang = 'echo "exec sleep 600" >/home/admin/.bashrc';
+    const hang = 'echo "touch hung; exec sleep 600" >/home/admin/.bashrc';
     for (const it of ["node1", "node2"]) await lab.node(it).root(hang);
     const child = spawn("gpunode", AUDIT, { cwd: lab.dir, env: { ...lab.env, TMPDIR }, detached: true });
     const commandOf = (pid: string) => {
@@ -214,9 +231,8 @@ describeLab("a site's own way to log in", () => {
         .map(commandOf)
         .filter((it) => it.includes(text));
     try {
-      const scripts = () => running("exec /bin/sh -c").filter((it) => it.startsWith("ssh\0"));
       await until(
-        () => scripts().length === 2,
+        () => ["node1", "node2"].every((it) => fs.existsSync(lab.node(it).path("/home/admin/hung"))),
         () => "a script for each node",
         60_000,
       );
@@ -232,7 +248,7 @@ describeLab("a site's own way to log in", () => {
     } finally {
       child.kill();
       fs.rmSync(TMPDIR, { recursive: true });
-      for (const it of ["node1", "node2"]) await lab.node(it).root("rm /home/admin/.bashrc");
+      for (const it of ["node1", "node2"]) await lab.node(it).root("rm /home/admin/.bashrc /home/admin/hung");
     }
   });
 });

@@ -529,7 +529,11 @@ ${["a", "b", "c"].map((it) => `Host ${it}\nHostName ${lab.node(it).address}`).jo
       expect(lastLogin("c")).toContain(`alice from ${to("b").host} `);
       expect((await pool.get({ ...target, privateKey: loginKey() }).run("id -un")).stdout).toBe("admin\n");
       expect(logins("a") - before).toBe(1);
-      await fails(pool.get({ ...target, port: 2299 }).run("true"), "unreachable", /through alice@b.*refused/);
+      await fails(
+        pool.get({ ...target, port: 2299 }).run("true"),
+        "unreachable",
+        /through alice@b: the jump host said: "connect failed: Connection refused"\. [^`]*$/,
+      );
     });
 
     test.each(ways)("goes through a ProxyCommand, or says what it said, by %s", async (_, way) => {
