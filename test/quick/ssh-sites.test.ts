@@ -119,23 +119,6 @@ describeLab("a site's own way to log in", () => {
     }
   });
 
-  test("an expired certificate is named as a likely cause", async () => {
-    fs.copyFileSync(file("signed"), file("expired"));
-    fs.copyFileSync(file("signed.pub"), file("expired.pub"));
-    keygen("-s", "authority", "-I", "operator", "-n", "admin", "-V", "-2d:-1d", "expired.pub");
-    site(`${byCertificate()}\nIdentityFile ${file("expired")}`, undefined, { knownHosts: undefined });
-    expect((await lab.gpunode(AUDIT)).stdout).toContain("A certificate may have expired");
-  });
-
-  test.each([
-    ["Ctrl-C", "\x03"],
-    ["Ctrl-D", "\x04"],
-  ])("%s at a question ends the run", async (_, key) => {
-    fs.writeFileSync(file("no_hosts"), "");
-    site(withKey(), undefined, { knownHosts: "./no_hosts" });
-    expect(await auditAtTerminal([[/Trust it/, key]])).toMatch(/Interrupted\.\s+exit 130/);
-  });
-
   test("Match exec decides the way", async () => {
     site(`Match originalhost node1 exec "test -e ${file("at-home")}"\nProxyJump gate\n${withKey()}`);
     fs.writeFileSync(file("at-home"), "");
@@ -207,6 +190,23 @@ describeLab("a site's own way to log in", () => {
     } finally {
       ssh("-O", "exit", "node1");
     }
+  });
+
+  test("an expired certificate is named as a likely cause", async () => {
+    fs.copyFileSync(file("signed"), file("expired"));
+    fs.copyFileSync(file("signed.pub"), file("expired.pub"));
+    keygen("-s", "authority", "-I", "operator", "-n", "admin", "-V", "-2d:-1d", "expired.pub");
+    site(`${byCertificate()}\nIdentityFile ${file("expired")}`, undefined, { knownHosts: undefined });
+    expect((await lab.gpunode(AUDIT)).stdout).toContain("A certificate may have expired");
+  });
+
+  test.each([
+    ["Ctrl-C", "\x03"],
+    ["Ctrl-D", "\x04"],
+  ])("%s at a question ends the run", async (_, key) => {
+    fs.writeFileSync(file("no_hosts"), "");
+    site(withKey(), undefined, { knownHosts: "./no_hosts" });
+    expect(await auditAtTerminal([[/Trust it/, key]])).toMatch(/Interrupted\.\s+exit 130/);
   });
 
   test.each([
