@@ -6,7 +6,6 @@ import fc from "fast-check";
 import { foldedNames } from "../../../audit/report/names";
 import { shellWord } from "../../../catalog/shell-word";
 import { adHocFleetText } from "../../../cli/new-fleet";
-import { nameInUrn } from "../../../cli/pulumi/state";
 import { resourceName } from "../../../components/resource-inputs";
 import { howToAccept } from "../../../facts/known-gpus";
 import { FleetEditor } from "../../../fleet/edit";
@@ -18,7 +17,7 @@ import { readLock, writeLock } from "../../../fleet/lock-file";
 import { nodeNameFor, whyNotHost, whyNotNodeName, whyNotUser } from "../../../fleet/names";
 import { nodeFromInput } from "../../../fleet/node-input";
 import { fleetText } from "../../../fleet/write";
-import { typeInUrn } from "../../../provider/properties";
+import { nameInUrn, typeInUrn } from "../../../provider/properties";
 import { testWith } from "../../programs";
 
 const dir = fs.mkdtempSync(path.join(os.tmpdir(), "names-"));
