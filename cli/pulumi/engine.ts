@@ -1,7 +1,8 @@
 // Finds the Pulumi engine, or installs one.
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import path from "node:path";
-import { PulumiCommand } from "@pulumi/pulumi/automation";
+// The whole Automation API takes ten times as long to load, and only the engine's process needs it.
+import { PulumiCommand } from "@pulumi/pulumi/automation/cmd";
 import { SemVer } from "semver";
 import { cacheFolder } from "../../node/cache-folder";
 import { ChecksumError, type EngineFile, unpackConda, unpackOfficial } from "./engine-download";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { PulumiCommand } from "@pulumi/pulumi/automation";
+import { PulumiCommand } from "@pulumi/pulumi/automation/cmd";
 import { lte, SemVer } from "semver";
 import { findEngine, newestSafeOnLoopback } from "../../../cli/pulumi/engine";
 import { ChecksumError, unpackConda, unpackOfficial } from "../../../cli/pulumi/engine-download";
@@ -9,7 +9,7 @@ import { EngineError } from "../../../cli/pulumi/engine-error";
 import releases from "../../../cli/pulumi/engine-releases.json";
 
 // Child processes get the real environment, not the copy that jest gives a test, so PATH is played here.
-jest.mock("@pulumi/pulumi/automation", () => ({ PulumiCommand: { get: jest.fn() } }));
+jest.mock("@pulumi/pulumi/automation/cmd", () => ({ PulumiCommand: { get: jest.fn() } }));
 // test/quick/engine-download.test.ts runs the real downloads.
 jest.mock("../../../cli/pulumi/engine-download", () => ({
   ...jest.requireActual("../../../cli/pulumi/engine-download"),
