@@ -107,8 +107,9 @@ destroy_and_compare() {
 }
 
 step "up, with default settings: the packages are installed"
-write_fleet ""
+write_fleet "commands: { smoke: 'nvcc -V >$site/smoke' }"
 up_and_audit
+grep "release $series" "$site/smoke" || miss "The site command did not find the new nvcc."
 installed "cuda-nvcc-${series/./-}" | grep . || miss "The toolkit's packages are not installed."
 step "From a login shell: a cuDNN program, PyTorch and JAX"
 # shellcheck disable=SC2016
