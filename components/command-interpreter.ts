@@ -9,6 +9,7 @@ import { runSiteCommand } from "../node/site-command";
 import { type CallServer, serveCalls } from "../provider/private-calls";
 import { fingerprint } from "../provider/properties";
 import type { Target } from "../ssh/connection";
+import { packageFile } from "../ssh/package-file";
 import { quote } from "../ssh/quote";
 import { programPool } from "./program-pool";
 
@@ -37,10 +38,7 @@ export async function interpreterFor(resource: string, name: string, target?: Ta
   if (!pulumi.runtime.isDryRun()) {
     commands.set(id, { name, target });
     const { socket } = await (server ??= serveCalls(run));
-    const client = path.join(
-      path.dirname(require.resolve("gpunode/package.json")),
-      "dist/components/command-client.js",
-    );
+    const client = packageFile("dist/components/command-client.js");
     mkdirSync(path.dirname(script), { recursive: true, mode: 0o700 });
     replaceFile(script, `exec ${[process.execPath, client, socket, id].map(quote).join(" ")} "$1"\n`);
   }

@@ -1,20 +1,18 @@
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { packageFile } from "../ssh/package-file";
 
-const packageRoot = path.dirname(require.resolve("gpunode/package.json"));
 const loaded = new Map<string, string>();
 const lean = new Map<string, string>();
 
 /** A file of this package, by its path from the package's root. */
 export function readAsset(file: string): string {
-  return readFileSync(path.join(packageRoot, file), "utf8");
+  return readFileSync(packageFile(file), "utf8");
 }
 
 /** The file itself, or the files in it where the path ends in a slash. */
 export function assetFiles(asset: string): string[] {
-  return asset.endsWith("/")
-    ? readdirSync(path.join(packageRoot, asset)).map((name) => asset + name)
-    : [asset];
+  return asset.endsWith("/") ? readdirSync(packageFile(asset)).map((name) => asset + name) : [asset];
 }
 
 function inline(file: string, seen: Set<string>): string {

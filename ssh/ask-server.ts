@@ -27,7 +27,7 @@ export function serveQuestions(
   });
   server.on("error", fail).listen({ path: socketPath, exclusive: true }).unref();
   const env = {
-    SSH_ASKPASS: packageFile("askpass.sh"),
+    SSH_ASKPASS: packageFile("ssh/askpass.sh"),
     SSH_ASKPASS_REQUIRE: "force",
     GPUNODE_ASKPASS_NODE: process.execPath,
     GPUNODE_ASKPASS_SOCKET: socketPath,

@@ -47,7 +47,7 @@ export function buildRequest(
     inSubshell && !sudo ? script : `eval ${quote(script)}`,
     "}",
   ];
-  startScript ??= readFileSync(packageFile("start.sh"), "utf8");
+  startScript ??= readFileSync(packageFile("ssh/start.sh"), "utf8");
   if (inSubshell && !sudo) {
     const starter = `${token}\n{ gpunode_script() ${lines.join("\n")}\nset -- ${token} 0 subshell\n${startScript}exit; }\n`;
     return {

@@ -29,7 +29,7 @@ function makeFolder(): string {
 function start(): NonNullable<typeof current> {
   if (current) return current;
   const folder = makeFolder();
-  const child = spawn("/bin/sh", [packageFile("watchdog.sh"), folder], {
+  const child = spawn("/bin/sh", [packageFile("ssh/watchdog.sh"), folder], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
     env: environmentWithoutSecrets(),

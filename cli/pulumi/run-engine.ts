@@ -1,9 +1,9 @@
 // Starts engine-process.ts, and passes its events on.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import path from "node:path";
 import type { EngineEvent } from "@pulumi/pulumi/automation";
 import { providerSocket } from "../../provider/forwarding";
+import { packageFile } from "../../ssh/package-file";
 import { runFolder } from "../../ssh/run-folder";
 import { EngineError } from "./engine-error";
 import type { EngineJob, EngineMessage } from "./engine-process";
@@ -26,11 +26,10 @@ export async function runEngine({
   onEvent,
   signal,
 }: EngineRun): Promise<EngineError | undefined> {
-  const root = path.dirname(require.resolve("gpunode/package.json"));
   const [program, ...args] = [
     ...launcher,
     process.execPath,
-    path.join(root, "dist/cli/pulumi/engine-process.js"),
+    packageFile("dist/cli/pulumi/engine-process.js"),
   ];
   // Neither the engine nor a plugin has any use for a node's password.
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GPUNODE_"));

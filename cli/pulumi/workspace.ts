@@ -7,6 +7,7 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { LocalWorkspace, type PulumiCommand, type Stack, type UpOptions } from "@pulumi/pulumi/automation";
 import { statePassphrase } from "../../components/state-passphrase";
+import { packageFile } from "../../ssh/package-file";
 import { runFolder } from "../../ssh/run-folder";
 import { withOwnCommands } from "./command-migration";
 import { isDanglingError, withoutDanglingDependencies } from "./dangling-dependencies";
@@ -28,7 +29,7 @@ function writeWorkspace(fleetFolder: string): string {
   const folder = path.join(runFolder(), "workspace");
   for (const it of [folder, fleetFolder]) mkdirSync(it, { recursive: true });
   const providers = [
-    { name: "gpunode", path: path.join(path.dirname(require.resolve("gpunode/package.json")), "bin") },
+    { name: "gpunode", path: packageFile("bin") },
     // The engine looks for these here, and finds none.
     ...dynamicProviders.map((name) => ({ name, path: folder })),
   ];
