@@ -1,16 +1,16 @@
 import type { Lock } from "../fleet/lock";
+import { bySeverity, type Finding } from "../model/finding";
+import { toolkitPaths } from "../model/settings";
 import type { PlannedNode } from "../plan/plan";
-import { toolkitPaths } from "../recipes/settings";
 import { SshError } from "../ssh/connection";
 import type { Pool } from "../ssh/pool";
 import { PromptCancelled } from "../ssh/prompter";
 import type { Audit, NodeAudit, Status } from "./audit";
-import { type Checked, checkerFor, type CheckNode } from "./check-node";
-import { examine } from "./examine";
-import { bySeverity, type Finding } from "./finding";
+import { type Checked, checkerFor, type CheckNode } from "./checks/check-node";
+import { oddOnesOut } from "./checks/peers";
 import { applyIgnores } from "./ignores";
-import { oddOnesOut } from "./peers";
-import { faultFinding } from "./unread";
+import { probeForAudit } from "./probe";
+import { faultFinding } from "./probe/unread";
 
 export interface AuditOptions {
   pool: Pool;
@@ -28,7 +28,7 @@ async function auditNode(
   { pool, timeoutMs = 45_000, loginShell }: AuditOptions,
 ): Promise<Checked> {
   const connection = pool.get(node.address);
-  const examined = await examine(connection, {
+  const examined = await probeForAudit(connection, {
     toolkitPaths: toolkitPaths(node.settings),
     timeoutMs,
     loginShell,

@@ -1,5 +1,5 @@
 // The result of an audit. It is what `--json` prints, what `--since` reads back, and what every report shows.
-import type { Component, Finding, Unknown } from "./finding";
+import type { Component, Finding, Unknown } from "../model/finding";
 
 export interface IgnoredFinding extends Finding {
   reason: string;

@@ -1,7 +1,7 @@
 import type { FleetNode, Ignore } from "../fleet/fleet";
-import { didYouMean, explain, quoted, refuse } from "../fleet/problems";
+import { didYouMean, explain, quoted, refuse } from "../input/problems";
+import type { Finding } from "../model/finding";
 import type { NodeAudit } from "./audit";
-import type { Finding } from "./finding";
 import { rules } from "./rules";
 
 /** A mistyped code would ignore nothing, without a word. */

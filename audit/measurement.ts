@@ -1,5 +1,5 @@
 // The result of `bench`: what `--json` prints, and what the HTML page plots.
-import type { Finding } from "./finding";
+import type { Finding } from "../model/finding";
 
 export interface PcieLink {
   generation: number;

@@ -1,7 +1,7 @@
 // Ansible's contenders. Their playbooks are in playbooks/.
 import fs from "node:fs";
 import path from "node:path";
-import { loadLeanScript } from "../node/script";
+import { loadLeanScript } from "../system/script";
 import { type Contender, requireEvery } from "./contender";
 import { type BenchFleet, stack } from "./fleet";
 import { multiplexing, socketsOf, sshArguments } from "./openssh";
@@ -22,7 +22,7 @@ function writeInventory({ lab, names }: BenchFleet, given: string): void {
   const target = (link: string): string =>
     fs.readlinkSync(path.join(node.path(path.dirname(link)), path.basename(link)));
   for (const file of files) fs.copyFileSync(node.path(file), path.join(given, path.basename(file)));
-  fs.writeFileSync(path.join(given, "examine.sh"), loadLeanScript("facts/examine.sh"));
+  fs.writeFileSync(path.join(given, "examine.sh"), loadLeanScript("audit/probe/probe.sh"));
   const pins = read(pinFile).matchAll(/^Package: (\S+)\nPin: version (\S+)$/gm);
   const vars = {
     given,

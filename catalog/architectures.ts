@@ -1,6 +1,6 @@
 import data from "./data/architectures.json";
+import type { GpuModel, KernelModules } from "./requirements";
 import { compareVersions, nearestBelow } from "./version";
-import type { Card, KernelModules } from "./wish";
 
 /** What a card asks of the driver. */
 export interface DriverNeeds {
@@ -18,7 +18,7 @@ export function isKnownCapability(capability: string): boolean {
 }
 
 /** A capability that the catalog lacks takes the needs of the nearest one below it. */
-export function driverNeeds(card: Card): DriverNeeds {
+export function driverNeeds(card: GpuModel): DriverNeeds {
   const row = nearestBelow(rows, card.computeCapability, (it) => it.capability);
   // Grace Hopper shares its capability with the H100, but not its choice of modules.
   const modules = /\bGH200\b/i.test(card.name) ? "open" : row.modules;
@@ -29,7 +29,7 @@ export function driverNeeds(card: Card): DriverNeeds {
   };
 }
 
-export function describeCard(card: Card): string {
+export function describeCard(card: GpuModel): string {
   return `${card.name} (compute capability ${card.computeCapability})`;
 }
 

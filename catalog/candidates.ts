@@ -5,14 +5,14 @@ import { bringsOwnLibraries, buildRunsOn, type FrameworkBuild, loadsCudnn, loads
 import { compilesFor } from "./gencode";
 import { systemOf } from "./os";
 import type { Request } from "./request";
+import type { RequirementField } from "./requirements";
 import { newestPerSeries, type Toolkit, toolkitReleases } from "./toolkits";
 import { compareVersions, isDotted, matchesVersion } from "./version";
-import type { WishField } from "./wish";
 
 /** What stopped a search. It becomes a Refusal once a way out has been looked for. */
 export class Obstacle {
   constructor(
-    readonly field: WishField,
+    readonly field: RequirementField,
     readonly reason: string,
   ) {}
 }
@@ -21,7 +21,7 @@ export class Obstacle {
 export function narrow<T>(
   items: T[],
   passes: (item: T) => boolean,
-  field: WishField,
+  field: RequirementField,
   why: (last: T) => string,
 ): T[] {
   const kept = items.filter(passes);
@@ -30,7 +30,7 @@ export function narrow<T>(
   return kept;
 }
 
-function missing(field: WishField, title: string, wished: string, offered: boolean): Obstacle {
+function missing(field: RequirementField, title: string, wished: string, offered: boolean): Obstacle {
   const what = wished === "auto" ? title : `${title} ${wished}`;
   return new Obstacle(field, offered ? `No ${what} is on offer.` : `The catalog has no ${what}.`);
 }

@@ -1,8 +1,8 @@
 import { describeCard } from "./architectures";
 import data from "./data/cudnn.json";
+import type { GpuModel } from "./requirements";
 import type { Toolkit } from "./toolkits";
 import { compareVersions, isDotted, majorOf, matchesVersion, nearestBelow, seriesOf } from "./version";
-import type { Card } from "./wish";
 
 export interface Cudnn {
   version: string;
@@ -28,7 +28,7 @@ export function catalogCudnn(wished: string): Cudnn[] {
 }
 
 /** Why this cuDNN cannot run on one of the cards, or nothing if it runs on them all. */
-export function cudnnObstacle({ version }: Cudnn, cards: Card[]): string | undefined {
+export function cudnnObstacle({ version }: Cudnn, cards: GpuModel[]): string | undefined {
   const { minCapability, maxCapabilityMajor } = rulesOf(version);
   for (const card of cards) {
     const cannot = `cuDNN ${version} cannot run on the ${describeCard(card)}`;

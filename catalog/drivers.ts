@@ -1,8 +1,8 @@
 import { describeCard, driverNeeds } from "./architectures";
 import data from "./data/drivers.json";
+import type { GpuModel, KernelModules, Requirements } from "./requirements";
 import { minorCompatibilityDriver, type Toolkit } from "./toolkits";
 import { compareVersions, isDotted, majorOf, matchesVersion } from "./version";
-import type { Card, KernelModules, Wish } from "./wish";
 
 export interface Driver {
   /** A version, or a bare branch, which stands for its last build. */
@@ -39,7 +39,7 @@ export function catalogDrivers(wished: string): Driver[] {
 }
 
 /** The installed driver, once for each kind of module that it may have. */
-export function installedDrivers(wish: Omit<Wish, "framework">): Driver[] {
+export function installedDrivers(wish: Omit<Requirements, "framework">): Driver[] {
   const { installedDriver: version, installedModules, installedDriverCuda: reportedCuda } = wish;
   if (version === undefined) return [];
   const possible = installedModules ? [installedModules] : modulesOf(version);
@@ -51,7 +51,7 @@ export function isWishedDriver(driver: Driver, wished: string): boolean {
 }
 
 /** Why the driver cannot run one of the cards, or nothing if it runs them all. */
-export function driverObstacle(driver: Driver, cards: Card[]): string | undefined {
+export function driverObstacle(driver: Driver, cards: GpuModel[]): string | undefined {
   const branch = majorOf(driver.version);
   for (const card of cards) {
     const { firstBranch, lastBranch, modules } = driverNeeds(card);

@@ -1,9 +1,9 @@
 import { closest, distance } from "fastest-levenshtein";
 import data from "./data/frameworks.json";
 import { compilesFor } from "./gencode";
+import { type GpuModel, Refusal } from "./requirements";
 import { type Toolkit, toolkitOf } from "./toolkits";
 import { compareVersions, majorOf, matchesVersion, nearestBelow, seriesOf } from "./version";
-import { type Card, Refusal } from "./wish";
 
 /** One published wheel. */
 export interface FrameworkBuild {
@@ -85,7 +85,7 @@ export function loadsCudnn(build: FrameworkBuild, version: string): boolean {
   return matchesVersion(version, majorOf(build.cudnn) < 7 ? build.cudnn : `^${build.cudnn}`);
 }
 
-export function buildRunsOn(build: FrameworkBuild, cards: Card[]): boolean {
+export function buildRunsOn(build: FrameworkBuild, cards: GpuModel[]): boolean {
   return (
     compilesFor(toolkitOf(build.cuda), cards) &&
     cards.every((card) => compareVersions(card.computeCapability, build.minCapability ?? "0") >= 0)
@@ -93,7 +93,7 @@ export function buildRunsOn(build: FrameworkBuild, cards: Card[]): boolean {
 }
 
 /** The releases of the same framework that have a build for these cards, oldest first. */
-export function releasesFor({ name }: Framework, cards: Card[]): string[] {
+export function releasesFor({ name }: Framework, cards: GpuModel[]): string[] {
   const releases: { version: string; builds: FrameworkBuild[] }[] = data[name];
   return releases
     .filter((it) => it.builds.some((build) => buildRunsOn(build, cards)))

@@ -1,12 +1,12 @@
 import { smOf } from "./architectures";
+import type { GpuModel } from "./requirements";
 import type { Toolkit } from "./toolkits";
-import type { Card } from "./wish";
 
 /** Code for Tegra chips runs on that chip alone, whatever its minor. */
 const TEGRA = new Set([32, 53, 62, 72, 87, 88, 101, 110]);
 
 /** The `sm_` number of the best native code for a card: its own, or a lower minor of its major. */
-export function nativeTarget(toolkit: Toolkit, card: Card): number | undefined {
+export function nativeTarget(toolkit: Toolkit, card: GpuModel): number | undefined {
   const own = Number(smOf(card.computeCapability));
   const { targets } = toolkit.rules;
   const runs = targets.filter(
@@ -17,7 +17,7 @@ export function nativeTarget(toolkit: Toolkit, card: Card): number | undefined {
   return toolkit.newerThanCatalog && own > Math.max(...targets) ? own : undefined;
 }
 
-export function compilesFor(toolkit: Toolkit, cards: Card[]): boolean {
+export function compilesFor(toolkit: Toolkit, cards: GpuModel[]): boolean {
   return cards.every((card) => nativeTarget(toolkit, card) !== undefined);
 }
 
@@ -27,7 +27,7 @@ function virtual(sm: number): string {
 }
 
 /** Native code for each card, then PTX for the newest. */
-export function gencode(toolkit: Toolkit, cards: Card[]): string[] {
+export function gencode(toolkit: Toolkit, cards: GpuModel[]): string[] {
   const targets = [...new Set(cards.flatMap((card) => nativeTarget(toolkit, card) ?? []))].sort(
     (a, b) => a - b,
   );

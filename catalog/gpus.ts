@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import { smOf } from "./architectures";
 import data from "./data/gpus.json";
-import { type Card, Refusal } from "./wish";
+import { type GpuModel, Refusal } from "./requirements";
 
 const names = new Map(data.devices.map((line) => [line.slice(0, 4), line.slice(5)]));
 
@@ -10,7 +10,7 @@ function readPciId(text: string): string | undefined {
 }
 
 /** Takes `1024`, `0x1024` or `10de:1024`. A card known only by its range of ids is named for its chip. */
-export function cardByPciId(id: string): Card | undefined {
+export function cardByPciId(id: string): GpuModel | undefined {
   const pciId = readPciId(id);
   if (pciId === undefined) return undefined;
   const range = data.ranges.find(({ from, to }) => from <= pciId && pciId <= to);
@@ -46,7 +46,7 @@ function modelOf(words: string[]): string {
 }
 
 interface Entry {
-  card: Card;
+  card: GpuModel;
   words: string[];
   model: string;
 }
@@ -124,7 +124,7 @@ function unknownCard(text: string): Refusal {
 }
 
 /** Reads a card's name, PCI id or compute capability, as people type them. */
-export function findCard(input: string): Card {
+export function findCard(input: string): GpuModel {
   const text = input.trim();
   const computeCapability = readCapability(text);
   if (computeCapability) return { name: `sm_${smOf(computeCapability)} card`, computeCapability };

@@ -5,17 +5,17 @@ import { catalogDrivers } from "./drivers";
 import { releasesFor } from "./frameworks";
 import { compilesFor } from "./gencode";
 import type { Request } from "./request";
+import { type GpuModel, Refusal, type RequirementField, type Resolution } from "./requirements";
 import { toResolution } from "./resolution";
 import { search } from "./search";
 import { newestPerSeries, type Toolkit, toolkitReleases } from "./toolkits";
 import { compareVersions } from "./version";
-import { type Card, Refusal, type Resolution, type WishField } from "./wish";
 
-function toolkitsFor({ offer }: Request, cards: Card[]): Toolkit[] {
+function toolkitsFor({ offer }: Request, cards: GpuModel[]): Toolkit[] {
   return newestPerSeries([...toolkitReleases, ...(offer?.cuda ?? [])]).filter((it) => compilesFor(it, cards));
 }
 
-function whyNotTogether(request: Request, older: Card, newer: Card): string | undefined {
+function whyNotTogether(request: Request, older: GpuModel, newer: GpuModel): string | undefined {
   const [a, b] = [driverNeeds(older), driverNeeds(newer)];
   if (toolkitsFor(request, [older, newer]).length === 0) {
     const [last, first] = [toolkitsFor(request, [older]).at(-1), toolkitsFor(request, [newer])[0]];
@@ -115,7 +115,7 @@ function sentence(text: string): string {
 }
 
 /** Other things worth trying, beside the nearest set. */
-function alternatives(request: Request, field: WishField, nearest: WayOut | undefined): string[] {
+function alternatives(request: Request, field: RequirementField, nearest: WayOut | undefined): string[] {
   const { framework, cards, offer, installedDriver } = request;
   const lines: string[] = [];
   const other = field === "driver" && nearest?.changed.includes("cuda") && giveUp(request, ["driver"]);
@@ -132,7 +132,7 @@ function alternatives(request: Request, field: WishField, nearest: WayOut | unde
   if (releases.length > 0) {
     lines.push(`These cards run ${framework?.name}@${releases[0]} to ${framework?.name}@${releases.at(-1)}.`);
   }
-  const offered: Partial<Record<WishField, string[]>> = {
+  const offered: Partial<Record<RequirementField, string[]>> = {
     cuda: offer?.cuda,
     cudnn: offer?.cudnn?.map((it) => `${it.version} for CUDA ${it.cuda}`),
     driver: offer?.drivers?.map((it) => `${it.version} (${it.modules})`),

@@ -1,10 +1,10 @@
 import { type Framework, parseFramework } from "./frameworks";
 import { repositoryDistro } from "./os";
-import { compareVersions, isDotted, isVersionWish } from "./version";
-import { Refusal, type Wish, type WishField } from "./wish";
+import { Refusal, type RequirementField, type Requirements } from "./requirements";
+import { compareVersions, isDotted, isVersionConstraint } from "./version";
 
 /** A wish that has been read: checked for form, with its defaults filled in. */
-export interface Request extends Omit<Wish, "framework"> {
+export interface Request extends Omit<Requirements, "framework"> {
   cuda: string;
   cudnn: string;
   driver: string;
@@ -12,9 +12,14 @@ export interface Request extends Omit<Wish, "framework"> {
   framework?: Framework;
 }
 
-function readVersion(field: WishField, text: string | undefined, example: string, word?: string): string {
+function readVersion(
+  field: RequirementField,
+  text: string | undefined,
+  example: string,
+  word?: string,
+): string {
   if (text === undefined) return "auto";
-  if (text === word || isVersionWish(text)) return text;
+  if (text === word || isVersionConstraint(text)) return text;
   throw new Refusal(
     field,
     `${JSON.stringify(text)} is not a version.`,
@@ -22,7 +27,7 @@ function readVersion(field: WishField, text: string | undefined, example: string
   );
 }
 
-export function readWish(wish: Wish): Request {
+export function readWish(wish: Requirements): Request {
   if (wish.cards.length === 0) {
     throw new Refusal(
       "gpu",

@@ -6,10 +6,10 @@ import { bringsOwnLibraries } from "./frameworks";
 import { gencode, nativeTarget } from "./gencode";
 import { defaultGcc, systemOf } from "./os";
 import type { Request } from "./request";
+import type { Resolution } from "./requirements";
 import type { Choice } from "./search";
 import { acceptsGcc, maxGcc } from "./toolkits";
 import { majorOf } from "./version";
-import type { Resolution } from "./wish";
 
 /** `false` where there is nothing to say. */
 type Warning = string | false;

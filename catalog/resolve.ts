@@ -1,12 +1,12 @@
+import { remembered } from "../system/remembered";
 import { Obstacle } from "./candidates";
 import { refuse } from "./refusals";
-import { remembered } from "./remembered";
 import { readWish } from "./request";
+import { Refusal, type Requirements, type Resolution } from "./requirements";
 import { toResolution } from "./resolution";
 import { search } from "./search";
-import { Refusal, type Resolution, type Wish } from "./wish";
 
-const resolveOnce = remembered((wish: Wish): Resolution => {
+const resolveOnce = remembered((wish: Requirements): Resolution => {
   const request = readWish(wish);
   const choice = search(request);
   if (choice instanceof Obstacle) throw refuse(request, choice);
@@ -14,12 +14,12 @@ const resolveOnce = remembered((wish: Wish): Resolution => {
 });
 
 /** The set that best meets a wish. Throws a Refusal, with the nearest set that works, if there is none. */
-export function resolve(wish: Wish): Resolution {
+export function resolve(wish: Requirements): Resolution {
   return structuredClone(resolveOnce(wish));
 }
 
 /** The resolution, or nothing where the wish cannot be met. */
-export function tryResolve(wish: Wish): Resolution | undefined {
+export function tryResolve(wish: Requirements): Resolution | undefined {
   try {
     return resolve(wish);
   } catch (error) {

@@ -123,7 +123,7 @@ function toSemverRange(range: string): string {
 }
 
 /** Whether the text is `auto`, a version or its start, or a semver range. */
-export function isVersionWish(text: string): boolean {
+export function isVersionConstraint(text: string): boolean {
   if (text === "auto" || isDotted(text)) return true;
   // Semver reads an empty alternative as "anything", and `12.4.1-1` as a prerelease, which no release here is.
   if (text.split("||").some((it) => it.trim() === "") || /\S[-+]/.test(text)) return false;
@@ -136,5 +136,7 @@ export function matchesVersion(version: string, wish: string): boolean {
   const have = parts(version);
   if (isDotted(wish)) return parts(wish).every((part, i) => part === have[i]);
   const padded = [...have, 0, 0].slice(0, 4);
-  return isVersionWish(wish) && semver().satisfies(toSemver(padded, hasFourParts(wish)), toSemverRange(wish));
+  return (
+    isVersionConstraint(wish) && semver().satisfies(toSemver(padded, hasFourParts(wish)), toSemverRange(wish))
+  );
 }

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { declare } from "./commands";
-import { report, wantsJson } from "./failure";
-import { plain } from "./output";
+import { report, wantsJson } from "./print/failure";
+import { plain } from "./print/output";
 
 /** Runs one command line, and gives its exit code. */
 export async function main(argv: string[]): Promise<number> {

@@ -1,13 +1,14 @@
 import type { Writable } from "node:stream";
 import { isatty } from "node:tty";
-import { type Fleet, FleetError } from "../fleet/fleet";
+import type { StateOptions } from "../engine/state";
+import type { Fleet } from "../fleet/fleet";
 import { limitMatcher } from "../fleet/limit";
 import { loadFleet } from "../fleet/load";
+import { FleetError } from "../input/problems";
 import type { PlannedNode } from "../plan/plan";
 import { Pool } from "../ssh/pool";
 import { PromptCancelled, type Prompter } from "../ssh/prompter";
-import { createOutput, type Output, plain } from "./output";
-import type { StateOptions } from "./pulumi/state";
+import { createOutput, type Output, plain } from "./print/output";
 
 /** The flags that allow for one run what a setting of the same name allows for every run. */
 const consentFlags = ["reboot", "replaceDriver", "allowDowngrade"] as const;

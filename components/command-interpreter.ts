@@ -3,14 +3,14 @@
 import { mkdirSync } from "node:fs";
 import path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import { replaceFile } from "../disk/replace-file";
-import { cacheFolder } from "../node/cache-folder";
-import { runSiteCommand } from "../node/site-command";
+import { runSiteCommand } from "../node/apply/site-command";
 import { type CallServer, serveCalls } from "../provider/private-calls";
 import { fingerprint } from "../provider/properties";
 import type { Target } from "../ssh/connection";
-import { packageFile } from "../ssh/package-file";
-import { quote } from "../ssh/quote";
+import { cacheFolder } from "../system/cache-folder";
+import { packageFile } from "../system/package-file";
+import { quote } from "../system/quote";
+import { replaceFile } from "../system/replace-file";
 import { programPool } from "./program-pool";
 
 /** What command-client.ts sends. */

@@ -1,6 +1,6 @@
 // How an error of planning ends a Pulumi program.
 import * as pulumi from "@pulumi/pulumi";
-import { FleetError } from "../fleet/fleet";
+import { FleetError } from "../input/problems";
 import { type PlannedNode, PlanRefused } from "../plan/plan";
 import { SshError } from "../ssh/connection";
 import { type PlanInputs, planInputs } from "./resource-inputs";

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { SiteCommand } from "../fleet/fleet";
-import type { Verification } from "../node/verdict";
+import type { Verification } from "../model/verification";
 import { noteDeclared } from "../provider/declared-nodes";
 import { currentType, stagedType } from "../provider/properties";
 import type { Target } from "../ssh/connection";

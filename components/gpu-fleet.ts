@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import { type Fleet, FleetError } from "../fleet/fleet";
+import type { Fleet } from "../fleet/fleet";
 import { limitMatcher } from "../fleet/limit";
 import { loadFleet } from "../fleet/load";
 import { nodeFromInput, type NodeInput } from "../fleet/node-input";
-import { defaultRollout, rolloutFromInput, type RolloutInput } from "../fleet/rollout";
+import { defaultRollout, rolloutFromInput, type RolloutInput } from "../fleet/schema/rollout";
+import { FleetError } from "../input/problems";
 import { isSet, withConsent } from "./consent";
 import { failProgram, forPulumi } from "./failure";
 import { PlannedFleet } from "./planned-fleet";

@@ -1,8 +1,9 @@
 import path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import { FleetError, type FleetNode } from "../fleet/fleet";
+import type { FleetNode } from "../fleet/fleet";
 import { nodeFromInput, type NodeInput } from "../fleet/node-input";
-import type { Verification } from "../node/verdict";
+import { FleetError } from "../input/problems";
+import type { Verification } from "../model/verification";
 import { withConsent } from "./consent";
 import { failProgram, forPulumi } from "./failure";
 import {

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Rollout } from "../fleet/rollout";
+import type { Rollout } from "../fleet/schema/rollout";
 import type { PlannedNode } from "../plan/plan";
 import { planRollout } from "../plan/rollout";
 import {

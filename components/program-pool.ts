@@ -1,5 +1,5 @@
+import { runFolder } from "../ssh/openssh/run-folder";
 import { Pool } from "../ssh/pool";
-import { runFolder } from "../ssh/run-folder";
 
 let pool: Pool | undefined;
 

@@ -1,13 +1,13 @@
 // Turns a node's plan into the inputs of its two resources. Nothing here loads Pulumi.
 import { createHash } from "node:crypto";
-import { defined } from "../catalog/defined";
 import type { SiteCommand } from "../fleet/fleet";
-import type { Rollout } from "../fleet/rollout";
+import type { Rollout } from "../fleet/schema/rollout";
+import { describeDifference } from "../model/recipe";
 import type { Policy } from "../node/outcome";
 import { leftOut, type NodePlan, type PlannedNode } from "../plan/plan";
-import { mostBatches, type Standing, standingOf } from "../plan/rollout";
-import { describeDifference } from "../recipes/recipe";
+import { mostBatches, type RolloutStatus, rolloutStatusOf } from "../plan/rollout";
 import type { Target } from "../ssh/connection";
+import { defined } from "../system/defined";
 
 /** What one run is to do with a node: its plan, or its removal, which needs none. */
 export type Intent = NodePlan | { status: "absent"; node: PlannedNode };
@@ -22,7 +22,7 @@ export interface PlanInputs {
   state: "present" | "absent";
   reboot: boolean;
   policy: Policy;
-  standing: Standing;
+  standing: RolloutStatus;
   stack?: string;
   pending?: string;
   stage: string[];
@@ -64,7 +64,7 @@ export function planInputs(intent: Intent, fleet?: string): PlanInputs {
   const { reboot, replaceDriver, drain, keep } = intent.node.settings;
   const origin = intent.status === "ready" ? intent.origin : undefined;
   const policy = defined({ name: intent.node.name, replaceDriver, drain, keep, origin, fleet });
-  const standing: Standing = intent.status === "absent" ? { kind: "free" } : standingOf(intent);
+  const standing: RolloutStatus = intent.status === "absent" ? { kind: "free" } : rolloutStatusOf(intent);
   const idle = { state: "present" as const, reboot, policy, standing, stage: [], switch: [] };
   if (intent.status === "absent") return { ...idle, state: "absent" };
   if (intent.status !== "ready") return { ...idle, pending: intent.reason || intent.status };

@@ -1,5 +1,5 @@
-import type { Settings } from "../recipes/settings";
-import type { Rollout } from "./rollout";
+import type { Settings } from "../model/settings";
+import type { Rollout } from "./schema/rollout";
 
 /** How to reach a node, as the fleet file says it. Paths are absolute. It fits `Target` in ssh/. */
 export interface Address {
@@ -51,6 +51,3 @@ export interface Fleet {
   nodes: FleetNode[];
   rollout: Rollout;
 }
-
-/** Bad input. Its message names each place, cause and fix. */
-export class FleetError extends Error {}

@@ -1,8 +1,8 @@
 import { isIP } from "node:net";
-import { nodeNameFor, whyNotHost, whyNotUser } from "./names";
+import { nodeNameFor, whyNotHost, whyNotUser } from "../input/names";
+import { explain, quoted, refuse } from "../input/problems";
 import type { NodeInput } from "./node-input";
 import { expandRanges } from "./ranges";
-import { explain, quoted, refuse } from "./problems";
 
 /** A machine named on the command line. */
 export interface NamedHost {

@@ -1,11 +1,11 @@
 // A node from its levels: the defaults, its group, itself.
-import { defined } from "../catalog/defined";
+import { whyNotHost } from "../input/names";
+import { explain, type Path, quoted } from "../input/problems";
+import type { Settings } from "../model/settings";
 import type { AppSetting } from "../recipes/apps/settings";
-import type { Settings } from "../recipes/settings";
+import { defined } from "../system/defined";
 import type { FleetNode, Ignore } from "./fleet";
-import { defaultSettings, type Level } from "./keys";
-import { whyNotHost } from "./names";
-import { explain, type Path, quoted } from "./problems";
+import { defaultSettings, type Level } from "./schema/keys";
 
 export interface PlacedLevel {
   level: Omit<Level, "ignore">;

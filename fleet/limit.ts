@@ -1,6 +1,6 @@
+import { nodeNameFor } from "../input/names";
+import { didYouMean, explain, quoted, refuse } from "../input/problems";
 import type { FleetNode } from "./fleet";
-import { nodeNameFor } from "./names";
-import { didYouMean, explain, quoted, refuse } from "./problems";
 import { expandRanges } from "./ranges";
 
 function namesOf({ name, group, groups = [] }: FleetNode): string[] {

@@ -1,18 +1,18 @@
 import { existsSync } from "node:fs";
 import * as path from "node:path";
 import type { z } from "zod";
-import { check, wrongShape } from "./check";
-import { type Fleet, FleetError, type FleetNode } from "./fleet";
+import { check, wrongShape } from "../input/check";
+import { whyNotNodeName } from "../input/names";
+import { didYouMean, explain, FleetError, type Path, type Problem, quoted, refuse } from "../input/problems";
+import { readText, shownName } from "../input/text-file";
+import { isName, NAME_RULE } from "../input/values";
+import type { Fleet, FleetNode } from "./fleet";
 import { hostProblem, inherit, placed, type PlacedLevel } from "./inherit";
-import type { Level } from "./keys";
-import { whyNotNodeName } from "./names";
-import { didYouMean, explain, type Path, type Problem, quoted, refuse } from "./problems";
 import { expandRanges, MAX_NODES } from "./ranges";
-import { rollout } from "./rollout";
 import { type Schemas, schemas } from "./schema";
-import { isName, NAME_RULE } from "./values";
-import { readText, shownName } from "./text-file";
-import { isMap, parseYaml, type YamlFile } from "./yaml-file";
+import type { Level } from "./schema/keys";
+import { rollout } from "./schema/rollout";
+import { isMap, parseYaml, type YamlFile } from "./yaml/file";
 
 export function loadFleet(file: string): Fleet {
   const text = readText(file, 2);

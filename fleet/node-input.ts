@@ -1,11 +1,11 @@
-import { defined } from "../catalog/defined";
-import { check } from "./check";
+import { check } from "../input/check";
+import { whyNotNodeName } from "../input/names";
+import { explain, type Problem, quoted, refuse } from "../input/problems";
+import { defined } from "../system/defined";
 import type { FleetNode } from "./fleet";
 import { hostProblem, inherit, placed } from "./inherit";
-import type { NodeInput } from "./keys";
-import { whyNotNodeName } from "./names";
-import { explain, type Problem, quoted, refuse } from "./problems";
 import { schemas } from "./schema";
+import type { NodeInput } from "./schema/keys";
 
 export type { NodeInput };
 

@@ -1,15 +1,7 @@
 // The keys that choose a part of the stack. Each takes a short form or a map, and gives its setting.
 import * as z from "zod";
-import {
-  type CudaSetting,
-  type CudnnSetting,
-  type DriverSetting,
-  openblasGit,
-  type OpenblasSetting,
-  type RepositorySetting,
-} from "../recipes/settings";
-import { checkExact, checkForm } from "./forms";
-import { buildPackages, sourceKeys, sourceOf } from "./source";
+import { checkExact, checkForm } from "../input/forms";
+import { buildPackages, sourceKeys, sourceOf } from "../input/source";
 import {
   exactVersion,
   line,
@@ -20,8 +12,16 @@ import {
   sha256,
   textThat,
   url,
-  versionWish,
-} from "./values";
+  versionConstraint,
+} from "../input/values";
+import {
+  type CudaSetting,
+  type CudnnSetting,
+  type DriverSetting,
+  openblasGit,
+  type OpenblasSetting,
+  type RepositorySetting,
+} from "../model/settings";
 
 export function repository(baseDir: string): z.ZodType<RepositorySetting> {
   const word = textThat(
@@ -68,7 +68,7 @@ export function driver(): z.ZodType<DriverSetting> {
 
 export function cuda(baseDir: string): z.ZodType<CudaSetting> {
   const map = mapping({
-    version: versionWish("12.8"),
+    version: versionConstraint("12.8"),
     from: oneOf("repository", "distribution", "installed").describe("Default: repository."),
     path: textThat((it) => /^\/\P{Cc}*$/u.test(it), "a full path on the node", "Start it with /.").describe(
       "With from: installed, the toolkit's folder on the node.",
@@ -77,7 +77,7 @@ export function cuda(baseDir: string): z.ZodType<CudaSetting> {
     sha256: sha256.describe("The runfile's checksum."),
   }).partial();
   return z
-    .union([versionWish("12.8", ["distribution", "installed"]), map])
+    .union([versionConstraint("12.8", ["distribution", "installed"]), map])
     .transform((it, context): CudaSetting => {
       if (it === "distribution" || it === "installed") return { from: it, version: "auto" };
       if (typeof it === "string") return { from: "repository", version: it };
@@ -102,11 +102,11 @@ export function cuda(baseDir: string): z.ZodType<CudaSetting> {
 
 export function cudnn(baseDir: string): z.ZodType<CudnnSetting> {
   const map = mapping({
-    version: versionWish("9.1"),
+    version: versionConstraint("9.1"),
     archive: location(baseDir).describe("NVIDIA's tar archive: a URL or a path."),
     sha256: sha256.describe("The archive's checksum."),
   }).partial();
-  return z.union([versionWish("9.1", ["none"]), map]).transform((it, context): CudnnSetting => {
+  return z.union([versionConstraint("9.1", ["none"]), map]).transform((it, context): CudnnSetting => {
     if (it === "none") return { from: "none" };
     if (typeof it === "string") return { from: "repository", version: it };
     if (!it.archive && !it.sha256) return { from: "repository", version: it.version ?? "auto" };
@@ -127,7 +127,7 @@ export function openblas(baseDir: string): z.ZodType<OpenblasSetting> {
     ["distribution", "none"],
   );
   const map = mapping({
-    version: versionWish("0.3.29"),
+    version: versionConstraint("0.3.29"),
     from: oneOf("distribution").describe("Leave it out to build from source."),
     ...sourceKeys(baseDir),
     options: z.record(makeVariable, line).describe("Variables for make, such as TARGET."),
@@ -150,4 +150,4 @@ export function openblas(baseDir: string): z.ZodType<OpenblasSetting> {
   });
 }
 
-export const nccl = versionWish("2.28", ["none"]).transform((it) => (it === "none" ? undefined : it));
+export const nccl = versionConstraint("2.28", ["none"]).transform((it) => (it === "none" ? undefined : it));

@@ -1,5 +1,4 @@
-import { FleetError } from "./fleet";
-import { explain, quoted } from "./problems";
+import { explain, FleetError, quoted } from "../input/problems";
 
 export const MAX_NODES = 10_000;
 

@@ -1,10 +1,7 @@
-import { describeDifference, type Difference } from "../recipes/recipe";
-import type { Settings } from "../recipes/settings";
-import type { Origin } from "./history";
-import type { Verification } from "./verdict";
-
-/** Told one line at a time what is happening on a node. */
-export type Progress = (line: string) => void;
+import type { Progress } from "../model/node-error";
+import type { Settings } from "../model/settings";
+import type { Verification } from "../model/verification";
+import type { Origin } from "./history/events";
 
 /** What the operator allows and asks of one run on one node. Plain JSON, with no secret. */
 export interface Policy extends Pick<Settings, "replaceDriver" | "drain" | "keep"> {
@@ -26,15 +23,3 @@ export type Outcome =
   | { status: "done"; changed: boolean; verification?: Verification }
   /** It cannot go on until someone acts, by rebooting for one. The node runs what it ran before. */
   | { status: "pending"; reason: string; cause?: "deferred" | "unreachable" };
-
-/** Work on a node failed. Its message names the step, the end of its log and where the whole log is. */
-export class NodeError extends Error {}
-
-/** Work failed and could not be undone, so the node must not be given jobs. */
-export class NodeUnfit extends NodeError {}
-
-/** Throws if anything is left to mend after work that should have left nothing. `done` says what work. */
-export function failIfStillDiffers(done: string, left: Difference[]): void {
-  if (left.length === 0) return;
-  throw new NodeError([`${done}, but the node still differs:`, ...left.map(describeDifference)].join("\n  "));
-}

@@ -1,11 +1,11 @@
 // The settings with which gpunode takes on a node as it is.
 import { acceptsGcc, maxGcc } from "../catalog/toolkits";
 import { compareVersions, seriesOf } from "../catalog/version";
-import type { Facts } from "../facts/facts";
 import { loginInput, type NamedHost } from "../fleet/host-argument";
 import type { NodeInput } from "../fleet/node-input";
+import type { Facts } from "../model/facts/facts";
+import { distributionCompilers } from "../recipes/cuda/apt";
 import { hasEnvironment, hasOwnLink } from "../recipes/environment";
-import { distributionCompilers } from "./offers/offers";
 
 export interface SeenNode {
   name: string;

@@ -1,17 +1,24 @@
 import { randomBytes } from "node:crypto";
 import path from "node:path";
-import { installedDriver } from "../facts/hardware";
 import type { Lock } from "../fleet/lock";
-import { lockDigest } from "../fleet/lock-file";
-import type { Wishes } from "../node/events";
-import { operator } from "../node/operator";
-import type { Settings } from "../recipes/settings";
-import { moveOf } from "./moves";
+import { lockDigest } from "../fleet/lock/file";
+import { installedDriver } from "../model/facts/gpus";
+import type { Settings } from "../model/settings";
+import type { RequestedVersions } from "../node/history/events";
+import { operator } from "../system/operator";
+import { hasNotLeft } from "./guards/staleness";
+import { transitionOf } from "./guards/transitions";
 import type { NodePlan, PlanOptions } from "./plan";
-import { hasNotLeft } from "./staleness";
 
 /** No location is among them: a URL may hold a token, and every user of a node can read its history. */
-export function wishesOf({ cuda, cudnn, nccl, driver, framework, apps }: Settings): Wishes {
+export function requestedVersionsOf({
+  cuda,
+  cudnn,
+  nccl,
+  driver,
+  framework,
+  apps,
+}: Settings): RequestedVersions {
   const refs = apps.flatMap(({ name, source }) => (source?.kind === "git" ? [[name, source.ref]] : []));
   return {
     cuda: cuda.version,
@@ -35,12 +42,12 @@ export function withOrigins(plans: NodePlan[], lock: Lock, { lockFile, command }
     const { facts, node } = plan;
     const seen = { generation: facts.current, driver: installedDriver(facts) };
     // Whichever command finishes a rollback, the node has gone back, and a second rollback goes further.
-    const move = moveOf(lock, node.name);
+    const move = transitionOf(lock, node.name);
     const isRollback = move?.rollback && hasNotLeft(move, facts);
     const origin = {
       ...shared,
       command: isRollback ? "rollback" : command,
-      wishes: wishesOf(node.settings),
+      wishes: requestedVersionsOf(node.settings),
       seen,
     };
     return { ...plan, origin: node.settings.allowDowngrade ? { ...origin, seen: undefined } : origin };

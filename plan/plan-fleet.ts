@@ -1,20 +1,22 @@
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
-import { groupedBy } from "../catalog/grouped";
-import { Refusal } from "../catalog/wish";
-import { unreadApt } from "../facts/apt";
-import type { Facts } from "../facts/facts";
-import { emptyLock, type Lock, type Move } from "../fleet/lock";
-import { readLock, writeLock } from "../fleet/lock-file";
-import { mirrorAt } from "../node/mirror/supply";
+import { Refusal } from "../catalog/requirements";
+import { emptyLock, type Lock, type Transition } from "../fleet/lock";
+import { readLock, writeLock } from "../fleet/lock/file";
+import { mirrorAt } from "../mirror/folder";
+import type { Facts } from "../model/facts/facts";
+import { NodeRefusal } from "../model/refusal";
+import { toolkitPaths } from "../model/settings";
 import { probe } from "../node/probe";
-import { Sources } from "../node/sources";
+import { unreadApt } from "../platform/apt/probe/parse";
+import { Sources } from "../platform/linux/sources/sources";
 import { differences } from "../recipes";
-import { toolkitPaths } from "../recipes/settings";
 import { isNodeFailure, SshError } from "../ssh/connection";
-import { LockBook } from "./lock-book";
-import { checkedMove } from "./moves";
-import { NodeContext, type Shared } from "./node-context";
+import { groupedBy } from "../system/grouped";
+import { preflight } from "./guards/preflight";
+import { refuseSameAddress } from "./guards/same-address";
+import { refuseSameMachine, refuseSharing } from "./guards/sharing";
+import { checkedTransition } from "./guards/transitions";
 import { withOrigins } from "./origin";
 import {
   type FleetPlan,
@@ -25,11 +27,9 @@ import {
   type PlanOptions,
   refusePlan,
 } from "./plan";
-import { preflight } from "./preflight";
-import { NodeRefusal } from "./refusal";
-import { resolveStack, targetOf } from "./resolve-stack";
-import { refuseSameAddress } from "./same-address";
-import { refuseSameMachine, refuseSharing } from "./sharing";
+import { LockBuilder } from "./resolve/lock-builder";
+import { NodeContext, type Shared } from "./resolve/node-context";
+import { resolveStack, targetOf } from "./resolve/resolve-stack";
 
 /** Each rehearsal fetches the package indexes, and a site's link is shared. */
 const rehearsalsAtOnce = 8;
@@ -113,7 +113,7 @@ function earlierMoves(
   { moves = {} }: Lock,
   nodes: PlannedNode[],
   { partial }: PlanOptions,
-): Map<string, Move> {
+): Map<string, Transition> {
   const names = new Set(nodes.map(({ name }) => name));
   return new Map(Object.entries(moves).filter(([name]) => partial || names.has(name)));
 }
@@ -122,7 +122,7 @@ function earlierMoves(
 export async function planFleet(nodes: PlannedNode[], options: PlanOptions): Promise<FleetPlan> {
   await refuseSameAddress(nodes);
   const lock = options.lock ?? (options.lockFile === undefined ? emptyLock() : readLock(options.lockFile));
-  const shared: Shared = { book: new LockBook(lock, options.update ?? []), reads: new Map() };
+  const shared: Shared = { book: new LockBuilder(lock, options.update ?? []), reads: new Map() };
   const refusals = new Refusals();
   const seen = await Promise.all(
     nodes.map(async (node) => ({ node, facts: await refusals.around(node, () => look(node, options)) })),
@@ -147,7 +147,7 @@ export async function planFleet(nodes: PlannedNode[], options: PlanOptions): Pro
   const guard = async (plan: NodePlan): Promise<NodePlan> => {
     if (plan.status !== "ready") return plan;
     return refusals.around(plan.node, async () => {
-      const move = checkedMove(lock, plan, options);
+      const move = checkedTransition(lock, plan, options);
       if (move) moves.set(plan.node.name, move);
       return plan;
     });

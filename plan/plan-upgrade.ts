@@ -1,16 +1,16 @@
 // What an upgrade changes in the fleet file.
-import { shellWord } from "../catalog/shell-word";
 import { matchesVersion } from "../catalog/version";
-import type { Facts } from "../facts/facts";
 import type { Edits, FleetEditor } from "../fleet/edit";
+import { installedAt } from "../fleet/edit/levels";
 import type { FleetNode } from "../fleet/fleet";
-import { installedAt, isFile, withVersion } from "../fleet/levels";
-import { explain, refuse } from "../fleet/problems";
-import type { Typed } from "../fleet/yaml-edit";
+import { explain, refuse } from "../input/problems";
+import type { Facts } from "../model/facts/facts";
+import { type CudaSetting, toolkitPaths } from "../model/settings";
+import { isFile, type Typed, withVersion } from "../model/typed";
 import { probe } from "../node/probe";
-import { type CudaSetting, toolkitPaths } from "../recipes/settings";
 import { SshError } from "../ssh/connection";
 import type { Pool } from "../ssh/pool";
+import { shellWord } from "../system/shell-word";
 import type { PlannedNode } from "./plan";
 
 export const upgradeKeys = ["cuda", "cudnn", "driver"] as const;

@@ -1,12 +1,12 @@
-import type { Facts } from "../facts/facts";
 import type { FleetNode } from "../fleet/fleet";
 import type { Lock } from "../fleet/lock";
-import type { Origin } from "../node/history";
-import type { Supply } from "../node/mirror/supply";
-import type { Pins } from "../recipes/manifest";
-import type { Part } from "../recipes/pins";
-import type { Differences } from "../recipes/recipe";
-import type { Stack } from "../recipes/stack";
+import type { DownloadSource } from "../mirror/download-source";
+import type { Facts } from "../model/facts/facts";
+import type { Part } from "../model/pins";
+import type { Differences } from "../model/recipe";
+import type { Stack } from "../model/stack";
+import type { Origin } from "../node/history/events";
+import type { Pins } from "../recipes/generation/manifest";
 import type { Target } from "../ssh/connection";
 import type { Pool } from "../ssh/pool";
 
@@ -64,7 +64,7 @@ export interface PlanOptions {
    */
   partial?: boolean;
   /** Takes the place of each node's network and mirror while versions are resolved. */
-  supply?: Supply;
+  supply?: DownloadSource;
   progress?: (node: string, line: string) => void;
 }
 

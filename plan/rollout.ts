@@ -1,14 +1,14 @@
 // The order in which a fleet's nodes switch. Pure.
-import type { Rollout, Share } from "../fleet/rollout";
+import type { Rollout, Share } from "../fleet/schema/rollout";
+import { generationId } from "../model/stack";
 import { needsSwitch } from "../recipes";
-import { driverChange, unfinishedChange } from "../recipes/driver-change";
-import { unprovedSwitch } from "../recipes/environment";
-import { generationId } from "../recipes/stack";
+import { driverChange, unfinishedChange } from "../recipes/driver/change";
+import { unverifiedSwitch } from "../recipes/environment";
 import type { NodePlan, ReadyPlan } from "./plan";
-import { targetOf } from "./resolve-stack";
+import { targetOf } from "./resolve/resolve-stack";
 
 /** What a node is to a rollout. `free` has nothing to do, or nothing that could harm its users. */
-export type Standing =
+export type RolloutStatus =
   | { kind: "left-out" | "unreachable" | "free" }
   | {
       kind: "moving";
@@ -31,7 +31,7 @@ export interface RolloutPlan {
 }
 
 function isInterrupted({ facts }: ReadyPlan): boolean {
-  return facts.records.includes(unprovedSwitch) || unfinishedChange(facts) !== undefined;
+  return facts.records.includes(unverifiedSwitch) || unfinishedChange(facts) !== undefined;
 }
 
 /** Whether the switch changes what the node's users run. A first stack and a repair do not. */
@@ -45,7 +45,7 @@ function moves(plan: ReadyPlan): boolean {
   return hasOwnToolkit && stack.environment !== "keep";
 }
 
-export function standingOf(plan: NodePlan): Standing {
+export function rolloutStatusOf(plan: NodePlan): RolloutStatus {
   if (plan.status !== "ready") return { kind: plan.status === "unreachable" ? "unreachable" : "left-out" };
   if (!moves(plan)) return { kind: "free" };
   const { facts, stack } = plan;
@@ -63,7 +63,7 @@ export function mostBatches(fleetSize: number, { batch }: Rollout): number {
   return Math.min(fleetSize, 1 + after);
 }
 
-export function planRollout(nodes: [name: string, standing: Standing][], rollout: Rollout): RolloutPlan {
+export function planRollout(nodes: [name: string, standing: RolloutStatus][], rollout: Rollout): RolloutPlan {
   const covered = nodes.filter(([, { kind }]) => kind !== "left-out").length;
   const moving = nodes.flatMap(([name, it]) => (it.kind === "moving" ? [{ name, ...it }] : []));
   const rank = (it: (typeof moving)[number]): number => (it.interrupted ? 0 : it.busy ? 2 : 1);
@@ -94,7 +94,7 @@ export function planRollout(nodes: [name: string, standing: Standing][], rollout
 
 export function rolloutOf(plans: NodePlan[], rollout: Rollout): RolloutPlan {
   return planRollout(
-    plans.map((plan) => [plan.node.name, standingOf(plan)]),
+    plans.map((plan) => [plan.node.name, rolloutStatusOf(plan)]),
     rollout,
   );
 }

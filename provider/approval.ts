@@ -3,8 +3,8 @@
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { closeSync, constants, fstatSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { runFolder } from "../ssh/run-folder";
-import { fingerprint, reveal, typeInUrn, nameInUrn } from "./properties";
+import { runFolder } from "../ssh/openssh/run-folder";
+import { fingerprint, nameInUrn, reveal, typeInUrn } from "./properties";
 
 export interface Approval {
   /** The program's private folder, which holds the key and the sockets of its logins. */

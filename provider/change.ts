@@ -1,14 +1,14 @@
 // Decides what a resource needs, from its properties alone.
 import { isDeepStrictEqual } from "node:util";
-import { digest, type Stack } from "../recipes/stack";
+import { digest, type Stack } from "../model/stack";
 import {
   type Inputs,
   type Outputs,
   pickStackProperties,
   type ProgramInputs,
   reveal,
-  type StackProperties,
   stackOf,
+  type StackProperties,
   stackProperties,
   unknown,
   withoutUndefined,

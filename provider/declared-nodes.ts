@@ -3,7 +3,7 @@
 import { scryptSync } from "node:crypto";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { cacheFolder } from "../node/cache-folder";
+import { cacheFolder } from "../system/cache-folder";
 import { fingerprint, type Inputs } from "./properties";
 
 type Login = Pick<Inputs, "target" | "credentials">;

@@ -1,11 +1,11 @@
 // The life cycle of StagedGeneration and CurrentGeneration.
-import { activate } from "../node/activate";
+import { describeDifference } from "../model/recipe";
+import { activate } from "../node/apply/activate";
+import { remove } from "../node/apply/remove";
+import { stage } from "../node/apply/stage";
 import type { Outcome } from "../node/outcome";
 import { probe } from "../node/probe";
-import { remove } from "../node/remove";
-import { stage } from "../node/stage";
 import { differences } from "../recipes";
-import { describeDifference } from "../recipes/recipe";
 import { type Connection, SshError } from "../ssh/connection";
 import type { Pool } from "../ssh/pool";
 import { checkedInputs, neededChange, sameStack } from "./change";

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, request } from "node:http";
 import path from "node:path";
 import { json } from "node:stream/consumers";
-import { runFolder } from "../ssh/run-folder";
+import { runFolder } from "../ssh/openssh/run-folder";
 
 type Reply<Result> = { result: Result } | { error: string };
 

@@ -1,9 +1,9 @@
 // What the resources keep in Pulumi's state. Nothing here loads Pulumi.
 import { createHash } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
+import { generationId, type Stack } from "../model/stack";
+import type { Verification } from "../model/verification";
 import type { Policy } from "../node/outcome";
-import type { Verification } from "../node/verdict";
-import { generationId, type Stack } from "../recipes/stack";
 import type { Target } from "../ssh/connection";
 
 export const stagedType = "gpunode:index:StagedGeneration";

@@ -1,6 +1,6 @@
 // The life cycle of SiteCommand, which runs one of a node's `commands:` whenever its triggers change.
 import { isDeepStrictEqual } from "node:util";
-import { runSiteCommand } from "../node/site-command";
+import { runSiteCommand } from "../node/apply/site-command";
 import type { Pool } from "../ssh/pool";
 import type { Log } from "./engine-log";
 import { type CommandInputs, type CommandOutputs, nameInUrn, reveal } from "./properties";

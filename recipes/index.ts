@@ -1,21 +1,21 @@
-import type { Facts } from "../facts/facts";
-import { apps } from "./apps";
-import { cuda } from "./cuda";
-import { cudnn } from "./cudnn";
-import { drained } from "./drain";
-import { driver, loadedDriver } from "./driver";
+import type { Facts } from "../model/facts/facts";
+import type { Difference, Differences, Recipe } from "../model/recipe";
+import type { Stack } from "../model/stack";
+import type { Step } from "../model/step";
+import { apps } from "./apps/install";
+import { cleanup, isCleanup } from "./cleanup";
+import { cuda } from "./cuda/install";
+import { packageFiles } from "./cuda/package-files";
+import { cudnn } from "./cudnn/install";
+import { drained } from "./driver/drain";
+import { driver, loadedDriver } from "./driver/install";
+import { abandonedChange, replacedDriver, stagedDriver } from "./driver/replace";
 import { environment } from "./environment";
-import { seal } from "./generation";
+import { finalise } from "./generation/parts";
 import { nccl } from "./nccl";
-import { openblas } from "./openblas";
-import { packageFiles } from "./package-files";
-import type { Difference, Differences, Recipe } from "./recipe";
-import { abandonedChange, replacedDriver, stagedDriver } from "./replace-driver";
+import { openblas } from "./openblas/install";
 import { repository } from "./repository";
-import type { Stack } from "./stack";
-import type { Step } from "./step";
-import { isTidying, tidying } from "./tidying";
-import { checks, proof } from "./verification";
+import { checks, gpuVerification } from "./verify";
 
 /** In the order in which they run. */
 const recipes: Recipe[] = [
@@ -30,13 +30,13 @@ const recipes: Recipe[] = [
   openblas,
   checks,
   apps,
-  seal,
+  finalise,
   loadedDriver,
-  proof,
+  gpuVerification,
   replacedDriver,
   environment,
   drained,
-  tidying,
+  cleanup,
 ];
 
 function recipesFor(stack: Stack): Recipe[] {
@@ -55,7 +55,7 @@ export function differences(stack: Stack, facts: Facts): Differences {
 
 /** Whether a difference of the switch's phase takes a switch to mend. Resuming the node and tidying come after it. */
 export function needsSwitch(difference: Difference): boolean {
-  return difference.recipe !== drained.name && !isTidying(difference);
+  return difference.recipe !== drained.name && !isCleanup(difference);
 }
 
 /** The steps of each recipe of that phase that differs. */

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import type { Channel, Transport } from "./channel";
 import { SshError } from "./connection";
-import { environmentWithoutSecrets } from "./secrets";
+import { environmentWithoutSecrets } from "./login/secrets";
 
 /** `host: local`. */
 export class LocalTransport implements Transport {

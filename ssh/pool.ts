@@ -1,15 +1,15 @@
 import pLimit from "p-limit";
 import type { Transport } from "./channel";
-import { type Client, describeClient } from "./config";
 import type { Connection, RunOptions, RunResult, Target } from "./connection";
-import { Link, type Shared } from "./link";
 import { LocalTransport } from "./local";
+import { Link, type Shared } from "./login/link";
+import { Prompts } from "./login/prompts";
+import { Secrets } from "./login/secrets";
+import { type Client, describeClient } from "./openssh/config";
+import { Sockets } from "./openssh/sockets";
 import type { Prompter } from "./prompter";
-import { Prompts } from "./prompts";
 import { RemoteTransport } from "./remote";
 import { Run, type SudoPasswords } from "./run";
-import { Secrets } from "./secrets";
-import { Sockets } from "./sockets";
 
 const MAX_HANDSHAKES = 32;
 /** Each may log in to the same bastion, whose sshd by default drops callers beyond ten at once. */

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { packageFile } from "../system/package-file";
+import { quote } from "../system/quote";
 import { type RunOptions, SshError } from "./connection";
-import { packageFile } from "./package-file";
-import { quote } from "./quote";
 
 /** What is sent to run one script. */
 export interface Request {

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { printable } from "../system/printable";
 import type { Channel, Transport } from "./channel";
 import { SshError } from "./connection";
-import type { Link } from "./link";
-import { printable } from "./printable";
-import type { Session } from "./session";
+import type { Link } from "./login/link";
+import type { Session } from "./login/session";
 
 const MAX_REFUSALS = 20;
 

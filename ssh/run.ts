@@ -1,10 +1,10 @@
 import type { Readable } from "node:stream";
+import { printable } from "../system/printable";
 import type { Channel, Transport } from "./channel";
 import { type RunOptions, type RunResult, SshError, type SshErrorDetail } from "./connection";
-import { printable } from "./printable";
-import type { Prompts } from "./prompts";
+import type { Prompts } from "./login/prompts";
+import type { Guesses } from "./login/secrets";
 import { buildRequest, MarkReader, type Request } from "./protocol";
-import type { Guesses } from "./secrets";
 import { sudoMissing, sudoRefused, sudoRefusedUnasked, sudoWantsPassword } from "./sudo";
 
 const DEFAULT_TIMEOUT_MS = 60_000;

@@ -1,5 +1,5 @@
+import { printable } from "../system/printable";
 import { SshError } from "./connection";
-import { printable } from "./printable";
 
 const OR_ROOT = "or log in as root.";
 

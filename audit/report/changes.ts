@@ -1,8 +1,8 @@
 // What changed between two audits.
-import { groupedBy } from "../../catalog/grouped";
-import { plain } from "../../ssh/plain";
+import { type Component, components, type Finding } from "../../model/finding";
+import { groupedBy } from "../../system/grouped";
+import { plain } from "../../system/plain";
 import type { Audit, NodeAudit } from "../audit";
-import { type Component, components, type Finding } from "../finding";
 import { componentTitles, type OnNode, seenText } from "./overview";
 import { oneLine } from "./text";
 

@@ -1,9 +1,9 @@
 // The files that `-o` names.
 import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import * as path from "node:path";
-import { replaceFile } from "../../disk/replace-file";
-import { explain, refuse } from "../../fleet/problems";
-import { shownName } from "../../fleet/text-file";
+import { explain, refuse } from "../../input/problems";
+import { shownName } from "../../input/text-file";
+import { replaceFile } from "../../system/replace-file";
 import { ReportError } from "./report-error";
 
 const endings = { json: ".json", csv: ".csv", prometheus: ".prom", html: ".html" };

@@ -1,6 +1,6 @@
 // Node names, folded into ranges.
-import { groupedBy } from "../../catalog/grouped";
 import { spans } from "../../fleet/ranges";
+import { groupedBy } from "../../system/grouped";
 import { oneLine } from "./text";
 
 interface Numbered {

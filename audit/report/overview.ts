@@ -1,7 +1,7 @@
 // An audit as people read it: each thing once, with the nodes that have it. The terminal and the page share it.
-import { type Group, groupedBy } from "../../catalog/grouped";
+import { type Component, type Finding, severities, type Severity, type Unknown } from "../../model/finding";
+import { type Group, groupedBy } from "../../system/grouped";
 import type { Audit, IgnoredFinding, NodeAudit } from "../audit";
-import { type Component, type Finding, severities, type Severity, type Unknown } from "../finding";
 import { counted, oneLine } from "./text";
 
 export type OnNode<T> = T & { node: string };

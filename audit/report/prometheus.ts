@@ -1,8 +1,8 @@
 // An audit in Prometheus's text format, for node_exporter's textfile collector.
 import { Gauge, Registry } from "prom-client";
-import { groupedBy } from "../../catalog/grouped";
+import { components, severities } from "../../model/finding";
+import { groupedBy } from "../../system/grouped";
 import { type Audit, statuses } from "../audit";
-import { components, severities } from "../finding";
 import { oneLine } from "./text";
 
 type Labels = Record<string, string>;

@@ -1,9 +1,9 @@
 // Reading back an audit or a bench that was saved as JSON. Unknown keys are passed over.
 import * as z from "zod";
-import { explain, refuse } from "../../fleet/problems";
-import { readText, shownName } from "../../fleet/text-file";
+import { explain, refuse } from "../../input/problems";
+import { readText, shownName } from "../../input/text-file";
+import { components, severities } from "../../model/finding";
 import { type Audit, statuses } from "../audit";
-import { components, severities } from "../finding";
 import type { Measurement } from "../measurement";
 import { oneLine } from "./text";
 

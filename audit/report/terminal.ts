@@ -1,7 +1,7 @@
 // An audit for a terminal, or for cron's mail.
-import { type Group, groupedBy } from "../../catalog/grouped";
+import type { Finding } from "../../model/finding";
+import { type Group, groupedBy } from "../../system/grouped";
 import type { Audit } from "../audit";
-import type { Finding } from "../finding";
 import { changeRows, type Changes } from "./changes";
 import { foldedNames } from "./names";
 import {

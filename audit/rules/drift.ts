@@ -1,5 +1,5 @@
 // A node that is not as its lock says, or whose CUDA software disagrees with itself.
-import { rulesOf } from "../finding";
+import { rulesOf } from "../../model/finding";
 
 const up = "Run `gpunode up`.";
 

@@ -1,16 +1,16 @@
-import type { Rule } from "../finding";
+import type { Rule } from "../../model/finding";
 import { benchRules } from "./bench";
 import { driftRules } from "./drift";
+import { healthRules } from "./health";
 import { logRules } from "./log";
 import { nodeRules } from "./node";
 import { peerRules } from "./peer";
-import { troubleRules } from "./trouble";
 
 /** Every rule, under the heading that the manual gives it. */
 export const ruleGroups: Record<string, Rule[]> = {
   "Reading a node": Object.values(nodeRules),
   Drift: Object.values(driftRules),
-  "Trouble ahead": Object.values(troubleRules),
+  "Trouble ahead": Object.values(healthRules),
   "With no lock": Object.values(peerRules),
   "From bench": Object.values(benchRules),
   "Only in logs": Object.values(logRules),

@@ -1,5 +1,5 @@
 // What only a log shows.
-import { rulesOf } from "../finding";
+import { rulesOf } from "../../model/finding";
 
 export const logRules = rulesOf({
   "dpkg-locked": {

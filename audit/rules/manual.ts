@@ -1,5 +1,5 @@
+import type { Rule } from "../../model/finding";
 import { ruleGroups } from ".";
-import type { Rule } from "../finding";
 
 /** Markdown would take a placeholder such as `<file>` for a tag, and `*` for emphasis. */
 function prose(text: string): string {

@@ -1,5 +1,5 @@
 // A node that could not be read, or not all of it.
-import { rulesOf } from "../finding";
+import { rulesOf } from "../../model/finding";
 
 export const nodeRules = rulesOf({
   "node-unreachable": {

@@ -1,4 +1,4 @@
-import { rulesOf } from "../finding";
+import { rulesOf } from "../../model/finding";
 
 export const peerRules = rulesOf({
   "odd-one-out": {

@@ -1,10 +1,10 @@
 // A list of hosts or an Ansible inventory, as nodes. Only how to reach them is taken from it.
 import path from "node:path";
-import type { Address, FleetError, FleetNode } from "../fleet";
-import { type NodeInput, nodeFromInput } from "../node-input";
-import { explain, refuse } from "../problems";
-import { givenName, readGivenText, shownName } from "../text-file";
-import { isMap } from "../yaml-file";
+import { explain, type FleetError, refuse } from "../../input/problems";
+import { givenName, readGivenText, shownName } from "../../input/text-file";
+import type { Address, FleetNode } from "../fleet";
+import { nodeFromInput, type NodeInput } from "../node-input";
+import { isMap } from "../yaml/file";
 import { readIni } from "./ini";
 import { at, type Inventory, type Variables } from "./inventory";
 import { howToList, isEncrypted, onlyAnsibleReads, refuseIfOnlyAnsibleReads } from "./needs-ansible";

@@ -1,5 +1,5 @@
 // Ansible's INI inventory. A plain list of hosts is one with no sections.
-import { explain, refuse } from "../problems";
+import { explain, refuse } from "../../input/problems";
 import { pythonValue, words } from "./ini-words";
 import { Inventory, type Variables } from "./inventory";
 

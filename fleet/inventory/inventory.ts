@@ -1,7 +1,6 @@
 // Hosts, groups and variables, as Ansible puts them together.
-import { FleetError } from "../fleet";
+import { explain, FleetError, refuse } from "../../input/problems";
 import { namedHosts } from "../host-argument";
-import { explain, refuse } from "../problems";
 import { MAX_NODES } from "../ranges";
 import { ansibleRanges } from "./ranges";
 

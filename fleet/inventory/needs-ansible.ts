@@ -1,8 +1,7 @@
 // Inventories that only Ansible can read. gpunode does not start Ansible, since that would run the inventory's code.
-import { shellWord } from "../../catalog/shell-word";
-import type { FleetError } from "../fleet";
-import { explain, refuse } from "../problems";
-import { givenName } from "../text-file";
+import { explain, type FleetError, refuse } from "../../input/problems";
+import { givenName } from "../../input/text-file";
+import { shellWord } from "../../system/shell-word";
 
 export function isEncrypted(text: string): boolean {
   return text.startsWith("$ANSIBLE_VAULT");

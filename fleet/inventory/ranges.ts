@@ -1,5 +1,4 @@
-import { FleetError } from "../fleet";
-import { explain, quoted } from "../problems";
+import { explain, FleetError, quoted } from "../../input/problems";
 import { MAX_NODES } from "../ranges";
 
 /** `[01:08]`, `[1:9:2]`, `[:3]` or `[a:f]`. */

@@ -1,8 +1,8 @@
 // The group_vars and host_vars folders beside an inventory.
 import { existsSync, readdirSync, statSync } from "node:fs";
 import path from "node:path";
-import { readText } from "../text-file";
-import { isMap, parseYaml } from "../yaml-file";
+import { readText } from "../../input/text-file";
+import { isMap, parseYaml } from "../yaml/file";
 import type { Variables } from "./inventory";
 import { isEncrypted } from "./needs-ansible";
 

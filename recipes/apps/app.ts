@@ -1,5 +1,4 @@
-import type { SourceSetting } from "../settings";
-import type { PinnedFile } from "../stack";
+import type { PinnedFile, SourceSetting } from "../../model/source";
 
 /** The rest of the stack, as an app's build sees it. A library that the stack lacks is absent. */
 export interface AppContext {

@@ -1,4 +1,4 @@
-import type { Location, SourceSetting } from "../settings";
+import type { Location, SourceSetting } from "../../model/source";
 
 export interface CaffeOptions {
   /** Default: `openblas`. */

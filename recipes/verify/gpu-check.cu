@@ -1,4 +1,4 @@
-// Proves that one GPU computes. facts/gpu-check.ts reads what it prints.
+// Proves that one GPU computes. recipes/verify/gpu-check.ts reads what it prints.
 //   gpu-check        the libraries, the OpenBLAS product and the number of GPUs
 //   gpu-check INDEX  a kernel, a cuBLAS product, a cuDNN softmax and an NCCL all-reduce on that GPU
 // C++98 and single precision, for CUDA 4.0 and compute capability 1.3.

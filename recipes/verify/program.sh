@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs CUDA programs, each for at most $seconds. facts/gpu-check.ts reads what it prints.
+# Runs CUDA programs, each for at most $seconds. recipes/verify/gpu-check.ts reads what it prints.
 if [ -n "${CUDA_VISIBLE_DEVICES+set}" ]; then printf 'visible %s\n' "$(printf %s "$CUDA_VISIBLE_DEVICES" | tr '\n' ' ')"; fi
 
 # The driver would keep compiled PTX under the user's home.

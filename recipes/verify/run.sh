@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs a generation's deviceQuery and gpu-check, and writes nothing. facts/gpu-check.ts reads what it prints.
+# Runs a generation's deviceQuery and gpu-check, and writes nothing. recipes/verify/gpu-check.ts reads what it prints.
 # Usage: run.sh GENERATION SECONDS_PER_PROGRAM
 set -u
 seconds=$2

@@ -3,12 +3,12 @@ import { once } from "node:events";
 import fs from "node:fs";
 import net from "node:net";
 import path from "node:path";
-import { loadLeanScript, loadScript } from "../../node/script";
-import { quote } from "../../ssh/quote";
+import { quote } from "../../system/quote";
+import { loadLeanScript, loadScript } from "../../system/script";
 import type { LabNode } from "../lab";
 import { cached } from "../lab/cache";
-import { projectRoot } from "../lab/operator";
 import { mustRun } from "../lab/processes";
+import { productScripts } from "../scripts";
 
 export interface Moment {
   /** The title of a job's step, or the name of a script that the controller runs itself. */
@@ -36,13 +36,8 @@ export async function installTripwire(node: LabNode): Promise<void> {
 let scripts: [name: string, quoted: string][] | undefined;
 
 function scriptName(payload: string): string {
-  scripts ??= ["facts", "node", "recipes"]
-    .flatMap((folder) =>
-      fs
-        .readdirSync(path.join(projectRoot, folder), { recursive: true, encoding: "utf8" })
-        .map((it) => `${folder}/${it}`),
-    )
-    .filter((it) => it.endsWith(".sh"))
+  scripts ??= productScripts()
+    .filter((it) => !it.startsWith("ssh/"))
     .flatMap((it): [string, string][] => [
       [it, `eval ${quote(loadScript(it))}`],
       [it, ` >&2\n${loadLeanScript(it)}\n}`],

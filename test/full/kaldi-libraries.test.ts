@@ -2,7 +2,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { loadScript } from "../../node/script";
+import { loadScript } from "../../system/script";
 import { type Lab, startLab } from "../lab";
 import { cached, cacheFolder } from "../lab/cache";
 import { describeLab } from "../lab/jest";
@@ -53,7 +53,7 @@ describeLab("conda-forge's Kaldi", () => {
   describe("in a generation", () => {
     let generation: string;
     let app: string;
-    const script = loadScript("recipes/sh/check-binaries.sh");
+    const script = loadScript("recipes/apps/check-binaries.sh");
     const check = (...cards: string[]) => run("sh", ["-c", script, "sh", generation, app, "yes", ...cards]);
 
     // The libraries' own RPATH is $ORIGIN, so links beside them decide what they load.

@@ -1,8 +1,8 @@
 // What `up` does to each node, without the seconds that the engine takes to start.
 import { loadFleet } from "../../fleet/load";
-import { activate } from "../../node/activate";
+import { activate } from "../../node/apply/activate";
+import { stage } from "../../node/apply/stage";
 import type { ApplyOptions, Outcome } from "../../node/outcome";
-import { stage } from "../../node/stage";
 import type { ReadyPlan } from "../../plan/plan";
 import { planFleet, saveLock } from "../../plan/plan-fleet";
 import type { Pool } from "../../ssh/pool";

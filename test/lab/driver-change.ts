@@ -1,11 +1,11 @@
 // What the tests of driver changes share. They call the plan and the node's phases without the engine.
 import path from "node:path";
 import { loadFleet } from "../../fleet/load";
-import { activate } from "../../node/activate";
+import { activate } from "../../node/apply/activate";
+import { remove } from "../../node/apply/remove";
+import { stage } from "../../node/apply/stage";
 import type { ApplyOptions, Outcome } from "../../node/outcome";
 import { probe } from "../../node/probe";
-import { remove } from "../../node/remove";
-import { stage } from "../../node/stage";
 import type { ReadyPlan } from "../../plan/plan";
 import { planFleet, saveLock } from "../../plan/plan-fleet";
 import type { Connection } from "../../ssh/connection";

@@ -1,7 +1,7 @@
 // What an audit's checks for trouble ahead say of a lab node.
-import { troubleChecks } from "../../audit/checks/trouble";
-import { examine } from "../../audit/examine";
-import type { Finding, Unknown } from "../../audit/finding";
+import { healthChecks } from "../../audit/checks/health";
+import { probeForAudit } from "../../audit/probe";
+import type { Finding, Unknown } from "../../model/finding";
 import type { Pool } from "../../ssh/pool";
 import type { LabNode } from "./node";
 
@@ -11,9 +11,9 @@ export async function troubleOn(
   user = "alice",
   timeoutMs = 60_000,
 ): Promise<(Finding | Unknown)[]> {
-  const examined = await examine(pool.get({ ...node.target, user }), { toolkitPaths: [], timeoutMs });
+  const examined = await probeForAudit(pool.get({ ...node.target, user }), { toolkitPaths: [], timeoutMs });
   if ("code" in examined) return [examined];
-  return troubleChecks.flatMap((check) => check({ ...examined, name: node.name }));
+  return healthChecks.flatMap((check) => check({ ...examined, name: node.name }));
 }
 
 /** Such as `error xid-event` or `unknown ecc`. */

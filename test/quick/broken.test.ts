@@ -1,10 +1,10 @@
 // What is broken is an error in audit and is named by plan and verify, until it is repaired or accepted.
 import { auditFleet } from "../../audit/audit-fleet";
 import { loadFleet } from "../../fleet/load";
-import { readLock } from "../../fleet/lock-file";
-import { loadScript } from "../../node/script";
+import { readLock } from "../../fleet/lock/file";
 import { hasWork } from "../../plan/plan-fleet";
 import { Pool } from "../../ssh/pool";
+import { loadScript } from "../../system/script";
 import { type Lab, type Result, startLab } from "../lab";
 import { converge, readyPlans } from "../lab/converge";
 import { asRoot } from "../lab/gpu-users";
@@ -173,7 +173,7 @@ describeLab("a broken node", () => {
   });
 
   test("a driver change waits for a process that only nvidia-smi sees, as destroy does", async () => {
-    const script = `${loadScript("recipes/sh/driver-modules.sh")}\ngpu_users`;
+    const script = `${loadScript("recipes/driver/scripts/driver-modules.sh")}\ngpu_users`;
     expect(await sh("owners", script)).toBe("");
     await fault(`${first} busy`);
     expect(await sh("owners", script)).toContain("(pid 4242)");

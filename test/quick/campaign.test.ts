@@ -107,7 +107,7 @@ describeLab("the fault campaign", () => {
   });
 
   test("the probe is among the steps, and every script has a name", () => {
-    expect(steps).toContain("facts/probe.sh");
+    expect(steps).toContain("node/probe/probe.sh");
     expect(steps.filter((it) => /undefined|\$script/.test(it))).toEqual([]);
   });
 

@@ -2,11 +2,11 @@
 import fs from "node:fs";
 import fc from "fast-check";
 import { auditFleet } from "../../audit/audit-fleet";
-import { readLock } from "../../fleet/lock-file";
-import { JobRunner } from "../../node/job";
+import { readLock } from "../../fleet/lock/file";
 import { probe } from "../../node/probe";
 import type { ReadyPlan } from "../../plan/plan";
 import { hasWork } from "../../plan/plan-fleet";
+import { JobRunner } from "../../platform/linux/jobs/job";
 import { repository } from "../../recipes/repository";
 import { Pool } from "../../ssh/pool";
 import { type Lab, startLab } from "../lab";

@@ -1,7 +1,7 @@
 // Choosing a generation with zsh, and with Debian's Environment Modules and Lmod.
 import fs from "node:fs";
 import path from "node:path";
-import { versionPath } from "../../recipes/versions";
+import { versionPath } from "../../recipes/generation/versions";
 import { Pool } from "../../ssh/pool";
 import { type Lab, startLab } from "../lab";
 import { cacheFolder } from "../lab/cache";

@@ -1,17 +1,17 @@
 // Kills a take-over, its undoing and a pruning before each command that changes a name, in turn.
 import fs from "node:fs";
 import path from "node:path";
-import { loadScript } from "../../node/script";
+import { generationId } from "../../model/stack";
+import type { Step } from "../../model/step";
 import type { ReadyPlan } from "../../plan/plan";
 import { hasWork } from "../../plan/plan-fleet";
 import { environment } from "../../recipes/environment";
-import { generationId } from "../../recipes/stack";
-import type { Step } from "../../recipes/step";
 import { Pool } from "../../ssh/pool";
+import { loadScript } from "../../system/script";
 import { type Lab, startLab } from "../lab";
 import { converge, readyPlans } from "../lab/converge";
-import { describeLab } from "../lab/jest";
 import { buildByHand, ownersState } from "../lab/hand-built/server";
+import { describeLab } from "../lab/jest";
 
 /** Counts in a file, since some of the commands run in subshells. */
 const countdown = ["mv", "rm", "ln", "perl", "ldconfig"]
@@ -36,7 +36,7 @@ describeLab("cut off", () => {
 
   /** Whether the step got to its end. */
   async function run({ script, args }: Pick<Step, "script" | "args">, cut = 0): Promise<boolean> {
-    fs.writeFileSync(node().path("/root/step"), countdown + loadScript(`recipes/sh/${script}`));
+    fs.writeFileSync(node().path("/root/step"), countdown + loadScript(script));
     const start = `rm -rf /root/count /root/work; mkdir /root/work; FILES=/root WORK=/root/work CUT=${cut} setsid -w sh /root/step "$@"`;
     const { code, stderr } = await node().root(start, args);
     if (code !== 0 && Number(await sh("wc -l </root/count")) !== cut) throw new Error(stderr);
@@ -46,7 +46,10 @@ describeLab("cut off", () => {
   beforeAll(async () => {
     lab = await startLab({ nodes: [{ name: "node1" }] });
     await buildByHand(lab, "node1", "folder");
-    fs.writeFileSync(node().path("/root/undo-switch.sh"), loadScript("recipes/sh/undo-switch.sh"));
+    fs.writeFileSync(
+      node().path("/root/undo-switch.sh"),
+      loadScript("recipes/environment/scripts/undo-switch.sh"),
+    );
   });
   afterAll(async () => {
     pool.close();
@@ -57,7 +60,7 @@ describeLab("cut off", () => {
     await converge(pool, await plan({ environment: "keep" }));
     const before = await ownersState(node());
     const { stack, facts } = await plan({ environment: "take-over" });
-    const undo = { script: "undo-switch.sh", args: [] };
+    const undo = { script: "recipes/environment/scripts/undo-switch.sh", args: [] };
     const [takeOver = undo] = environment.steps(stack, facts);
     let cuts = 0;
     for (const isUndoCut of [false, true]) {
@@ -89,7 +92,7 @@ describeLab("cut off", () => {
     const missing = `{ ldconfig -p | grep -o '/opt/.*'; grep /opt/ /etc/ld.so.conf.d/0000-gpunode.conf
       sed -n 's/^CUDA_HOME=//p' /opt/gpunode/choices/cuda*; } | xargs ls -d 2>&1 >/dev/null`;
     const lowered = { ...newer, keep: 1 };
-    const prune = { script: "prune.sh", args: ["-", generationId(old.stack)] };
+    const prune = { script: "recipes/cleanup/prune.sh", args: ["-", generationId(old.stack)] };
     let cut = 1;
     for (; !(await run(prune, cut)); cut++) {
       expect([cut, await sh(missing)]).toEqual([cut, ""]);

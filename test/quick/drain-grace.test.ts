@@ -1,6 +1,6 @@
 // The cases of draining that sit out a grace period.
 import { resumeIfLeftDrained, whileDrained } from "../../node/drain";
-import { NodeLock } from "../../node/node-lock";
+import { NodeLock } from "../../platform/linux/jobs/node-lock";
 import type { Connection } from "../../ssh/connection";
 import { Pool } from "../../ssh/pool";
 import { type Lab, type LabNode, startLab } from "../lab";

@@ -1,11 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
+import { NodeError, NodeUnfit } from "../../model/node-error";
+import type { Stack } from "../../model/stack";
 import { resumeIfLeftDrained, whileDrained } from "../../node/drain";
-import { NodeError, NodeUnfit } from "../../node/outcome";
 import { probe } from "../../node/probe";
-import { type DrainCommands, type DrainSetting, drained } from "../../recipes/drain";
-import { unfinishedDriverChange } from "../../recipes/driver-change";
-import type { Stack } from "../../recipes/stack";
+import { unfinishedDriverChange } from "../../recipes/driver/change";
+import { type DrainCommands, drained, type DrainSetting } from "../../recipes/driver/drain";
 import { type Connection, SshError } from "../../ssh/connection";
 import { Pool } from "../../ssh/pool";
 import { type Lab, type LabNode, startLab } from "../lab";

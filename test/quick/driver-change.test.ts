@@ -1,4 +1,4 @@
-import { NodeError, NodeUnfit } from "../../node/outcome";
+import { NodeError, NodeUnfit } from "../../model/node-error";
 import { hasWork } from "../../plan/plan-fleet";
 import { type Lab, startLab } from "../lab";
 import { DriverNode } from "../lab/driver-change";

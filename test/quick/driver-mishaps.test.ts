@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { NodeUnfit } from "../../node/outcome";
+import { NodeUnfit } from "../../model/node-error";
 import { hasWork } from "../../plan/plan-fleet";
 import { type NodeSpec, startLab } from "../lab";
 import { DriverNode } from "../lab/driver-change";
@@ -46,7 +46,7 @@ describeLab("mishaps in a driver change", () => {
     await node.atBuildOf(570, "touch /hanging; while [ -e /hanging ]; do sleep 0.2; done");
     const program = `const [target, stack, options] = JSON.parse(process.argv[1]);
       const connection = new (require("./ssh/pool").Pool)().get(target);
-      require("./node/activate").activate(connection, stack, { ...options, progress() {} });`;
+      require("./node/apply/activate").activate(connection, stack, { ...options, progress() {} });`;
     const policy = { reboot: true, replaceDriver: true, drain: plan.node.settings.drain };
     const controller = spawn(
       process.execPath,

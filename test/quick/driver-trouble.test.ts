@@ -1,7 +1,7 @@
 // Driver changes that meet trouble. Each test has a node of its own.
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { NodeUnfit } from "../../node/outcome";
+import { NodeUnfit } from "../../model/node-error";
 import { hasWork } from "../../plan/plan-fleet";
 import { type Lab, type NodeSpec, startLab } from "../lab";
 import { DriverNode } from "../lab/driver-change";

@@ -1,7 +1,7 @@
 // Root on the node that builds decides what the other nodes run, so a build stays within its fleet.
 import fs from "node:fs";
 import path from "node:path";
-import { stage } from "../../node/stage";
+import { stage } from "../../node/apply/stage";
 import type { ReadyPlan } from "../../plan/plan";
 import { Pool } from "../../ssh/pool";
 import { type Lab, startLab } from "../lab";

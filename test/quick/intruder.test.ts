@@ -1,7 +1,7 @@
 // test/full/released-intruder.test.ts shows that the released gpunode obeys each of these requests.
 import fs from "node:fs";
 import path from "node:path";
-import { writeProject } from "../../cli/pulumi/project";
+import { writeProject } from "../../engine/project";
 import { breakNode, engineAttacks, intrude, withoutNamespaces } from "../intruder";
 import { type Lab, startLab } from "../lab";
 import { describeLab } from "../lab/jest";

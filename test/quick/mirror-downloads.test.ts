@@ -5,8 +5,8 @@ import http from "node:http";
 import type { AddressInfo } from "node:net";
 import os from "node:os";
 import path from "node:path";
-import { openFolder } from "../../node/mirror/folder";
-import { Gatherer } from "../../node/mirror/gatherer";
+import { openFolder } from "../../mirror/folder";
+import { Gatherer } from "../../mirror/gatherer";
 
 const sha256 = createHash("sha256").update("0123456789").digest("hex");
 let folder: string;

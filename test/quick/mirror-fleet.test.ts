@@ -5,9 +5,9 @@ import https from "node:https";
 import type { AddressInfo } from "node:net";
 import path from "node:path";
 import { loadFleet } from "../../fleet/load";
-import { JobRunner } from "../../node/job";
-import { stage } from "../../node/stage";
-import type { Step } from "../../recipes/step";
+import type { Step } from "../../model/step";
+import { stage } from "../../node/apply/stage";
+import { JobRunner } from "../../platform/linux/jobs/job";
 import { Pool } from "../../ssh/pool";
 import { type Lab, startLab } from "../lab";
 import { optionsOf, readyPlans } from "../lab/converge";
@@ -217,7 +217,11 @@ describeLab("a fleet with no route to any repository", () => {
     await lab.node("node3").mountTmpfs(folder, "size=64k");
     await job([]);
     await lab.node("node3").root(`rm -f ${folder}/post/*; cat /dev/zero >${folder}/filler || true`);
-    const step = { title: "get", script: "fetch.sh", args: [`${lab.url}/files/a`, "0".repeat(64)] };
+    const step = {
+      title: "get",
+      script: "platform/linux/files/fetch.sh",
+      args: [`${lab.url}/files/a`, "0".repeat(64)],
+    };
     await expect(job([step])).rejects.toThrow(/The step "get" failed[^]*The mirror cannot be served/);
     expect(said.join("\n")).toContain("downloads will fail");
   });

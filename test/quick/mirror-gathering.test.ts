@@ -5,9 +5,9 @@ import http from "node:http";
 import type { AddressInfo } from "node:net";
 import os from "node:os";
 import path from "node:path";
-import { openFolder } from "../../node/mirror/folder";
-import { Gatherer } from "../../node/mirror/gatherer";
-import { download } from "../../node/mirror/upstream";
+import { openFolder } from "../../mirror/folder";
+import { Gatherer } from "../../mirror/gatherer";
+import { download } from "../../mirror/upstream";
 
 let folder: string;
 let host: string;

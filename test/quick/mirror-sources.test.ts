@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { writeProject } from "../../cli/pulumi/project";
+import { writeProject } from "../../engine/project";
 import { type Lab, startLab } from "../lab";
 import { describeLab } from "../lab/jest";
 import { cutRoute } from "../lab/no-route";

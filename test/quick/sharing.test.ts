@@ -1,7 +1,7 @@
 // A change to one node must not reach another: through a second name, or through a folder that both have.
 import fs from "node:fs";
 import path from "node:path";
-import { remove } from "../../node/remove";
+import { remove } from "../../node/apply/remove";
 import type { ReadyPlan } from "../../plan/plan";
 import { hasWork } from "../../plan/plan-fleet";
 import { Pool } from "../../ssh/pool";

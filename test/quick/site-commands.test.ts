@@ -4,7 +4,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { writeProject } from "../../cli/pulumi/project";
+import { writeProject } from "../../engine/project";
 import { type Lab, startLab } from "../lab";
 import { Checkout } from "../lab/checkout";
 import { describeLab } from "../lab/jest";

@@ -1,5 +1,5 @@
+import { NodeError, NodeUnfit } from "../../model/node-error";
 import { resumeIfLeftDrained, whileDrained } from "../../node/drain";
-import { NodeError, NodeUnfit } from "../../node/outcome";
 import { probe } from "../../node/probe";
 import type { Connection } from "../../ssh/connection";
 import { Pool } from "../../ssh/pool";

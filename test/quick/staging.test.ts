@@ -1,8 +1,8 @@
 // Until a node switches, nothing that its users run changes, whether staging succeeds or fails.
 import fs from "node:fs";
 import path from "node:path";
-import { remove } from "../../node/remove";
-import { stage } from "../../node/stage";
+import { remove } from "../../node/apply/remove";
+import { stage } from "../../node/apply/stage";
 import type { ReadyPlan } from "../../plan/plan";
 import { hasWork } from "../../plan/plan-fleet";
 import { Pool } from "../../ssh/pool";

@@ -1,15 +1,15 @@
 // A switch among the owner's lines, judged by what the real pam_env gives a user, and a switch that loses its power.
 import fs from "node:fs";
 import path from "node:path";
-import { remove } from "../../node/remove";
-import { loadScript } from "../../node/script";
-import { stage } from "../../node/stage";
-import { verifyNode } from "../../node/verify-current";
+import { describeDifference } from "../../model/recipe";
+import { remove } from "../../node/apply/remove";
+import { stage } from "../../node/apply/stage";
+import { verifyNode } from "../../node/verify/verify-current";
 import type { ReadyPlan } from "../../plan/plan";
 import { hasWork } from "../../plan/plan-fleet";
 import { environment } from "../../recipes/environment";
-import { describeDifference } from "../../recipes/recipe";
 import { Pool } from "../../ssh/pool";
+import { loadScript } from "../../system/script";
 import { type Lab, startLab } from "../lab";
 import { converge, optionsOf, readyPlans } from "../lab/converge";
 import { describeLab } from "../lab/jest";
@@ -51,8 +51,14 @@ describeLab("a switch", () => {
 
   /** Whether the switch got to its end. If not, it is still running, and waits before that command. */
   async function switchUntil({ stack, facts }: ReadyPlan, cut: number): Promise<boolean> {
-    fs.writeFileSync(node().path("/root/step"), countdown + loadScript("recipes/sh/switch.sh"));
-    fs.writeFileSync(node().path("/root/undo-switch.sh"), loadScript("recipes/sh/undo-switch.sh"));
+    fs.writeFileSync(
+      node().path("/root/step"),
+      countdown + loadScript("recipes/environment/scripts/switch.sh"),
+    );
+    fs.writeFileSync(
+      node().path("/root/undo-switch.sh"),
+      loadScript("recipes/environment/scripts/undo-switch.sh"),
+    );
     const waits = node().path("/root/waits");
     fs.rmSync(waits, { force: true });
     const start = `: >/root/count; FILES=/root WORK=/root CUT=${cut} sh /root/step "$@"`;

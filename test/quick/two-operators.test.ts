@@ -2,9 +2,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { writeProject } from "../../cli/pulumi/project";
+import { writeProject } from "../../engine/project";
 import { loadFleet } from "../../fleet/load";
-import { activate } from "../../node/activate";
+import { activate } from "../../node/apply/activate";
 import type { ReadyPlan } from "../../plan/plan";
 import { planFleet } from "../../plan/plan-fleet";
 import { Pool } from "../../ssh/pool";

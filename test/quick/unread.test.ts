@@ -4,7 +4,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { examine } from "../../audit/examine";
+import { probeForAudit } from "../../audit/probe";
 import type { Target } from "../../ssh/connection";
 import { Pool } from "../../ssh/pool";
 import { type Lab, startLab } from "../lab";
@@ -40,8 +40,8 @@ describeLab("a node that cannot be read", () => {
     return result.stdout;
   }
 
-  function read(name: string, target: Partial<Target>, timeoutMs: number): ReturnType<typeof examine> {
-    return examine(pool.get({ ...lab.node(name).target, ...target }), { toolkitPaths: [], timeoutMs });
+  function read(name: string, target: Partial<Target>, timeoutMs: number): ReturnType<typeof probeForAudit> {
+    return probeForAudit(pool.get({ ...lab.node(name).target, ...target }), { toolkitPaths: [], timeoutMs });
   }
 
   async function serve(greet: (socket: Socket) => void): Promise<Partial<Target>> {

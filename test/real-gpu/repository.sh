@@ -10,7 +10,7 @@ pack() {
     cd "$0" && . ./repack.sh
     WORK=$SITE/packing/$1 HOME_FOLDER=$SITE/packing/$1
     mkdir -p "$WORK"
-    repack "$1" "$FOLDER/$1.deb"' "$root/recipes/sh"
+    repack "$1" "$FOLDER/$1.deb"' "$root/platform/apt/driver"
   rm -r "$site/packing"
 }
 

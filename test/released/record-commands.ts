@@ -3,7 +3,7 @@
 // is the stand-in of test/pulumi.
 import fs from "node:fs";
 import path from "node:path";
-import { operator } from "../../node/operator";
+import { operator } from "../../system/operator";
 import { mustRun } from "../lab/processes";
 import { withLab } from "../lab/session";
 import { pulumiEnvironment } from "../pulumi";

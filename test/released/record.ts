@@ -4,7 +4,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
-import { operator } from "../../node/operator";
+import { operator } from "../../system/operator";
 import { outputOf } from "../lab/processes";
 import { withLab } from "../lab/session";
 import { nodes, provision } from "./provision";

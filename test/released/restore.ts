@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { gunzipSync } from "node:zlib";
-import { dearmour, fingerprints } from "../../facts/keyring";
+import { dearmour, fingerprints } from "../../system/keyring";
 import type { Lab } from "../lab";
 import { cacheFolder } from "../lab/cache";
 import { outputOf } from "../lab/processes";

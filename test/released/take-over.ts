@@ -1,7 +1,7 @@
 // Today's gpunode meets a fleet that the released one provisioned.
 import fs from "node:fs";
 import path from "node:path";
-import { versionName } from "../../recipes/versions";
+import { versionName } from "../../recipes/generation/versions";
 import { type Lab, startLab } from "../lab";
 import { describeLab } from "../lab/jest";
 import { outputOf } from "../lab/processes";

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import type { Measurement } from "../../audit/measurement";
-import { measureCards } from "../../node/measure";
+import { measureCards } from "../../diagnose/bench/measure";
 import { Pool } from "../../ssh/pool";
 import { type Lab, startLab } from "../lab";
 import { describeLab } from "../lab/jest";

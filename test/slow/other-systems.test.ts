@@ -1,5 +1,5 @@
 // What an audit reads from servers that are not Debian with NVIDIA's packages.
-import { type Examined, examine } from "../../audit/examine";
+import { type AuditProbeResult, probeForAudit } from "../../audit/probe";
 import { probe } from "../../node/probe";
 import type { Connection } from "../../ssh/connection";
 import { Pool } from "../../ssh/pool";
@@ -26,8 +26,8 @@ describeLab("an audit's reading of", () => {
     return result.stdout;
   }
 
-  async function read(name: string, user = "alice"): Promise<Examined["facts"]> {
-    const result = await examine(as(name, user), { toolkitPaths: [], timeoutMs: 60_000 });
+  async function read(name: string, user = "alice"): Promise<AuditProbeResult["facts"]> {
+    const result = await probeForAudit(as(name, user), { toolkitPaths: [], timeoutMs: 60_000 });
     if ("code" in result) throw new Error(JSON.stringify(result));
     return result.facts;
   }
@@ -85,7 +85,7 @@ describeLab("an audit's reading of", () => {
     async () => {
       await asRoot("sparse", "echo 'PATH=/usr/bin:/srv/apps/bin' >>/home/admin/.profile");
       const remove = await hangMount(lab.node("sparse"), "/srv/apps");
-      const result = await examine(as("sparse", "admin"), { toolkitPaths: [], timeoutMs: 60_000 });
+      const result = await probeForAudit(as("sparse", "admin"), { toolkitPaths: [], timeoutMs: 60_000 });
       await remove();
       expect(result).toMatchObject({ findings: [{ code: "mount-hung", subject: "/srv/apps" }] });
     },
@@ -104,9 +104,11 @@ describeLab("an audit's reading of", () => {
       driver: { loaded: "570.124.06", library: "570.124.06", smi: "ok", unpackaged: undefined },
     });
     await asRoot("sparse", "rm /usr/bin/awk");
-    expect(await examine(as("sparse", "alice"), { toolkitPaths: [], timeoutMs: 60_000 })).toMatchObject({
-      code: "node-output",
-      actual: "no awk",
-    });
+    expect(await probeForAudit(as("sparse", "alice"), { toolkitPaths: [], timeoutMs: 60_000 })).toMatchObject(
+      {
+        code: "node-output",
+        actual: "no awk",
+      },
+    );
   });
 });

@@ -1,6 +1,6 @@
-import type { Facts } from "../../facts/facts";
-import { ownGpus } from "../../facts/hardware";
-import { whySetAside } from "../../node/verdict";
+import type { Facts } from "../../model/facts/facts";
+import { ownGpus } from "../../model/facts/gpus";
+import { whySetAside } from "../../recipes/verify/verdict";
 
 test.each([
   ["vfio-pci", true],

@@ -1,4 +1,4 @@
-import { hostsIn, isOwnAddress } from "../../node/mirror/addresses";
+import { hostsIn, isOwnAddress } from "../../mirror/addresses";
 
 test("loopback and link-local addresses are told from others, in each spelling", () => {
   const own = ["127.0.0.1", "127.9.9.9", "0.0.0.0", "169.254.1.1", "::", "::1", "::ffff:7f00:1", "fe80::1"];

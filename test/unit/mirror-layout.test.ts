@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { parseFleet } from "../../fleet/load";
-import { parseSums, pathOf, sumsText } from "../../node/mirror/layout";
+import { parseSums, pathOf, sumsText } from "../../mirror/layout";
 
 const sum = "a".repeat(64);
 

@@ -1,14 +1,10 @@
 // The lab's tools are Debian 12's, so no lab test would notice what Ubuntu 14.04's cannot do.
 import fs from "node:fs";
 import path from "node:path";
+import { productScripts } from "../scripts";
 
 const root = path.join(__dirname, "../..");
-const scripts = ["facts", "node", "recipes", "ssh"].flatMap((folder) =>
-  fs
-    .readdirSync(path.join(root, folder), { recursive: true, encoding: "utf8" })
-    .filter((it) => it.endsWith(".sh"))
-    .map((it) => path.join(folder, it)),
-);
+const scripts = productScripts();
 const code = (file: string) => fs.readFileSync(path.join(root, file), "utf8").replace(/^\s*#.*/gm, "");
 
 test.each([
@@ -26,6 +22,6 @@ test.each([
   ["dpkg 1.17 lacks it", /db:Status-(Status|Want|Eflag)/, "${db:Status-Want}"],
 ])("no script for nodes needs more than Ubuntu 14.04 has: %s", (_, pattern, example) => {
   expect(example).toMatch(pattern);
-  expect(scripts).toContain("recipes/sh/step.sh");
+  expect(scripts).toContain("platform/linux/jobs/step.sh");
   expect(scripts.filter((it) => pattern.test(code(it)))).toEqual([]);
 });

@@ -4,11 +4,12 @@ import os from "node:os";
 import path from "node:path";
 import YAML from "yaml";
 import { readSavedAudit, readSavedBench } from "../../audit/report/saved";
-import { localDeployment, statePlace } from "../../cli/pulumi/state";
-import type { Facts } from "../../facts/facts";
+import { localDeployment, statePlace } from "../../engine/state";
 import { loadFleet } from "../../fleet/load";
-import { readLock, writeLock } from "../../fleet/lock-file";
-import { notedEvents, parseEvents } from "../../node/events";
+import { readLock, writeLock } from "../../fleet/lock/file";
+import type { Facts } from "../../model/facts/facts";
+import { generationId } from "../../model/stack";
+import { notedEvents, parseEvents } from "../../node/history/events";
 import {
   currentType,
   nameInUrn,
@@ -17,8 +18,12 @@ import {
   stagedType,
   stateFormat,
 } from "../../provider/properties";
-import { manifestToAudit, manifestToOffer, manifestToVerify, pinsOf } from "../../recipes/manifest";
-import { generationId } from "../../recipes/stack";
+import {
+  manifestToAudit,
+  manifestToOffer,
+  manifestToVerify,
+  pinsOf,
+} from "../../recipes/generation/manifest";
 import { filesOf, recorded } from "../released/recorded";
 
 const text = (file: string) => fs.readFileSync(recorded(file), "utf8");

@@ -7,7 +7,7 @@ test("a write that is cut short leaves the old file, and nothing beside it", () 
   const dir = fs.mkdtempSync(path.join(os.tmpdir(), "replace-"));
   const file = path.join(dir, "report");
   fs.writeFileSync(file, "old", { mode: 0o640 });
-  const source = path.join(__dirname, "../../dist/disk/replace-file");
+  const source = path.join(__dirname, "../../dist/system/replace-file");
   const write = (bytes: number) =>
     spawnSync("sh", [
       "-c",

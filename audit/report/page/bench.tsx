@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { groupedBy } from "../../../catalog/grouped";
+import { groupedBy } from "../../../system/grouped";
 import type { Measurement, PcieLink } from "../../measurement";
 import { counted, shownTime } from "../text";
 import { figure } from "./axis";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
+import { components } from "../../../model/finding";
 import type { Audit } from "../../audit";
-import { components } from "../../finding";
 import type { Measurement } from "../../measurement";
 import { componentTitles, worstFirst } from "../overview";
 

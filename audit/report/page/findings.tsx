@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { type Group, groupedBy } from "../../../catalog/grouped";
-import type { Finding } from "../../finding";
+import type { Finding } from "../../../model/finding";
+import { type Group, groupedBy } from "../../../system/grouped";
 import { foldedNames } from "../names";
 import { findingGroups, nodesOf, type OnNode } from "../overview";
 import { counted } from "../text";

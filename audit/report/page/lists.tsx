@@ -1,6 +1,6 @@
 // The page's plain tables: changes, unknown checks and ignored findings.
 import type { VNode } from "preact";
-import { groupedBy } from "../../../catalog/grouped";
+import { groupedBy } from "../../../system/grouped";
 import type { Audit } from "../../audit";
 import { changeRows, type Changes } from "../changes";
 import { componentTitles, ignoredGroups, nodesOf, seenText, unknownGroups } from "../overview";

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import type { VNode } from "preact";
 import { render } from "preact-render-to-string";
-import { readAsset } from "../../../node/script";
+import { readAsset } from "../../../system/script";
 import type { Audit } from "../../audit";
 import type { Measurement } from "../../measurement";
 import type { Changes } from "../changes";

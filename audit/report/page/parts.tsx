@@ -1,6 +1,6 @@
 // Small things that several sections of the page show.
 import type { ComponentChildren, VNode } from "preact";
-import type { Finding } from "../../finding";
+import type { Finding } from "../../../model/finding";
 import { foldedNames } from "../names";
 import type { Mark } from "../overview";
 import { oneLine } from "../text";

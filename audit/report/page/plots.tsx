@@ -1,6 +1,6 @@
 // The bench's plots, as SVG.
 import type { VNode } from "preact";
-import { groupedBy } from "../../../catalog/grouped";
+import { groupedBy } from "../../../system/grouped";
 import type { GpuMeasurement, Jitter } from "../../measurement";
 import { counted, oneLine } from "../text";
 import { axisOf, dots, figure } from "./axis";

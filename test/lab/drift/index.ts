@@ -5,7 +5,7 @@ import { type Lab, type NodeSpec, startLab } from "..";
 import type { NodeAudit } from "../../../audit/audit";
 import { auditFleet } from "../../../audit/audit-fleet";
 import { loadFleet } from "../../../fleet/load";
-import { readLock } from "../../../fleet/lock-file";
+import { readLock } from "../../../fleet/lock/file";
 import { Pool } from "../../../ssh/pool";
 import { converge, readyPlans } from "../converge";
 import { buildByHand, type Kind } from "../hand-built/server";

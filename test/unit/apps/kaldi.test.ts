@@ -2,8 +2,8 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import fc from "fast-check";
 import { matchesVersion } from "../../../catalog/version";
-import { parseKaldiLog } from "../../../facts/kaldi-log";
 import { kaldi } from "../../../recipes/apps/kaldi";
+import { parseKaldiLog } from "../../../recipes/apps/kaldi/log";
 import { describeSamples, samplesFolder } from "../../samples";
 
 const seeded = { seed: 30, numRuns: 300 };

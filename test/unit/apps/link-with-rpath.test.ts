@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import path from "node:path";
 
-const script = path.join(__dirname, "../../../recipes/sh/link-with-rpath.sh");
+const script = path.join(__dirname, "../../../recipes/build/link-with-rpath.sh");
 const [out, tree] = ["/opt/gpunode/scratch/out", "/opt/gpunode/scratch/source/app-1.0"];
 const built = "/opt/gpunode/generations/built-in";
 

@@ -1,13 +1,13 @@
 import fc from "fast-check";
-import type { Subject } from "../../../audit/check";
+import type { Subject } from "../../../audit/checks/check";
 import { checkDrift } from "../../../audit/checks/drift";
-import { troubleChecks } from "../../../audit/checks/trouble";
-import { runsOn } from "../../../audit/drift/cards";
-import type { Finding } from "../../../audit/finding";
-import { runsOf } from "../../../audit/runs";
-import { parseExamination } from "../../../facts/examination";
-import { unfinishedDriverChange } from "../../../recipes/driver-change";
-import { generationId, type Stack } from "../../../recipes/stack";
+import { runsOn } from "../../../audit/checks/drift/gpus";
+import { healthChecks } from "../../../audit/checks/health";
+import { runsOf } from "../../../audit/checks/runs";
+import { parseAuditFacts } from "../../../audit/probe/parse";
+import type { Finding } from "../../../model/finding";
+import { generationId, type Stack } from "../../../model/stack";
+import { unfinishedDriverChange } from "../../../recipes/driver/change";
 
 const lib = "/usr/local/cuda-12.4/lib64";
 const shell = (name: string, path = lib): string =>
@@ -30,7 +30,7 @@ function subjectOf(lines: string[]): Subject {
   const text = [...lines, ...server, driver("550.54.15"), "software yes", "end yes", "examined yes"].join(
     "\n",
   );
-  const examination = parseExamination(text);
+  const examination = parseAuditFacts(text);
   if (!examination) throw new Error("It was not parsed.");
   return { ...examination, name: "gpu01" };
 }
@@ -38,7 +38,7 @@ function subjectOf(lines: string[]): Subject {
 function told(lines: string[], stack?: Stack): string[] {
   const subject = { ...subjectOf(lines), stack };
   const brief = (it: Finding): string => `${it.severity} ${it.code}`;
-  const troubles = troubleChecks.flatMap((check) => check(subject)).filter((it) => "code" in it);
+  const troubles = healthChecks.flatMap((check) => check(subject)).filter((it) => "code" in it);
   return checkDrift(subject, troubles).map((it) => ("code" in it ? brief(it) : `unknown ${it.check}`));
 }
 

@@ -1,7 +1,7 @@
-import { finding } from "../../../audit/finding";
 import { applyIgnores, checkIgnores } from "../../../audit/ignores";
 import { nodeRules } from "../../../audit/rules/node";
 import { parseFleet } from "../../../fleet/load";
+import { finding } from "../../../model/finding";
 
 const { nodes } = parseFleet(
   `defaults:

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { oddOnesOut, type Peer } from "../../../audit/peers";
+import { oddOnesOut, type Peer } from "../../../audit/checks/peers";
 
 const rtx = { busId: "0000:3b:00.0", name: "GeForce RTX 3090", computeCapability: "8.6" };
 const usual = { driver: "550.54.15", cuda: "12.4.1", nvcc: "12.4.131", cudnn: "9.1.0", kernel: "5.15.0-1" };

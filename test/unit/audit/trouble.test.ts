@@ -1,11 +1,11 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
-import { troubleChecks } from "../../../audit/checks/trouble";
-import { matchesRegex, matchesWildcards } from "../../../audit/checks/trouble/patterns";
-import type { Finding, Unknown } from "../../../audit/finding";
+import { healthChecks } from "../../../audit/checks/health";
+import { matchesRegex, matchesWildcards } from "../../../audit/checks/health/patterns";
+import { readGpuEvents } from "../../../audit/probe/kernel-log";
+import { type AuditFacts, parseAuditFacts } from "../../../audit/probe/parse";
 import { describeXid } from "../../../catalog/xids";
-import { type Examination, parseExamination } from "../../../facts/examination";
-import { readGpuEvents } from "../../../facts/kernel-log";
+import type { Finding, Unknown } from "../../../model/finding";
 import { labelsOf } from "../../lab/trouble";
 
 const kernel = "5.15.0-122-generic";
@@ -31,14 +31,14 @@ const sound = [
 ];
 
 /** A sound node, less the lines that `without` matches, with `more`. */
-function examined(more: string[], without = /^$/): Examination {
+function examined(more: string[], without = /^$/): AuditFacts {
   const text = [...sound.filter((it) => !without.test(it)), ...more, "end yes", "examined yes"].join("\n");
-  const examination = parseExamination(text);
+  const examination = parseAuditFacts(text);
   if (!examination) throw new Error("The lines are not an examination.");
   return examination;
 }
-const check = (it: Examination): (Finding | Unknown)[] =>
-  troubleChecks.flatMap((one) => one({ ...it, name: "node1" }));
+const check = (it: AuditFacts): (Finding | Unknown)[] =>
+  healthChecks.flatMap((one) => one({ ...it, name: "node1" }));
 
 const source = (path: string, keys = ""): string =>
   `repository /etc/apt/sources.list.d/cuda.list:1 1 developer.download.nvidia.com ${path}/x86_64 ${keys}`;

@@ -1,9 +1,9 @@
 import fc from "fast-check";
-import { examine } from "../../../audit/examine";
-import { loadScript } from "../../../node/script";
+import { probeForAudit } from "../../../audit/probe";
 import { type Connection, SshError } from "../../../ssh/connection";
+import { loadScript } from "../../../system/script";
 
-const script = loadScript("facts/examine.sh");
+const script = loadScript("audit/probe/probe.sh");
 const said = /(?:say "?|(?:tag|say_lines|send_file) "?|print(?:f '| "))([a-z-]+)/g;
 const tags = [...new Set([...script.matchAll(said)].map(([, tag = ""]) => tag))];
 const options = { toolkitPaths: [], timeoutMs: 1000 };
@@ -32,7 +32,7 @@ test("any text gives facts or a finding, with nothing in the finding that steers
   const lines = fc.array(line, { maxLength: 80, size: "max" });
   await fc.assert(
     fc.asyncProperty(lines, fc.constantFrom("", whole), fc.boolean(), async (text, end, hangs) => {
-      const result = await examine(printing(text.join("\n") + end, hangs), options);
+      const result = await probeForAudit(printing(text.join("\n") + end, hangs), options);
       const findings = "code" in result ? [result] : result.findings;
       expect(findings.length).toBeLessThan(2);
       for (const { actual, subject, evidence, fix } of findings) {
@@ -49,12 +49,12 @@ test.each([" ", "/", "1", "1.", "a"])("long runs of %j under every tag are read"
   const text = tags
     .filter((it) => !["lacks", "end", "examined"].includes(it))
     .map((tag) => `${tag} ${run}!\n${tag} x ${run}!`);
-  expect(await examine(printing(text.join("\n") + whole), options)).toHaveProperty("facts");
+  expect(await probeForAudit(printing(text.join("\n") + whole), options)).toHaveProperty("facts");
 });
 
 test("a home that was slow while every mount answers is no finding", async () => {
   const slow = "at-home /home/ann\nat-home /home/bob\nstalled home\nasked nfs4 /home\n";
-  const read = (text: string): Promise<unknown> => examine(printing(text + whole), options);
+  const read = (text: string): Promise<unknown> => probeForAudit(printing(text + whole), options);
   expect(await read(`${slow}answered nfs4 /home`)).toMatchObject({ findings: [] });
   expect(await read(`asked cifs /data\n${slow}`)).toMatchObject({
     findings: [{ code: "mount-hung", subject: "/home" }],

@@ -1,16 +1,16 @@
-// recorded/ holds what node/bench/run.sh printed on an H100 with CUDA 13.0: idle, under a PyTorch job, and
+// recorded/ holds what diagnose/bench/run.sh printed on an H100 with CUDA 13.0: idle, under a PyTorch job, and
 // with a job that started after the first look.
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import fc from "fast-check";
-import { jitterOf } from "../../../audit/bench-card";
-import { judgeNode } from "../../../audit/bench-node";
-import { isGood } from "../../../cli/bench";
-import { benchText } from "../../../cli/show-bench";
-import { parseMeasuredRun } from "../../../facts/measured";
-import { toolkitsToTry } from "../../../node/measure";
+import { isGood } from "../../../cli/commands/bench";
+import { benchText } from "../../../cli/print/bench";
+import { jitterOf } from "../../../diagnose/bench/judge-gpu";
+import { judgeNode } from "../../../diagnose/bench/judge-node";
+import { toolkitsToTry } from "../../../diagnose/bench/measure";
+import { parseMeasuredRun } from "../../../diagnose/bench/parse";
 import { testUnless } from "../../describe-unless";
 import { needsLinux } from "../../programs";
 
@@ -139,7 +139,7 @@ testUnless(needsLinux).each([
   fs.writeFileSync(path.join(folder, "nvidia-smi"), smi, { mode: 0o755 });
   const { stdout } = spawnSync(
     "sh",
-    [path.join(__dirname, "../../../node/bench/look.sh"), card.busId, moment],
+    [path.join(__dirname, "../../../diagnose/bench/look.sh"), card.busId, moment],
     {
       env: { PATH: `${folder}:${process.env.PATH}`, PROCESSES: processes, USE: use },
       encoding: "utf8",

@@ -1,5 +1,5 @@
-import { compareTwins } from "../../../audit/bench-twins";
 import type { GpuMeasurement } from "../../../audit/measurement";
+import { compareTwins } from "../../../diagnose/bench/compare-gpus";
 
 type Change = Partial<GpuMeasurement>;
 

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { isKnownCapability } from "../../../catalog/architectures";
 import data from "../../../catalog/data/gpus.json";
 import { cardByPciId, findCard, isNvSwitch } from "../../../catalog/gpus";
-import { Refusal } from "../../../catalog/wish";
+import { Refusal } from "../../../catalog/requirements";
 
 test.each([
   ["K40c", "3.5"],

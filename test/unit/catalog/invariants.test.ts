@@ -1,9 +1,14 @@
 import fc from "fast-check";
 import { findCard } from "../../../catalog/gpus";
+import {
+  type AvailableVersions,
+  Refusal,
+  type Requirements,
+  type Resolution,
+} from "../../../catalog/requirements";
 import { resolve } from "../../../catalog/resolve";
 import { toolkitReleases } from "../../../catalog/toolkits";
 import { matchesVersion } from "../../../catalog/version";
-import { type Offer, Refusal, type Resolution, type Wish } from "../../../catalog/wish";
 import { attempt } from "./wishes";
 
 const rarely = <T>(...values: T[]): fc.Arbitrary<T | undefined> =>
@@ -28,20 +33,20 @@ const cards = [
   "10.0",
   "12.0",
 ];
-const drivers: Offer["drivers"] = [
+const drivers: AvailableVersions["drivers"] = [
   { version: "470.256.02", modules: "proprietary" },
   { version: "550.54.15", modules: "proprietary" },
   { version: "580.95.05", modules: "proprietary" },
   { version: "580.95.05", modules: "open" },
 ];
-const cudnn: Offer["cudnn"] = [
+const cudnn: AvailableVersions["cudnn"] = [
   { version: "6.0.21", cuda: "8.0" },
   { version: "8.5.0.96", cuda: "11.7" },
   { version: "9.10.2.21", cuda: "12" },
   { version: "9.13.0.50", cuda: "13" },
 ];
 
-const wishes: fc.Arbitrary<Wish> = fc.record({
+const wishes: fc.Arbitrary<Requirements> = fc.record({
   cards: fc.array(fc.constantFrom(...cards.map(findCard)), { minLength: 1, maxLength: 2 }),
   os: rarely("ubuntu14.04", "ubuntu22.04", "ubuntu24.04", "debian13"),
   cuda: rarely("4.0", "7.5", "8", "10.2", "11", "11.2", "12.4", "12.7", ">=12", "13.0.1"),

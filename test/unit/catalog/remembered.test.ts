@@ -1,5 +1,5 @@
-import { remembered } from "../../../catalog/remembered";
 import { resolve } from "../../../catalog/resolve";
+import { remembered } from "../../../system/remembered";
 
 test("equal questions are answered once, and a question that has changed is asked anew", () => {
   const answer = jest.fn((list: number[]) => list.length);

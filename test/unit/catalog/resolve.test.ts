@@ -1,6 +1,6 @@
 import { bringsOwnLibraries, parseFramework } from "../../../catalog/frameworks";
+import type { AvailableVersions, Requirements } from "../../../catalog/requirements";
 import { maxGcc } from "../../../catalog/toolkits";
-import type { Offer, Wish } from "../../../catalog/wish";
 import { refused, resolved } from "./wishes";
 
 const warns = (text: string): unknown => expect.arrayContaining([expect.stringContaining(text)]);
@@ -52,7 +52,7 @@ describe("cards", () => {
 describe("refusals", () => {
   const kept = { cuda: "12.4", driver: "keep", installedDriver: "470.256.02" };
 
-  test.each<[string, Partial<Wish>, string, string, string]>([
+  test.each<[string, Partial<Requirements>, string, string, string]>([
     [
       "Tesla K40c",
       { cuda: "12" },
@@ -90,7 +90,7 @@ describe("refusals", () => {
     expect(refused("K40c", { cuda: "12.4", offer: { cuda: ["12.8.1"] } }).reason).toContain("K40c");
   });
 
-  test.each<[string, Partial<Wish>, string, string]>([
+  test.each<[string, Partial<Requirements>, string, string]>([
     ["V100", { cudnn: "9.12" }, "cudnn", "7.5 or higher"],
     ["K40c", { cudnn: "9" }, "cudnn", "5.0 or higher"],
     ["RTX 5090", { cudnn: "9.1" }, "cudnn", "so new a card"],
@@ -110,7 +110,7 @@ describe("refusals", () => {
 });
 
 describe("drivers", () => {
-  test.each<[Partial<Wish>, string, string, boolean]>([
+  test.each<[Partial<Requirements>, string, string, boolean]>([
     [{}, "12.2", "535.104.05", true],
     [{ cuda: "12" }, "12.2", "535.104.05", true],
     [{ cuda: "12.8" }, "12.8", "535.104.05", true],
@@ -191,7 +191,7 @@ describe("frameworks", () => {
 });
 
 describe("offers", () => {
-  const offer: Offer = {
+  const offer: AvailableVersions = {
     cuda: ["12.8.1", "12.4.0", "12.4.1", "13.0.2"],
     cudnn: [
       { version: "9.10.2.21", cuda: "12" },
@@ -231,7 +231,7 @@ describe("offers", () => {
   });
 
   test("what is newer than the catalog works, with a warning for each", () => {
-    const future: Offer = {
+    const future: AvailableVersions = {
       cuda: ["14.0.0"],
       cudnn: [{ version: "10.0.0.1", cuda: "14" }],
       drivers: [{ version: "700.10", modules: "open" }],

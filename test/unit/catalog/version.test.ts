@@ -3,7 +3,7 @@ import fc from "fast-check";
 import {
   compareDebian,
   compareVersions,
-  isVersionWish,
+  isVersionConstraint,
   matchesVersion,
   seriesOf,
   upstreamVersion,
@@ -56,10 +56,10 @@ test.each([
 );
 
 test.each(["auto", "12", "8.0.61.2", "535.104.05", ">=12.2 <13", "~12.4", "12.x"])("%j is a wish", (text) =>
-  expect(isVersionWish(text)).toBe(true),
+  expect(isVersionConstraint(text)).toBe(true),
 );
 test.each(["", " ", "latest", "12.", "12,4", "12.4.1-1", "12 ||", "12; id"])("%j is no wish", (text) =>
-  expect(isVersionWish(text)).toBe(false),
+  expect(isVersionConstraint(text)).toBe(false),
 );
 
 test("a range with a full version agrees with compareVersions", () => {

@@ -1,8 +1,8 @@
 import { findCard } from "../../../catalog/gpus";
+import { Refusal, type Requirements, type Resolution } from "../../../catalog/requirements";
 import { resolve } from "../../../catalog/resolve";
-import { Refusal, type Resolution, type Wish } from "../../../catalog/wish";
 
-export function attempt(wish: Wish): Resolution | Refusal {
+export function attempt(wish: Requirements): Resolution | Refusal {
   try {
     return resolve(wish);
   } catch (error) {
@@ -12,11 +12,11 @@ export function attempt(wish: Wish): Resolution | Refusal {
 }
 
 /** `cards` is a list of names, such as `K40c, K20m`. */
-export function resolved(cards: string, wish: Partial<Wish> = {}): Resolution {
+export function resolved(cards: string, wish: Partial<Requirements> = {}): Resolution {
   return resolve({ cards: cards.split(",").map(findCard), ...wish });
 }
 
-export function refused(cards: string, wish: Partial<Wish> = {}): Refusal {
+export function refused(cards: string, wish: Partial<Requirements> = {}): Refusal {
   const result = attempt({ cards: cards.split(",").map(findCard), ...wish });
   if (result instanceof Refusal) return result;
   throw new Error(`Not refused: ${JSON.stringify(result)}`);

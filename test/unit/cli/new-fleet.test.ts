@@ -1,8 +1,8 @@
+import { adHocFleetText, seenFleetText } from "../../../cli/fleet/new";
 import { namedHosts } from "../../../fleet/host-argument";
-import { adHocFleetText, seenFleetText } from "../../../cli/new-fleet";
-import type { Facts } from "../../../facts/facts";
-import { FleetError } from "../../../fleet/fleet";
 import { parseFleet } from "../../../fleet/load";
+import { FleetError } from "../../../input/problems";
+import type { Facts } from "../../../model/facts/facts";
 import { describeNode } from "../../../plan/adopt";
 
 const nodesOf = (text: string) => parseFleet(text, "fleet.yaml").nodes;

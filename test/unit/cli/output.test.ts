@@ -1,7 +1,7 @@
-import { exitCodeOf } from "../../../cli/failure";
-import { plain, table } from "../../../cli/output";
-import { EngineError } from "../../../cli/pulumi/engine-error";
-import { NodeError } from "../../../node/outcome";
+import { exitCodeOf } from "../../../cli/print/failure";
+import { plain, table } from "../../../cli/print/output";
+import { EngineError } from "../../../engine/engine-error";
+import { NodeError } from "../../../model/node-error";
 import { PlanRefused } from "../../../plan/plan";
 import { SshError } from "../../../ssh/connection";
 

@@ -1,20 +1,20 @@
-import { standingText } from "../../../cli/left-in";
-import { actions } from "../../../cli/plan-actions";
-import type { Deployment } from "../../../cli/pulumi/state";
-import { withRecorded } from "../../../cli/recorded";
-import { driverCaveats } from "../../../cli/rollback";
-import { lockChangeText } from "../../../cli/show-plan";
-import { tallyText } from "../../../cli/tally";
-import type { Facts } from "../../../facts/facts";
+import { nodeStateText } from "../../../cli/apply/node-state";
+import { withRecorded } from "../../../cli/apply/recorded";
+import { driverCaveats } from "../../../cli/commands/rollback";
+import { lockChangeText } from "../../../cli/print/plan";
+import { actions } from "../../../cli/print/plan-actions";
+import { tallyText } from "../../../cli/print/tally";
+import type { Deployment } from "../../../engine/state";
 import { emptyLock } from "../../../fleet/lock";
 import type { NodeInput } from "../../../fleet/node-input";
-import type { NodeEvent } from "../../../node/events";
+import type { Facts } from "../../../model/facts/facts";
+import { generationId, type Stack } from "../../../model/stack";
+import type { NodeEvent } from "../../../node/history/events";
 import type { ReadyPlan } from "../../../plan/plan";
-import { netChanges } from "../../../plan/plan-rollback";
-import { driverBefore } from "../../../plan/trail";
+import { driverBefore } from "../../../plan/rollback/generation-history";
+import { netChanges } from "../../../plan/rollback/plan-rollback";
 import { commandType, currentType } from "../../../provider/properties";
 import { differences } from "../../../recipes";
-import { generationId, type Stack } from "../../../recipes/stack";
 import { nodeWith, readyPlan, stackWith } from "../pulumi/plans";
 
 const bare = readyPlan(nodeWith());
@@ -173,8 +173,8 @@ test("the count names those that need attention, a long run of them as a range",
 
 test("a node that a run left drained, in the middle of a driver change, is said to be so", () => {
   const notes = { drain: "{}", "driver-change": "550.54.15 open 580.95.05 open" };
-  expect(standingText({ ...bare.facts, notes, records: ["driver-change"] }, false)).toMatch(
+  expect(nodeStateText({ ...bare.facts, notes, records: ["driver-change"] }, false)).toMatch(
     /from driver 550.54.15 to 580.95.05 is unfinished.*\nIt is still drained/,
   );
-  expect(standingText({ ...bare.facts, current: "cuda-12.4.1-a" }, false)).toBe("It runs cuda-12.4.1-a.");
+  expect(nodeStateText({ ...bare.facts, current: "cuda-12.4.1-a" }, false)).toBe("It runs cuda-12.4.1-a.");
 });

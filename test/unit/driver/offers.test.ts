@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { parsePackageIndex } from "../../../facts/package-index";
-import { offeredDrivers, type OfferedDriver } from "../../../plan/offers/driver-offers";
-import type { PinnedPackage } from "../../../recipes/pins";
+import type { PinnedPackage } from "../../../model/pins";
+import { parsePackageIndex } from "../../../platform/apt/package-index";
+import { type OfferedDriver, offeredDrivers } from "../../../recipes/driver/apt";
 
 const offers = (text: string, from: "distribution" | "repository" = "distribution") =>
   offeredDrivers(parsePackageIndex(text), from);

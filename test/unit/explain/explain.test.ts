@@ -2,11 +2,11 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { causesOfFailure, explainLog, signs } from "../../../audit/explain/explain";
-import { bounded } from "../../../audit/explain/log";
 import { logRules } from "../../../audit/rules/log";
-import { faults, lookAlikes, pair, smiFailed } from "./messages";
+import { causesOfFailure, explainLog, signs } from "../../../diagnose/explain/explain";
+import { bounded } from "../../../diagnose/explain/log";
 import { describeSamples, samplesFolder } from "../../samples";
+import { faults, lookAlikes, pair, smiFailed } from "./messages";
 
 const root = path.resolve(__dirname, "../../..");
 const codes = (text: string) =>
@@ -114,7 +114,7 @@ test("the command reads UTF-16 from standard input, and loads neither Pulumi nor
     1,
     { findings: [{ code: "driver-not-loaded" }] },
   ]);
-  expect(found.stderr).toContain("dist/cli/explain.js");
+  expect(found.stderr).toContain("dist/cli/commands/explain.js");
   expect(found.stderr).not.toMatch(/@pulumi|node_modules\/ssh2/);
   const unknown = run(Buffer.from("Segmentation fault"));
   expect([unknown.status, JSON.parse(unknown.stdout)]).toMatchObject([

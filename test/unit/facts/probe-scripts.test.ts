@@ -5,7 +5,7 @@ import os from "node:os";
 import path from "node:path";
 import { toolkitOf } from "../../../catalog/toolkits";
 import { majorOf } from "../../../catalog/version";
-import { loadLeanScript, loadScript, readAsset } from "../../../node/script";
+import { loadLeanScript, loadScript, readAsset } from "../../../system/script";
 import { describeUnless } from "../../describe-unless";
 import { lacks, testWith } from "../../programs";
 
@@ -22,9 +22,9 @@ function write(files: Record<string, string>, mode = 0o644): void {
 /** The part's own jobs are dropped, since they are about this machine. */
 function run(part: string, command: string, { shell = "sh", awk = "", input = "", env = {} } = {}) {
   const script = [
-    ...["probe-base", "probe-reader"].map((it) => loadLeanScript(`facts/${it}.sh`)),
+    ...["base", "reader"].map((it) => loadLeanScript(`platform/linux/probe/${it}.sh`)),
     awk && `awk() { ${awk} "$@"; }`,
-    part && `{\n${loadLeanScript(`facts/${part}.sh`)}\n} >/dev/null`,
+    part && `{\n${loadLeanScript(part)}\n} >/dev/null`,
     'jobs=; cd "$HERE"; PATH=$HERE/bin:$PATH',
     command,
   ].join("\n");
@@ -57,7 +57,7 @@ for (const [shell, awk] of [
         "folder.list/file": "",
       });
       const command = "queue_files sources a.sources folder.list gone.list b.list c=*; run_readers";
-      expect(run("probe-sources", command, tools)).toMatchObject({
+      expect(run("platform/apt/probe/sources.sh", command, tools)).toMatchObject({
         status: 0,
         stdout: "source http://one\nsource https://two\nsource file:/three\nsource http://four\n",
       });
@@ -81,7 +81,7 @@ for (const [shell, awk] of [
       write({ "g/.parts/cut": listing([...many, "cut", "gone"]) });
       const command = `for it in odd many cut unread; do queue listing g/.parts/$it g; done
         queue judge_listings; run_readers`;
-      expect(run("probe-listings", command, tools).stdout.trim().split("\n")).toEqual([
+      expect(run("recipes/generation/probe/listings.sh", command, tools).stdout.trim().split("\n")).toEqual([
         "part g odd whole",
         "part g many whole",
         "damaged-file g/cut",
@@ -107,7 +107,10 @@ for (const [shell, awk] of [
         entry("zsh", "install ok installed"),
       ];
       write({ status: entries.join("\n"), two: "a\nb\n" });
-      expect(run("probe-dpkg", "queue packages status; send_file t two; run_readers", tools).stdout).toBe(
+      expect(
+        run("platform/apt/probe/dpkg.sh", "queue packages status; send_file t two; run_readers", tools)
+          .stdout,
+      ).toBe(
         "package cuda-nvcc-12-4 1:2-3\nkernel-meta linux-image-amd64\nkernel-meta linux-headers-amd64\nt a\nt b\n",
       );
     });
@@ -115,7 +118,7 @@ for (const [shell, awk] of [
     test("the kernel's log is read from the last boot, and the script learns that it is whole", () => {
       const xid = (at: number) => `[${at}] NVRM: Xid (PCI:0000:3b:00): 13, pid=1\n`;
       const command = 'print_log() { cat; }; read_with_log dmesg; say "told $told"';
-      const read = (input: string) => run("examine-log", command, { ...tools, input }).stdout;
+      const read = (input: string) => run("audit/probe/kernel-log.sh", command, { ...tools, input }).stdout;
       const event = `at the kernel's log\nkernel-event dmesg 2 ${xid(3)}`;
       expect(read(`${xid(1)}Linux version 6.1\n${xid(2)}${xid(3)}`)).toBe(
         `${event}kernel-log dmesg\ntold log-whole\n`,
@@ -154,7 +157,7 @@ describe("nvidia-smi", () => {
   const row = "00000000:3B:00.0, 0x20B010DE, 535.183.01, A100";
   function ask(script: string) {
     write({ "bin/nvidia-smi": `#!/bin/sh\n${script}\n` }, 0o755);
-    const definitions = loadLeanScript("facts/probe-smi.sh").replace(/^smi=absent[^]*/m, "");
+    const definitions = loadLeanScript("recipes/driver/probe/smi.sh").replace(/^smi=absent[^]*/m, "");
     return run("", `${definitions}\nis_audit=yes; may_run_unknown_cuda() { false; }; ask_smi`);
   }
 
@@ -187,17 +190,20 @@ describe("nvidia-smi", () => {
   });
 
   test("every driver that could run a CUDA newer than the catalog is asked which it runs", () => {
-    const first = Number(/^first_unsure_branch=(\d+)$/m.exec(readAsset("facts/probe-smi.sh"))[1]);
+    const first = Number(/^first_unsure_branch=(\d+)$/m.exec(readAsset("recipes/driver/probe/smi.sh"))[1]);
     expect(first).toBeLessThanOrEqual(majorOf(toolkitOf("99.0.0").rules.driver));
   });
 });
 
-test.each(["facts/probe.sh", "facts/examine.sh"])("%s can lose its comments and indentation", (file) => {
-  // bash prints a function back in one form. What differs then is within quotes, which here is awk's code.
-  const printed = (script: string) =>
-    spawnSync("bash", ["--norc"], { input: `f() {\n${script}\n}\ndeclare -f f`, encoding: "utf8" }).stdout;
-  const [full, lean] = [printed(loadScript(file)), printed(loadLeanScript(file))];
-  const outsideAwk = (text: string) => text.replace(/'\n[^']*'/g, "AWK");
-  expect(lean).toContain("run_readers");
-  expect(outsideAwk(lean)).toBe(outsideAwk(full));
-});
+test.each(["node/probe/probe.sh", "audit/probe/probe.sh"])(
+  "%s can lose its comments and indentation",
+  (file) => {
+    // bash prints a function back in one form. What differs then is within quotes, which here is awk's code.
+    const printed = (script: string) =>
+      spawnSync("bash", ["--norc"], { input: `f() {\n${script}\n}\ndeclare -f f`, encoding: "utf8" }).stdout;
+    const [full, lean] = [printed(loadScript(file)), printed(loadLeanScript(file))];
+    const outsideAwk = (text: string) => text.replace(/'\n[^']*'/g, "AWK");
+    expect(lean).toContain("run_readers");
+    expect(outsideAwk(lean)).toBe(outsideAwk(full));
+  },
+);

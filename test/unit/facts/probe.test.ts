@@ -1,8 +1,8 @@
 import fc from "fast-check";
-import type { Facts } from "../../../facts/facts";
-import { installedDriver, ownGpus } from "../../../facts/hardware";
-import { parseProbe } from "../../../facts/probe";
-import { loadScript } from "../../../node/script";
+import type { Facts } from "../../../model/facts/facts";
+import { installedDriver, ownGpus } from "../../../model/facts/gpus";
+import { parseProbe } from "../../../node/probe/parse";
+import { loadScript } from "../../../system/script";
 
 function parse(...lines: string[]): Facts {
   const facts = parseProbe([...lines, "end yes", ""].join("\n"));
@@ -85,7 +85,7 @@ test.each([
 });
 
 describe("garbage", () => {
-  const script = loadScript("facts/probe.sh");
+  const script = loadScript("node/probe/probe.sh");
   const tags = [...script.matchAll(/(?:say "|(?:tag|say_lines|send_file) "?|print(?:f '| "))([a-z-]+)/g)].map(
     ([, tag]) => tag,
   );

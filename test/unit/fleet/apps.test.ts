@@ -1,6 +1,7 @@
-import { FleetError, type FleetNode } from "../../../fleet/fleet";
+import type { FleetNode } from "../../../fleet/fleet";
 import { parseFleet } from "../../../fleet/load";
 import { nodeFromInput } from "../../../fleet/node-input";
+import { FleetError } from "../../../input/problems";
 
 const SUM = "ab".repeat(32);
 const OWN = "folder: x, build: make, check: x";

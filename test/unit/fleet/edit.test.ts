@@ -3,12 +3,12 @@ import os from "node:os";
 import path from "node:path";
 import fc from "fast-check";
 import YAML from "yaml";
-import { hunks } from "../../../cli/fleet-edit";
+import { hunks } from "../../../cli/fleet/edit";
 import { FleetEditor } from "../../../fleet/edit";
+import { rewriteFleetFile } from "../../../fleet/edit/rewrite";
 import { limitMatcher } from "../../../fleet/limit";
 import { parseFleet } from "../../../fleet/load";
 import { expandRanges, rangeOf } from "../../../fleet/ranges";
-import { rewriteFleetFile } from "../../../fleet/rewrite";
 import { upgradeEdits } from "../../../plan/plan-upgrade";
 
 function upgraded(text: string, limit?: string, version = "12.10", file = "fleet.yaml"): string {

@@ -3,10 +3,10 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import fc from "fast-check";
-import { FleetError } from "../../../fleet/fleet";
 import { readInventory } from "../../../fleet/inventory";
 import { readIni } from "../../../fleet/inventory/ini";
 import { limitMatcher } from "../../../fleet/limit";
+import { FleetError } from "../../../input/problems";
 import { testWith } from "../../programs";
 import { describeSamples, samplesFolder } from "../../samples";
 

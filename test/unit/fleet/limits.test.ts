@@ -1,6 +1,6 @@
 import { readIni } from "../../../fleet/inventory/ini";
 import { parseFleet } from "../../../fleet/load";
-import { parseYaml } from "../../../fleet/yaml-file";
+import { parseYaml } from "../../../fleet/yaml/file";
 
 const nested = (depth: number) => `${"[".repeat(depth)}1${"]".repeat(depth)}`;
 const lines = (count: number, line: (i: number) => string) =>

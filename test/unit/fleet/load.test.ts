@@ -2,9 +2,10 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import fc from "fast-check";
-import { FleetError, type FleetNode } from "../../../fleet/fleet";
+import type { FleetNode } from "../../../fleet/fleet";
 import { loadFleet, parseFleet } from "../../../fleet/load";
 import { nodeFromInput } from "../../../fleet/node-input";
+import { FleetError } from "../../../input/problems";
 
 const SUM = "ab".repeat(32);
 const nodesOf = (text: string) => parseFleet(text, "fleet.yaml").nodes;

@@ -2,14 +2,14 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import fc from "fast-check";
-import { emptyLock, type Lock, type LockTarget } from "../../../fleet/lock";
-import { readLock, writeLock } from "../../../fleet/lock-file";
+import { emptyLock, type Lock, type LockSection } from "../../../fleet/lock";
+import { readLock, writeLock } from "../../../fleet/lock/file";
 
 const dir = fs.mkdtempSync(path.join(os.tmpdir(), "lock-"));
 const file = path.join(dir, "fleet.lock");
 afterAll(() => fs.rmSync(dir, { recursive: true }));
 
-const entry = (wish: string, version = "12.10"): NonNullable<LockTarget["cuda"]>[number] => ({
+const entry = (wish: string, version = "12.10"): NonNullable<LockSection["cuda"]>[number] => ({
   wish,
   pin: {
     from: "repository",

@@ -2,9 +2,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { parse } from "yaml";
 import { z } from "zod";
-import { nodeKeys } from "../../../fleet/keys";
 import { parseFleet } from "../../../fleet/load";
 import { jsonSchemaText } from "../../../fleet/schema";
+import { nodeKeys } from "../../../fleet/schema/keys";
 
 const read = (file: string) => fs.readFileSync(path.join(__dirname, "../../..", file), "utf8");
 const manual = read("docs/fleet-file.md");

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import path from "node:path";
-import { cardOf, consequencesOf } from "../../../audit/paste-consequences";
-import { readPaste } from "../../../facts/paste/read-paste";
+import { cardOf, consequencesOf } from "../../../diagnose/inspect/consequences";
+import { readPaste } from "../../../diagnose/inspect/read-output";
 import { outputs } from "./outputs";
 
 const bin = path.join(__dirname, "../../../bin/gpunode");

@@ -1,5 +1,5 @@
 // Short outputs in each tool's formats, with made-up values, and all that each must give.
-import type { Paste } from "../../../facts/paste/read-paste";
+import type { Paste } from "../../../diagnose/inspect/read-output";
 
 const uuid = (n: number) => `GPU-0000000${n}-aaaa-bbbb-cccc-0123456789ab`;
 const smi = { kinds: ["nvidia-smi"], ok: true } satisfies Paste;

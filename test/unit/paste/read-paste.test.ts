@@ -1,9 +1,9 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import fc from "fast-check";
-import { readPaste } from "../../../facts/paste/read-paste";
-import { outputs } from "./outputs";
+import { readPaste } from "../../../diagnose/inspect/read-output";
 import { describeSamples, samplesFolder } from "../../samples";
+import { outputs } from "./outputs";
 
 const seeded = { seed: 5, numRuns: 100 };
 const samples = path.join(samplesFolder, "outputs");

@@ -1,5 +1,5 @@
 import { emptyLock } from "../../../fleet/lock";
-import { LockBook } from "../../../plan/lock-book";
+import { LockBuilder } from "../../../plan/resolve/lock-builder";
 
 const [ampere, hopper, ubuntu] = [
   "debian12 x86_64 sm_86",
@@ -9,14 +9,14 @@ const [ampere, hopper, ubuntu] = [
 const pin = (version: string) => ({ from: "runfile", version, sha256: "0".repeat(64) }) as const;
 
 function locked() {
-  const book = new LockBook(emptyLock(), []);
+  const book = new LockBuilder(emptyLock(), []);
   book.use(ampere, "cuda", "12", pin("12.4.1"));
   book.use(ubuntu, "cuda", "12", pin("12.2.0"));
   return book.close(true).lock;
 }
 
 test("a pin answers its own wish only, and other classes of GPU borrow within one OS", () => {
-  const book = new LockBook(locked(), []);
+  const book = new LockBuilder(locked(), []);
   expect(book.pins(ampere, "cuda", "12")).toEqual([pin("12.4.1")]);
   expect(book.pins(ampere, "cuda", "12.4")).toEqual([]);
   expect(book.pins(hopper, "cuda", "12")).toEqual([]);
@@ -25,7 +25,7 @@ test("a pin answers its own wish only, and other classes of GPU borrow within on
 
 test("an entry that no node used goes only when every node was seen", () => {
   const close = (prune: boolean) => {
-    const book = new LockBook(locked(), []);
+    const book = new LockBuilder(locked(), []);
     book.use(ampere, "cuda", "12", pin("12.4.1"));
     return book.close(prune);
   };
@@ -35,7 +35,7 @@ test("an entry that no node used goes only when every node was seen", () => {
 });
 
 test("an update replaces the entries of the nodes that were reached, and keeps the rest", () => {
-  const book = new LockBook(locked(), ["cuda"]);
+  const book = new LockBuilder(locked(), ["cuda"]);
   expect(book.pins(ampere, "cuda", "12")).toEqual([]);
   book.use(ampere, "cuda", "12", pin("12.8.0"));
   const { lock, lockChanges } = book.close(false);

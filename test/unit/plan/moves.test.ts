@@ -1,14 +1,15 @@
-import type { Facts } from "../../../facts/facts";
-import { parseProbe } from "../../../facts/probe";
-import type { Lock, Move } from "../../../fleet/lock";
-import { eventLine, type NodeEvent } from "../../../node/events";
-import { recorded } from "../../../node/history";
-import { NodeError, type Outcome } from "../../../node/outcome";
-import { checkedMove, generationLosses } from "../../../plan/moves";
+import type { Lock, Transition } from "../../../fleet/lock";
+import type { Facts } from "../../../model/facts/facts";
+import { NodeError } from "../../../model/node-error";
+import { type App, generationContent, generationId, type Stack } from "../../../model/stack";
+import { eventLine, type NodeEvent } from "../../../node/history/events";
+import { recorded } from "../../../node/history/record";
+import type { Outcome } from "../../../node/outcome";
+import { parseProbe } from "../../../node/probe/parse";
+import { checkedTransition, generationLosses } from "../../../plan/guards/transitions";
 import type { PlanOptions } from "../../../plan/plan";
-import { withFollowers } from "../../../plan/plan-rollback";
-import type { Destination } from "../../../plan/survey";
-import { type App, generationContent, generationId, type Stack } from "../../../recipes/stack";
+import { withFollowers } from "../../../plan/rollback/plan-rollback";
+import type { Destination } from "../../../plan/rollback/rollback-state";
 import type { Connection } from "../../../ssh/connection";
 import { nodeWith, readyPlan, stackWith } from "../pulumi/plans";
 
@@ -32,7 +33,7 @@ function facts(hasHistory: boolean): Facts {
   return parseProbe([...generation, ...history, "end yes"].join("\n")) as Facts;
 }
 
-function lockOf(stacks: Stack[], move?: Move): Lock {
+function lockOf(stacks: Stack[], move?: Transition): Lock {
   const cuda = stacks.map((it) => ({ wish: it.cuda.version, pin: it.cuda }));
   return { format: 1, targets: { any: { cuda } }, moves: move && { gpu01: move } };
 }
@@ -46,7 +47,7 @@ async function stepDown(
   const node = nodeWith();
   node.settings.allowDowngrade = allowDowngrade;
   const plan = readyPlan(node, { stack: older, facts: facts(hasHistory) });
-  return checkedMove(lock, plan, { lockFile: "fleet.lock", ...more });
+  return checkedTransition(lock, plan, { lockFile: "fleet.lock", ...more });
 }
 
 test.each<[string, Lock, boolean]>([
@@ -125,8 +126,8 @@ function moved(recent: string[], more: Partial<NodeEvent> = {}): Facts {
   ) as Facts;
 }
 
-async function check(move: Move | undefined, stack: Stack, facts: Facts) {
-  return checkedMove(lockOf([], move), readyPlan(nodeWith(), { stack, facts }), {
+async function check(move: Transition | undefined, stack: Stack, facts: Facts) {
+  return checkedTransition(lockOf([], move), readyPlan(nodeWith(), { stack, facts }), {
     lockFile: "fleet.lock",
   });
 }

@@ -1,8 +1,8 @@
 import fc from "fast-check";
-import { eventLine, type NodeEvent, parseEvents } from "../../../node/events";
-import { lastChangedDrivers, type Position, undoLastChange } from "../../../plan/last-change";
-import { restoredValues } from "../../../plan/restore-wishes";
-import { driverChangeSince, trailOf } from "../../../plan/trail";
+import { eventLine, type NodeEvent, parseEvents } from "../../../node/history/events";
+import { driverChangeSince, generationHistory } from "../../../plan/rollback/generation-history";
+import { lastChangedDrivers, type Position, undoLastChange } from "../../../plan/rollback/last-change";
+import { restoredValues } from "../../../plan/rollback/restore-settings";
 import { nodeWith } from "../pulumi/plans";
 
 const [old, a, b, c] = ["cuda-12.2.2-0", "cuda-12.4.1-a", "cuda-12.8.1-b", "cuda-13.0.0-c"];
@@ -25,7 +25,7 @@ test.each<[string, NodeEvent[], string[], string[]]>([
   ["staging alone", [event(a, b), event(b, c, { phase: "stage" })], [b, a], [a, b]],
   ["a switch by an older gpunode", [event(a, b)], [c, b, a], [a, b, c]],
 ])("the trail after %s", (_, events, recent, trail) => {
-  expect(trailOf(recent[0], events, recent).map((it) => it.generation)).toEqual(trail);
+  expect(generationHistory(recent[0], events, recent).map((it) => it.generation)).toEqual(trail);
 });
 
 describe("the change that a rollback undoes", () => {

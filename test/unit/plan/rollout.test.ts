@@ -1,20 +1,21 @@
 import fc from "fast-check";
-import type { Facts } from "../../../facts/facts";
-import { parseProbe } from "../../../facts/probe";
 import { parseFleet } from "../../../fleet/load";
-import { defaultRollout, rolloutFromInput } from "../../../fleet/rollout";
-import { mostBatches, planRollout, type Standing, standingOf } from "../../../plan/rollout";
-import { generationId, type Stack } from "../../../recipes/stack";
+import { defaultRollout, rolloutFromInput } from "../../../fleet/schema/rollout";
+import type { Facts } from "../../../model/facts/facts";
+import { generationId, type Stack } from "../../../model/stack";
+import { parseProbe } from "../../../node/probe/parse";
+import { mostBatches, planRollout, type RolloutStatus, rolloutStatusOf } from "../../../plan/rollout";
 import { missing, nodeWith, readyPlan, stackWith } from "../pulumi/plans";
 
-const moving = (more = {}): Standing => ({
+const moving = (more = {}): RolloutStatus => ({
   kind: "moving",
   target: "a",
   interrupted: false,
   busy: false,
   ...more,
 });
-const named = (standings: Standing[]) => standings.map((it, i): [string, Standing] => [`n${i + 1}`, it]);
+const named = (standings: RolloutStatus[]) =>
+  standings.map((it, i): [string, RolloutStatus] => [`n${i + 1}`, it]);
 
 test("each class of node has a canary that will change, and a busy one is passed over", () => {
   const fleet = [
@@ -87,7 +88,7 @@ describe("a node takes part when its switch changes what its users run", () => {
       stack: { ...stack, ...more },
       differences: { stage: [], switch: [missing] },
     });
-    expect(standingOf(plan).kind).toBe(kind);
+    expect(rolloutStatusOf(plan).kind).toBe(kind);
   });
 });
 

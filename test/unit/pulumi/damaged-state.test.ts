@@ -2,9 +2,9 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import fc from "fast-check";
-import { mendState } from "../../../cli/pulumi/damaged-state";
-import { readState } from "../../../cli/pulumi/read-state";
-import { localDeployment, stateFile, statePlace } from "../../../cli/pulumi/state";
+import { repairStateFile } from "../../../engine/damaged-state";
+import { readState } from "../../../engine/read-state";
+import { localDeployment, stateFile, statePlace } from "../../../engine/state";
 
 const latest = { resources: [{ urn: "urn:pulumi:fleet::gpunode::a::b", type: "a" }] };
 const sound = JSON.stringify({ version: 3, checkpoint: { stack: "organization/gpunode/fleet", latest } });
@@ -12,7 +12,7 @@ const salt = "encryptionsalt: v1:WE4yvGNyErw=:v1:nzc2D/gk53rbe6nu:X5KdCIkcsDokxC
 let dir: string;
 let file: string;
 const options = () => ({ fleet: { file: path.join(dir, "fleet.yaml") } });
-const mend = () => mendState(statePlace(options()), dir);
+const mend = () => repairStateFile(statePlace(options()), dir);
 
 beforeEach(() => {
   delete process.env.PULUMI_BACKEND_URL;
@@ -58,7 +58,7 @@ test.each([salt.slice(0, 10), salt.slice(0, -4), `<<<<<<< HEAD\n${salt}=======\n
   "the settings %j are set aside for a local state, and only named for a shared one",
   (settings) => {
     fs.writeFileSync(path.join(dir, "Pulumi.fleet.yaml"), settings);
-    expect(() => mendState({ url: "s3://ours", stack: "fleet" }, dir)).toThrow(
+    expect(() => repairStateFile({ url: "s3://ours", stack: "fleet" }, dir)).toThrow(
       /Pulumi.fleet.yaml {2}It is damaged/,
     );
     expect(mend()).toEqual([expect.stringContaining("Pulumi.fleet.yaml was damaged")]);

@@ -3,16 +3,16 @@ import os from "node:os";
 import path from "node:path";
 import { PulumiCommand } from "@pulumi/pulumi/automation/cmd";
 import { lte, SemVer } from "semver";
-import { findEngine, newestSafeOnLoopback } from "../../../cli/pulumi/engine";
-import { ChecksumError, unpackConda, unpackOfficial } from "../../../cli/pulumi/engine-download";
-import { EngineError } from "../../../cli/pulumi/engine-error";
-import releases from "../../../cli/pulumi/engine-releases.json";
+import { findEngine, newestSafeOnLoopback } from "../../../engine/engine";
+import { ChecksumError, unpackConda, unpackOfficial } from "../../../engine/engine-download";
+import { EngineError } from "../../../engine/engine-error";
+import releases from "../../../engine/engine-releases.json";
 
 // Child processes get the real environment, not the copy that jest gives a test, so PATH is played here.
 jest.mock("@pulumi/pulumi/automation/cmd", () => ({ PulumiCommand: { get: jest.fn() } }));
 // test/quick/engine-download.test.ts runs the real downloads.
-jest.mock("../../../cli/pulumi/engine-download", () => ({
-  ...jest.requireActual("../../../cli/pulumi/engine-download"),
+jest.mock("../../../engine/engine-download", () => ({
+  ...jest.requireActual("../../../engine/engine-download"),
   unpackOfficial: jest.fn(),
   unpackConda: jest.fn(),
 }));

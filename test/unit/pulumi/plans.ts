@@ -1,10 +1,10 @@
 import { nodeFromInput, type NodeInput } from "../../../fleet/node-input";
-import type { Facts } from "../../../facts/facts";
-import { parseProbe } from "../../../facts/probe";
-import type { Verification } from "../../../node/verdict";
+import type { Facts } from "../../../model/facts/facts";
+import type { Difference } from "../../../model/recipe";
+import type { Stack } from "../../../model/stack";
+import type { Verification } from "../../../model/verification";
+import { parseProbe } from "../../../node/probe/parse";
 import type { PlannedNode, ReadyPlan } from "../../../plan/plan";
-import type { Difference } from "../../../recipes/recipe";
-import type { Stack } from "../../../recipes/stack";
 
 export function stackWith(version: string): Stack {
   return {

@@ -1,8 +1,8 @@
-import { activate } from "../../../node/activate";
-import { NodeError } from "../../../node/outcome";
+import { NodeError } from "../../../model/node-error";
+import { activate } from "../../../node/apply/activate";
+import { remove } from "../../../node/apply/remove";
+import { stage } from "../../../node/apply/stage";
 import { probe } from "../../../node/probe";
-import { remove } from "../../../node/remove";
-import { stage } from "../../../node/stage";
 import { requireDeclared } from "../../../provider/declared-nodes";
 import { GenerationProvider } from "../../../provider/generations";
 import {
@@ -17,10 +17,10 @@ import { differences } from "../../../recipes";
 import { type Connection, SshError } from "../../../ssh/connection";
 import { missing, stackWith, verified } from "./plans";
 
-jest.mock("../../../node/activate", () => ({ activate: jest.fn() }));
+jest.mock("../../../node/apply/activate", () => ({ activate: jest.fn() }));
 jest.mock("../../../node/probe", () => ({ probe: jest.fn() }));
-jest.mock("../../../node/remove", () => ({ remove: jest.fn() }));
-jest.mock("../../../node/stage", () => ({ stage: jest.fn() }));
+jest.mock("../../../node/apply/remove", () => ({ remove: jest.fn() }));
+jest.mock("../../../node/apply/stage", () => ({ stage: jest.fn() }));
 jest.mock("../../../provider/declared-nodes", () => ({ requireDeclared: jest.fn() }));
 jest.mock("../../../recipes", () => ({ differences: jest.fn() }));
 

@@ -1,4 +1,4 @@
-import { openState } from "../../../cli/pulumi/read-state";
+import { openState } from "../../../engine/read-state";
 
 test.each([
   "postgres://u:hunter2@db/x",

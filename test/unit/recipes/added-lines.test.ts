@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { loadScript } from "../../../node/script";
 import { driverGuard } from "../../../recipes/repository";
+import { loadScript } from "../../../system/script";
 
 const root = fs.mkdtempSync(path.join(os.tmpdir(), "added-lines-"));
 afterAll(() => fs.rmSync(root, { recursive: true }));
@@ -14,7 +14,11 @@ function moved(name: string, text: string): string[] {
   const dir = path.dirname(file);
   fs.mkdirSync(dir, { recursive: true });
   fs.writeFileSync(file, text, { mode: 0o600 });
-  execFileSync("sh", ["-c", `${loadScript("recipes/sh/added-lines.sh")}\nkeep_added_lines "$0" "$0"`, file]);
+  execFileSync("sh", [
+    "-c",
+    `${loadScript("platform/linux/files/added-lines.sh")}\nkeep_added_lines "$0" "$0"`,
+    file,
+  ]);
   const others = fs.readdirSync(dir).filter((it) => it !== path.basename(file));
   return others.map((it) => {
     expect(fs.statSync(path.join(dir, it)).mode & 0o777).toBe(0o600);
@@ -22,7 +26,7 @@ function moved(name: string, text: string): string[] {
   });
 }
 
-const dropIn = /DROP_IN" <<'END'\n([^]*?)^END/m.exec(loadScript("recipes/sh/driver-setup.sh"))[1];
+const dropIn = /DROP_IN" <<'END'\n([^]*?)^END/m.exec(loadScript("recipes/driver/scripts/driver-setup.sh"))[1];
 const pins = "Package: cuda-nvcc-12-4\nPin: version 12.4.131-1\nPin-Priority: 1001\n\n";
 const stanza = "Package: curl\nPin: version 7.*\nPin-Priority: 1001\n";
 const site = "deb https://site.example/ /\n";

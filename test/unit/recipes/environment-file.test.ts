@@ -4,12 +4,14 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import fc from "fast-check";
-import { loadLeanScript } from "../../../node/script";
+import { loadLeanScript } from "../../../system/script";
 
 const dir = fs.mkdtempSync(path.join(os.tmpdir(), "environment-"));
 afterAll(() => fs.rmSync(dir, { recursive: true }));
 
-const scripts = ["environment-file", "login-files"].map((it) => loadLeanScript(`facts/${it}.sh`)).join("\n");
+const scripts = ["environment-file", "login-files"]
+  .map((it) => loadLeanScript(`recipes/environment/probe/${it}.sh`))
+  .join("\n");
 const own = (name: string) => `/opt/gpunode/versions/${name}`;
 const lines = (name: string) =>
   `CUDA_HOME="${own(name)}/cuda"\nPATH="${own(name)}/cuda/bin"\nLD_LIBRARY_PATH="${own(name)}/lib"`;

@@ -2,11 +2,11 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { loadScript } from "../../../node/script";
+import { loadScript } from "../../../system/script";
 
 const dir = fs.mkdtempSync(path.join(os.tmpdir(), "linker-"));
 beforeAll(() => {
-  fs.writeFileSync(`${dir}/ld`, loadScript("recipes/sh/linker.sh"), { mode: 0o755 });
+  fs.writeFileSync(`${dir}/ld`, loadScript("recipes/choices/linker.sh"), { mode: 0o755 });
   fs.writeFileSync(`${dir}/a.c`, "int main() { return 0; }");
 });
 afterAll(() => fs.rmSync(dir, { recursive: true }));

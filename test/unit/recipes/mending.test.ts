@@ -1,7 +1,7 @@
-import type { Facts } from "../../../facts/facts";
-import { cuda } from "../../../recipes/cuda";
-import { cudnn } from "../../../recipes/cudnn";
-import { generationId, type Stack } from "../../../recipes/stack";
+import type { Facts } from "../../../model/facts/facts";
+import { generationId, type Stack } from "../../../model/stack";
+import { cuda } from "../../../recipes/cuda/install";
+import { cudnn } from "../../../recipes/cudnn/install";
 
 const stack: Stack = {
   os: "ubuntu14.04",
@@ -22,5 +22,8 @@ test.each([
   const steps = [cuda, cudnn]
     .filter((it) => it.differences(stack, facts).length > 0)
     .flatMap((it) => it.steps(stack, facts));
-  expect(steps.map((it) => it.script)).toEqual(["copy-toolkit.sh", "unpack-cudnn.sh"]);
+  expect(steps.map((it) => it.script)).toEqual([
+    "recipes/cuda/scripts/copy-toolkit.sh",
+    "recipes/cudnn/unpack-cudnn.sh",
+  ]);
 });

@@ -1,13 +1,13 @@
-import { parseProbe } from "../../../facts/probe";
-import { obstacles } from "../../../node/obstacles";
-import type { Stack } from "../../../recipes/stack";
-import type { Step } from "../../../recipes/step";
+import type { Stack } from "../../../model/stack";
+import type { Step } from "../../../model/step";
+import { failedChecks } from "../../../node/apply/failed-checks";
+import { parseProbe } from "../../../node/probe/parse";
 
 test("a disk that was not read is an obstacle to a step that writes there", () => {
   const facts = parseProbe("os ID=debian\nmachine x86_64\ndisk /opt 99999999 /\nend yes");
   if (!facts) throw new Error("It was not parsed.");
   const reasons = (space: Step["space"]): string[] =>
-    obstacles({ os: "debian", machine: "x86_64" } as Stack, facts, [{ space } as Step]).map(
+    failedChecks({ os: "debian", machine: "x86_64" } as Stack, facts, [{ space } as Step]).map(
       (it) => it.reason,
     );
   expect(reasons({ "/opt": 1, "/var": 0 })).toEqual([]);

@@ -1,4 +1,4 @@
-import { presentable } from "../../../node/presentable";
+import { presentable } from "../../../system/presentable";
 
 test.each([
   "E: Failed to fetch https://apt.example.org/Zx9TokenQ/deb/InRelease  401  Unauthorized",

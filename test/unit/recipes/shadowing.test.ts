@@ -1,7 +1,7 @@
-import type { Mention } from "../../../facts/environment";
-import type { Facts } from "../../../facts/facts";
-import { shadowing } from "../../../plan/shadowing";
-import type { Stack } from "../../../recipes/stack";
+import type { Mention } from "../../../model/facts/environment";
+import type { Facts } from "../../../model/facts/facts";
+import type { Stack } from "../../../model/stack";
+import { shadowing } from "../../../plan/guards/shadowing";
 
 const own = "/usr/local/cuda-11.8";
 const stack = {

@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
-import { buildKey } from "../../../recipes/apps";
-import { makeVariables } from "../../../recipes/openblas";
-import { type App, generationId, type Stack } from "../../../recipes/stack";
-import { loginVariables, profile } from "../../../recipes/variables";
-import { versionName, versionPath } from "../../../recipes/versions";
+import { type App, generationId, type Stack } from "../../../model/stack";
+import { buildKey } from "../../../recipes/apps/install";
+import { loginVariables, profile } from "../../../recipes/environment/variables";
+import { versionName, versionPath } from "../../../recipes/generation/versions";
+import { makeVariables } from "../../../recipes/openblas/install";
 
 const sum = (digit: string) => digit.repeat(64);
 const source = { kind: "archive", location: "/a/app.tgz", sha256: sum("1") } as const;

@@ -1,9 +1,9 @@
 import fc from "fast-check";
-import type { Facts } from "../../../facts/facts";
-import type { GenerationFacts } from "../../../facts/generations";
+import type { Facts } from "../../../model/facts/facts";
+import type { GenerationFacts } from "../../../model/facts/generations";
 import { choiceFiles, cmakeArchitectures } from "../../../recipes/choices";
-import { loaderFile, recentGenerations } from "../../../recipes/recent";
-import { surplusGenerations } from "../../../recipes/tidying";
+import { surplusGenerations } from "../../../recipes/cleanup";
+import { loaderFile, recentGenerations } from "../../../recipes/generation/recent";
 
 const day = 24 * 3600;
 const times = { now: 100 * day, lastSwitch: 99 * day };

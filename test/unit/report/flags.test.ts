@@ -2,7 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { ReportError } from "../../../audit/report/report-error";
-import { prepareBenchReports, prepareReports } from "../../../cli/reports";
+import { prepareBenchReports, prepareReports } from "../../../cli/print/reports";
 import { auditOf, benchOf, fleetOf, node } from "./made-up";
 
 let dir: string;
@@ -119,7 +119,7 @@ test("the table and JSON load no other format's library", async () => {
         throw new Error(`${name} was loaded`);
       });
     }
-    const fresh = jest.requireActual<{ prepareReports: typeof prepareReports }>("../../../cli/reports");
+    const fresh = jest.requireActual<{ prepareReports: typeof prepareReports }>("../../../cli/print/reports");
     for (const format of ["table", "json"]) await fresh.prepareReports({ format }, output)(fleetOf(3));
     await expect(fresh.prepareReports({ format: "csv" }, output)(fleetOf(3))).rejects.toThrow("was loaded");
   });

@@ -1,7 +1,7 @@
 // Made-up audits and benches, for the reports to show.
 import type { Audit, NodeAudit } from "../../../audit/audit";
-import type { Finding } from "../../../audit/finding";
 import type { GpuMeasurement, Measurement } from "../../../audit/measurement";
+import type { Finding } from "../../../model/finding";
 
 export const at = "2026-03-01T06:00:00.000Z";
 

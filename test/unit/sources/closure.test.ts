@@ -1,11 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { parsePackageIndex } from "../../../facts/package-index";
-import { closure, ofOneRelease } from "../../../plan/offers/closure";
-import { repositoryCudnn } from "../../../plan/offers/offers";
-import { checksum, indexOf, listed } from "./stanzas";
+import { closure, ofOneRelease } from "../../../platform/apt/closure";
+import { parsePackageIndex } from "../../../platform/apt/package-index";
+import { repositoryCudnn } from "../../../recipes/cuda/apt";
 import { describeSamples, samplesFolder } from "../../samples";
+import { checksum, indexOf, listed } from "./stanzas";
 
 const rule = { includes: () => true, choose: ofOneRelease };
 const closureOf = (...lines: string[]) => {

@@ -1,7 +1,7 @@
 // Both guards are POSIX patterns, so the shell and grep read them here as apt and the shell do on a node.
 import { spawnSync } from "node:child_process";
-import { readAsset } from "../../../node/script";
 import { driverGuard } from "../../../recipes/repository";
+import { readAsset } from "../../../system/script";
 
 const words = (text: string) => text.trim().split(/\s+/);
 const caught = (patterns: string[], names: string[]) =>
@@ -51,7 +51,7 @@ describe("the apt preference", () => {
 });
 
 describe("the check of a transaction", () => {
-  const patterns = [/^DRIVER_PACKAGES='(.*)'/m.exec(readAsset("recipes/sh/apt-guard.sh"))[1]];
+  const patterns = [/^DRIVER_PACKAGES='(.*)'/m.exec(readAsset("platform/apt/install/guard.sh"))[1]];
 
   test("stops a driver", () => {
     expect(caught(patterns, core)).toEqual(core);

@@ -4,10 +4,10 @@ import os from "node:os";
 import path from "node:path";
 import fc from "fast-check";
 import * as catalog from "../../../catalog/os";
-import { dearmour, fingerprints } from "../../../facts/keyring";
-import type { Facts } from "../../../facts/facts";
-import type { Sources } from "../../../node/sources";
-import { checkNvidiaKey, repositoryWish } from "../../../plan/pin-repository";
+import type { Facts } from "../../../model/facts/facts";
+import type { Sources } from "../../../platform/linux/sources/sources";
+import { checkNvidiaKey, repositoryWish } from "../../../recipes/repository/resolve";
+import { dearmour, fingerprints } from "../../../system/keyring";
 import { describeWith } from "../../programs";
 
 jest.mock("../../../catalog/os", () => ({
@@ -69,7 +69,7 @@ describeWith(["gpg"], "keys that gpg made", () => {
   test("a key served beside the index brings no other key along", async () => {
     const pin = async (key: Buffer) => {
       const sources = {
-        readEnrolment: async () => ({ url: "http://mirror.invalid", keys: [] }),
+        readRepositoryPackage: async () => ({ url: "http://mirror.invalid", keys: [] }),
         readKey: async () => key,
       };
       const facts = { os: "ubuntu14.04", machine: "x86_64" } as Facts;

@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { repositoryNccl } from "../../../plan/offers/offers";
-import { chooseNccl } from "../../../plan/pin-nccl";
+import { repositoryNccl } from "../../../recipes/cuda/apt";
+import { chooseNccl } from "../../../recipes/library/resolve";
 import { indexOf, listed } from "./stanzas";
 
 const pair = (version: string) => [`libnccl2 ${version}`, `libnccl-dev ${version}: libnccl2 (= ${version})`];

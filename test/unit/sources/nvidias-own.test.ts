@@ -1,6 +1,6 @@
-import type { Facts } from "../../../facts/facts";
-import type { Sources } from "../../../node/sources";
-import { repositoryWish } from "../../../plan/pin-repository";
+import type { Facts } from "../../../model/facts/facts";
+import type { Sources } from "../../../platform/linux/sources/sources";
+import { repositoryWish } from "../../../recipes/repository/resolve";
 
 const wish = (os: string) =>
   repositoryWish({ kind: "nvidia" }, { os, machine: "x86_64" } as Facts, {} as Sources);

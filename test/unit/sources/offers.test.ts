@@ -3,7 +3,7 @@ import {
   distributionToolkits,
   repositoryCudnn,
   repositoryToolkits,
-} from "../../../plan/offers/offers";
+} from "../../../recipes/cuda/apt";
 import { indexOf, listed } from "./stanzas";
 
 describe("the repository's toolkits", () => {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
-import { parsePackageIndex, satisfies } from "../../../facts/package-index";
-import { pinOf } from "../../../plan/offers/closure";
-import { pinnedPackage } from "../../../recipes/pins";
+import { pinnedPackage } from "../../../model/pins";
+import { pinOf } from "../../../platform/apt/closure";
+import { parsePackageIndex, satisfies } from "../../../platform/apt/package-index";
 import { checksum, indexOf } from "./stanzas";
 
 test("a stanza, with folded lines, alternatives and architecture qualifiers", () => {

@@ -3,8 +3,8 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { causesOfFailure } from "../../../audit/explain/explain";
-import { readAsset } from "../../../node/script";
+import { causesOfFailure } from "../../../diagnose/explain/explain";
+import { readAsset } from "../../../system/script";
 
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), "gpunode-"));
 afterAll(() => fs.rmSync(folder, { recursive: true }));
@@ -26,7 +26,7 @@ function call(script: string, command: string, files: Record<string, string>, be
 
 test.each(["Remv", "Purg"])("%s in a dry run is a removal", (verb) => {
   const files = { simulation: `${verb} tool [1.0]\nInst other (2 stable [all])\n` };
-  const guard = "recipes/sh/apt-guard.sh";
+  const guard = "platform/apt/install/guard.sh";
   expect(call(guard, "guard_transaction driver", files, definitionOf("in_simulation", guard))).toMatchObject({
     status: 1,
     stdout: "apt would remove packages to make room: tool.\n",
@@ -43,7 +43,7 @@ test("a long complaint of apt's keeps its error, and the package that no source 
     "           PreDepends: nvidia-installer-cleanup but it is not installable",
     "E: Unable to correct problems, you have held broken packages.",
   ].join("\n");
-  const { stdout } = call("recipes/sh/driver-transaction.sh", "apt_complaints", { simulation });
+  const { stdout } = call("platform/apt/driver/transaction.sh", "apt_complaints", { simulation });
   expect(stdout.trim().split("\n")).toHaveLength(12);
   expect(stdout).toContain("\nE: ");
   expect(causesOfFailure(stdout)).toMatchObject([{ fix: expect.stringContaining("`contrib`") }]);

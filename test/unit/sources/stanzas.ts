@@ -1,4 +1,4 @@
-import { parsePackageIndex, type PackageIndex } from "../../../facts/package-index";
+import { type PackageIndex, parsePackageIndex } from "../../../platform/apt/package-index";
 
 export const checksum = "ab".repeat(32);
 

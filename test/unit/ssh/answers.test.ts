@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { sshAsks } from "../../../ssh/answers";
+import { sshAsks } from "../../../ssh/login/answers";
 
 const unknownHost = (fingerprint: string) =>
   `The authenticity of host '[n]:2 ([10.0.0.1]:2)' can't be established.\nED25519 key fingerprint ${fingerprint}\nAre you sure you want to continue connecting (yes/no/[fingerprint])? `;

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import fc from "fast-check";
-import { describeClient, parseConfig, resolveTarget } from "../../../ssh/config";
+import { describeClient, parseConfig, resolveTarget } from "../../../ssh/openssh/config";
 import { describeSamples, samplesFolder } from "../../samples";
 
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), "ssh-config-"));

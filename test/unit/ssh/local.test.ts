@@ -3,8 +3,8 @@ import { createReadStream } from "node:fs";
 import { PassThrough } from "node:stream";
 import fc from "fast-check";
 import { Pool } from "../../../ssh/pool";
-import { printable } from "../../../ssh/printable";
 import { buildRequest, MarkReader } from "../../../ssh/protocol";
+import { printable } from "../../../system/printable";
 
 const local = new Pool().get({ host: "local" });
 const text = fc

@@ -1,5 +1,5 @@
-import { Prompts } from "../../../ssh/prompts";
-import { Secrets } from "../../../ssh/secrets";
+import { Prompts } from "../../../ssh/login/prompts";
+import { Secrets } from "../../../ssh/login/secrets";
 import { person } from "../../person";
 
 const need = (id: string, sharing = "Share?") => ({

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
-import { Prompts } from "../../../ssh/prompts";
-import { Turn } from "../../../ssh/turn";
+import { Prompts } from "../../../ssh/login/prompts";
+import { Turn } from "../../../ssh/login/turn";
 
 beforeEach(() => void jest.useFakeTimers());
 afterEach(() => void jest.useRealTimers());

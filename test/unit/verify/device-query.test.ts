@@ -6,7 +6,7 @@ import {
   parseDeviceQuery,
   parsePciLocation,
   samePciLocation,
-} from "../../../facts/device-query";
+} from "../../../recipes/verify/read-device-query";
 import { describeSamples, samplesFolder } from "../../samples";
 
 const seeded = { seed: 20, numRuns: 200 };

@@ -1,10 +1,11 @@
 import fc from "fast-check";
-import { lostDriverFiles } from "../../../facts/driver-files";
-import type { Facts } from "../../../facts/facts";
-import { failedGpus, type KnownGpu, knownGpusText, missingGpus } from "../../../facts/known-gpus";
-import { parseProbe } from "../../../facts/probe";
-import { acceptGpus, rememberGpus } from "../../../node/remember-gpus";
-import { type GpuVerdict, overallStatus } from "../../../node/verdict";
+import { lostDriverFiles } from "../../../model/facts/driver-files";
+import type { Facts } from "../../../model/facts/facts";
+import { failedGpus, type KnownGpu, knownGpusText, missingGpus } from "../../../model/facts/known-gpus";
+import type { GpuVerdict } from "../../../model/verification";
+import { parseProbe } from "../../../node/probe/parse";
+import { acceptGpus, rememberGpus } from "../../../node/verify/remember-gpus";
+import { overallStatus } from "../../../recipes/verify/verdict";
 
 const bus = (slot: number): string => `0000:0${slot}:00.0`;
 const card = (slot: number, pciId = "2204"): string => `pci ${bus(slot)} 0x${pciId} 0x030000 nvidia`;

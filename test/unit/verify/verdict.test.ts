@@ -1,8 +1,8 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import fc from "fast-check";
-import { parseVerifyRun } from "../../../facts/gpu-check";
-import { type Expected, judge, versionsAgree } from "../../../node/verdict";
+import { parseVerifyRun } from "../../../recipes/verify/gpu-check";
+import { type Expected, judge, versionsAgree } from "../../../recipes/verify/verdict";
 
 // What run.sh printed on a real H200 with driver 580.
 const recorded = (name: string) => fs.readFileSync(path.join(__dirname, `recorded/h200-${name}.txt`), "utf8");

@@ -2,10 +2,10 @@ import { execFileSync, spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
-import { verifyGeneration } from "../../../node/verify";
+import { verifyGeneration } from "../../../node/verify/verify-generation";
 import type { Connection } from "../../../ssh/connection";
-import { quickCudnn, quickNccl, quickToolkit } from "../../lab/gpu";
 import { describeUnless } from "../../describe-unless";
+import { quickCudnn, quickNccl, quickToolkit } from "../../lab/gpu";
 import { lacks, needsLinux } from "../../programs";
 
 const sources = path.join(__dirname, "../../../recipes/verify");

@@ -1,0 +1,44 @@
+import type { Lock } from "../../fleet/lock";
+import { isFinding, type Unknown } from "../../model/finding";
+import type { PlannedNode } from "../../plan/plan";
+import type { NodeAudit } from "../audit";
+import type { AuditProbeResult } from "../probe";
+import type { Subject } from "./check";
+import { checkDrift } from "./drift";
+import { healthChecks } from "./health";
+import type { Peer } from "./peers";
+import { runsOf } from "./runs";
+import { wantedBy, type WantedOf } from "./wanted";
+
+/** A node that has been read and checked by itself. Its facts are dropped, so that a large fleet stays small. */
+export interface Checked extends Pick<NodeAudit, "os" | "runs" | "findings" | "unknown"> {
+  node: PlannedNode;
+  /** Absent when it could not be read. */
+  peer?: Peer;
+}
+
+export type CheckNode = (node: PlannedNode, examined: AuditProbeResult) => Promise<Checked>;
+
+async function check(
+  node: PlannedNode,
+  examined: AuditProbeResult,
+  wantedOf: WantedOf | undefined,
+): Promise<Checked> {
+  const { name, settings } = node;
+  const { os, gpus } = examined.facts;
+  const wanted = await wantedOf?.(node, examined.facts);
+  const subject: Subject = { ...examined, name, settings: wantedOf && settings, stack: wanted?.stack };
+  const troubles = healthChecks.flatMap((check) => check(subject));
+  const results = [...checkDrift(subject, troubles.filter(isFinding)), ...troubles];
+  const findings = [...examined.findings, ...(wanted?.findings ?? []), ...results.filter(isFinding)];
+  const unknown = results.filter((it): it is Unknown => !isFinding(it));
+  const runs = runsOf(subject);
+  // Nodes that the fleet file tells apart are meant to differ.
+  const kind = JSON.stringify([settings.driver, settings.cuda, settings.cudnn, settings.framework]);
+  return { node, os, runs, findings, unknown, peer: { name, kind, os, gpus, runs, unknown } };
+}
+
+export function checkerFor(lock: Lock | undefined): CheckNode {
+  const wantedOf = lock && wantedBy(lock);
+  return (node, examined) => check(node, examined, wantedOf);
+}

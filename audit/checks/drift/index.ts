@@ -1,0 +1,116 @@
+import { matchesVersion } from "../../../catalog/version";
+import { installedDriver } from "../../../model/facts/gpus";
+import { type Finding, isFinding, type Unknown } from "../../../model/finding";
+import type { DriftCode } from "../../rules/drift";
+import type { Subject } from "../check";
+import { toolkitInUse } from "../in-use";
+import { brokenFindings } from "./broken";
+import { driverFindings } from "./driver";
+import { cardFindings } from "./gpus";
+import { libcudaFindings } from "./libcuda";
+import { libraryFindings } from "./libraries";
+import { isGenerationGone, lockFindings, unreadServices } from "./lock";
+import { toolkitFindings } from "./toolkit";
+
+const ofShells: DriftCode[] = [
+  "nvcc-shadowed",
+  "nvcc-missing",
+  "cuda-home",
+  "loader-path",
+  "library-shadowed",
+];
+const ofCards: DriftCode[] = ["unverified", "generation-differs"];
+
+/** One cause gives one finding: what each of these brings with it is not told again. */
+const consequences: Record<string, DriftCode[]> = {
+  "not-provisioned": ["driver-missing", "nvcc-missing", "loader-path"],
+  "change-unfinished": ["unverified", "driver-setup", "driver-too-old"],
+  "os-changed": ["generation-differs", "repository-changed", "openblas-version"],
+  "generation-differs": ["unverified"],
+  "gpus-changed": ofCards,
+  "app-architecture": [...ofCards, "gpus-changed"],
+  "gpu-architecture-unsupported": [...ofCards, "gpus-changed", "app-architecture"],
+  "driver-missing": ["driver-setup", "unverified"],
+  "libcuda-missing": ["unverified"],
+  "driver-version": ["driver-setup", "driver-too-old", "unverified"],
+  "driver-too-old": ["unverified"],
+  "driver-setup": ["unverified"],
+  "toolkit-missing": [...ofShells, "toolkit-damaged", "cudnn-version", "nccl-version", "openblas-version"],
+  "toolkit-damaged": [...ofShells, "package-damaged", "unverified", "verification-failed"],
+  "verification-failed": ["unverified"],
+  environment: [...ofShells, "cudnn-header-mismatch", "nccl-header-mismatch"],
+  "nvcc-shadowed": ["cuda-home", "library-shadowed"],
+  "cudnn-version": ["cudnn-header-mismatch", "cudnn-copies"],
+  "cudnn-header-mismatch": ["cudnn-copies"],
+  "nccl-version": ["nccl-header-mismatch"],
+  // The checks for trouble say more of these than the recipes can.
+  "driver-not-loaded": ["driver-setup", "unverified"],
+  "driver-files-missing": ["driver-setup", "libcuda-missing", "unverified", "verification-failed"],
+  "gpu-failed": ["unverified"],
+  "driver-hung": ["unverified"],
+  "driver-failing": ["unverified"],
+  nouveau: ["driver-setup", "unverified"],
+  "secure-boot-key": ["driver-setup", "unverified"],
+  "module-missing-next-kernel": ["driver-setup"],
+  "kernel-headers-missing": ["driver-setup"],
+  "fabric-manager-missing": ["driver-setup"],
+  "fabric-manager-stopped": ["driver-setup"],
+  "gpu-missing": [...ofCards, "gpus-changed"],
+  "gpu-off-bus": [...ofCards, "gpus-changed"],
+};
+
+/** A GPU that was given up explains nothing about the others. */
+function consequencesOf({ code, severity }: Finding): DriftCode[] {
+  return code === "gpu-failed" && severity === "info" ? [] : (consequences[code] ?? []);
+}
+
+function withoutConsequences(found: Finding[], subject: Subject, troubles: Finding[]): Finding[] {
+  if (found.length === 0) return found;
+  const { facts, settings } = subject;
+  const told = new Set<string>([...found, ...troubles].flatMap(consequencesOf));
+  // A driver that is not the one wished for is told with the stack.
+  const wish = settings?.driver.version ?? "keep";
+  if (wish !== "keep" && !matchesVersion(installedDriver(facts) ?? "", wish)) told.add("unverified");
+  const lacksLibrary = found.some((it) => it.code === "app-libraries");
+  const isTold = ({ code, component }: Finding): boolean =>
+    told.has(code) || (lacksLibrary && code === "package-version" && component === "apps");
+  // The recipes come first, and know whether `up` mends it.
+  const key = ({ code, subject: about }: Finding): string =>
+    code.startsWith("app-") ? `${code} ${about}` : code;
+  return found.filter(
+    (it, index) => !isTold(it) && found.findIndex((other) => key(other) === key(it)) === index,
+  );
+}
+
+function unread({ software }: Subject): Unknown[] {
+  if (!software.isRead) {
+    const reason =
+      "Reading the shells and libraries did not end in time. A folder on PATH or LD_LIBRARY_PATH may hang.";
+    return (["nvcc", "cudnn", "nccl"] as const).map((it) => ({ check: it, component: it, reason }));
+  }
+  if (software.shells.some((it) => it.name === "login")) return [];
+  const reason = software.isLoginSkipped
+    ? "With --no-login-shell, the nvcc, CUDA_HOME and libraries that a login gets are not read."
+    : "A login shell did not answer within 4 s. One of its startup files may wait for something, or start another shell.";
+  return [{ check: "login-shell", component: "nvcc", reason }];
+}
+
+/** Leaves out what follows from `troubles`, which were found on the same node. */
+export function checkDrift(subject: Subject, troubles: Finding[]): (Finding | Unknown)[] {
+  const inUse = toolkitInUse(subject);
+  const canLook = subject.software.isRead && !isGenerationGone(subject.facts);
+  const results = [
+    ...brokenFindings(subject.facts),
+    ...lockFindings(subject),
+    ...unreadServices(subject),
+    ...driverFindings(subject),
+    ...libcudaFindings(subject),
+    ...cardFindings(subject, inUse),
+    ...(canLook ? [...toolkitFindings(subject, inUse), ...libraryFindings(subject, inUse)] : []),
+  ];
+  return [
+    ...withoutConsequences(results.filter(isFinding), subject, troubles),
+    ...results.filter((it) => !isFinding(it)),
+    ...unread(subject),
+  ];
+}

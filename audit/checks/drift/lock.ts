@@ -1,0 +1,280 @@
+// The node against its lock. The recipes say what differs, so that audit and plan cannot disagree.
+import type { Facts } from "../../../model/facts/facts";
+import { damagedParts } from "../../../model/facts/generations";
+import { type Component, type Finding, finding, type Unknown } from "../../../model/finding";
+import { compare, describeDifference, type Difference, subjects } from "../../../model/recipe";
+import { pinOfSource, sourceId } from "../../../model/source";
+import { generationId, generationsFolder, type Stack } from "../../../model/stack";
+import { failedPinChecks } from "../../../node/apply/failed-checks";
+import { unreadApt } from "../../../platform/apt/probe/parse";
+import { differences } from "../../../recipes";
+import { apps } from "../../../recipes/apps/install";
+import { isCleanup } from "../../../recipes/cleanup";
+import { cuda } from "../../../recipes/cuda/install";
+import { packageFiles } from "../../../recipes/cuda/package-files";
+import { driverChange, unfinishedChange } from "../../../recipes/driver/change";
+import { drained } from "../../../recipes/driver/drain";
+import { driver, driverServices, loadedDriver } from "../../../recipes/driver/install";
+import { abandonedChange, stagedDriver } from "../../../recipes/driver/replace";
+import { isAheadOfLock } from "../../../recipes/driver/resolve";
+import { cudaLink, environment, hasEnvironment, missingEnvironmentFiles } from "../../../recipes/environment";
+import { pinsOf } from "../../../recipes/generation/manifest";
+import { openblas } from "../../../recipes/openblas/install";
+import { repository } from "../../../recipes/repository";
+import { checks, gpuVerification } from "../../../recipes/verify";
+import { groupedBy } from "../../../system/grouped";
+import { type DriftCode, driftRules } from "../../rules/drift";
+import type { Subject } from "../check";
+
+export const upFix = "Run `gpunode up`.";
+const linesShown = 12;
+
+const partCodes = new Map<string, DriftCode>([
+  ["cuda", "toolkit-damaged"],
+  ["cudnn", "cudnn-version"],
+  ["nccl", "nccl-version"],
+  ["openblas", "openblas-version"],
+]);
+
+function driverCode({ subject, expected, actual }: Difference): DriftCode {
+  if (subject === subjects.driver) return "driver-version";
+  return actual !== null && /^\d/.test(expected) ? "driver-version" : "driver-setup";
+}
+
+function environmentCode({ subject }: Difference): DriftCode {
+  if (subject === subjects.currentGeneration) return "generation-differs";
+  if (subject === subjects.lastSwitch) return "change-unfinished";
+  if (subject === cudaLink) return "cuda-link";
+  return subject.endsWith(subjects.inLoaderCache) ? "loader-path" : "environment";
+}
+
+/** Every difference has one, that of a recipe which is not named here too. */
+function codeOf(difference: Difference, stack: Stack): DriftCode {
+  const { recipe, subject, expected, actual } = difference;
+  if (subject.startsWith(subjects.pinOn) || subject.startsWith("/etc/apt/preferences.d/")) return "pins";
+  switch (recipe) {
+    case abandonedChange.name:
+    case drained.name:
+      return "change-unfinished";
+    case repository.name:
+      return "repository-changed";
+    case driver.name:
+    case loadedDriver.name:
+      return driverCode(difference);
+    case stagedDriver.name:
+      return "driver-version";
+    case cuda.name:
+    case openblas.name:
+      if (!subject.startsWith(subjects.inGeneration)) return "package-version";
+      if (recipe === openblas.name) return "openblas-version";
+      return actual === null && expected === stack.cuda.version ? "toolkit-missing" : "toolkit-damaged";
+    case packageFiles.name:
+      return "package-damaged";
+    case checks.name:
+      return "toolkit-damaged";
+    case apps.name:
+      return stack.apps?.some((it) => it.name === subject) ? "app-missing" : "package-version";
+    case gpuVerification.name:
+      return "unverified";
+    case environment.name:
+      return environmentCode(difference);
+    default:
+      return partCodes.get(recipe) ?? "generation-differs";
+  }
+}
+
+function driverFix({ facts, settings }: Subject, stack: Stack): string {
+  const change = driverChange(stack, facts);
+  const { loaded, library = loaded } = facts.driver;
+  if (loaded !== undefined && library !== loaded)
+    return `\`up\` refuses while the library, ${library}, is not of the loaded driver. Reboot when the node is idle, then run \`gpunode up --replace-driver\`.`;
+  if (!change) return "Run `gpunode up`, which puts the locked packages back.";
+  const [from, to] = [change.from.version, change.to.version];
+  if (facts.driver.unpackaged)
+    return "It comes from a runfile, which gpunode never installs over. When the node is idle, run `sudo nvidia-uninstall`, reboot, and run `gpunode up`. To leave it, set `driver: keep`.";
+  const isOurs = facts.records.includes("driver");
+  const isLeft = !isOurs || (settings !== undefined && isAheadOfLock(from, to, settings, facts));
+  const move = `${isLeft ? `Set \`driver: ${to}\` for the node and run` : "Run"} \`gpunode up --replace-driver\`, which drains the node and moves it to ${to}.`;
+  return `${move} To leave ${from}, ${isOurs ? "run `gpunode lock --update driver`, or " : ""}set \`driver: keep\`.`;
+}
+
+function damagedFiles({ damagedFiles = [], current }: Facts): string[] {
+  const own = damagedFiles.filter((it) => it.startsWith(`${generationsFolder}/${current}/`));
+  return own.slice(0, linesShown).map((it) => `Missing or changed: ${it}`);
+}
+
+function grouped(found: Difference[], subject: Subject, stack: Stack): Finding[] {
+  const groups = groupedBy(found, (it) => {
+    const code = codeOf(it, stack);
+    return code === "app-missing" ? it.subject : code;
+  });
+  const places: Partial<Record<string, Component>> = { openblas: "openblas", apps: "apps" };
+  return groups.map((all) => {
+    const [first] = all;
+    const code = codeOf(first, stack);
+    const shown = all.find((it) => it.subject === subjects.driver) ?? first;
+    const others = all.filter((it) => it !== shown).map((it) => `Also, ${describeDifference(it)}`);
+    const more = others.length > linesShown ? [`and ${others.length - linesShown} more`] : [];
+    const fixes: Partial<Record<DriftCode, string>> = {
+      "driver-version": driverFix(subject, stack),
+      "cuda-link": upFix,
+      "loader-path": upFix,
+    };
+    const isLeft =
+      shown.subject === subjects.driver && stack.driver && !subject.facts.records.includes("driver");
+    const [beaten] = code === "pins" ? failedPinChecks(subject.facts.beatenPins ?? []) : [];
+    return finding(driftRules[code], {
+      subject: shown.subject,
+      expected: shown.expected,
+      actual: shown.actual,
+      evidence: [
+        ...others.slice(0, linesShown),
+        ...more,
+        ...(shown.actual === "damaged" ? damagedFiles(subject.facts) : []),
+      ],
+      component: code === "package-version" ? places[first.recipe] : undefined,
+      severity: isLeft ? "warning" : undefined,
+      fix: beaten?.fix ?? fixes[code],
+    });
+  });
+}
+
+/** What the current generation has in place of the stack's. */
+function otherGeneration(stack: Stack, facts: Facts): Finding[] {
+  const { current } = facts;
+  const id = generationId(stack);
+  const evidence = [`The current generation is ${current ?? "missing"}, should be ${id}`];
+  const has = current === undefined ? undefined : pinsOf(facts, current);
+  const differ = (code: DriftCode, subject: string, expected = "none", actual = "none"): Finding[] =>
+    compare(subject, expected, actual).map((it) =>
+      finding(driftRules[code], {
+        ...it,
+        actual: actual === "none" ? null : actual,
+        evidence: code === "generation-differs" ? [] : evidence,
+      }),
+    );
+  const versionOf = (pin?: object): string | undefined =>
+    pin && "version" in pin ? String(pin.version) : undefined;
+  const names = new Set([...(stack.apps ?? []), ...(has?.apps ?? [])].map((it) => it.name));
+  const found = has && [
+    ...differ("toolkit-version", "CUDA", stack.cuda.version, has.cuda.version),
+    ...differ("cudnn-version", "cuDNN", stack.cudnn?.version, versionOf(has.cudnn)),
+    ...differ("nccl-version", "NCCL", stack.nccl?.version, has.nccl?.version),
+    ...differ("openblas-version", "OpenBLAS", stack.openblas?.version, has.openblas?.version),
+    ...[...names].flatMap((name) => {
+      const [wanted, built] = [
+        stack.apps?.find((it) => it.name === name),
+        has.apps.find((it) => it.name === name),
+      ];
+      const sources = [wanted && pinOfSource(wanted.source), built?.source].map(
+        (it) => it && sourceId(it).slice(0, 12),
+      );
+      return differ(built ? "app-version" : "app-missing", name, ...sources);
+    }),
+  ];
+  return found?.length ? found : differ("generation-differs", subjects.currentGeneration, id, current);
+}
+
+/** What needs no stack to be seen: the current generation against its own listings. */
+function damage(facts: Facts): Finding[] {
+  const { current } = facts;
+  return damagedParts(facts, current).map((name) => {
+    const code = partCodes.get(name) ?? (name.startsWith("app-") ? "app-missing" : "toolkit-damaged");
+    const seen = { expected: "whole", actual: "damaged", evidence: damagedFiles(facts) };
+    return finding(driftRules[code], { subject: name.replace(/^app-/, ""), ...seen });
+  });
+}
+
+function missingFiles(facts: Facts): Finding[] {
+  return missingEnvironmentFiles(facts).map((subject) =>
+    finding(driftRules.environment, { subject, expected: "gpunode's file", actual: null }),
+  );
+}
+
+export function isGenerationGone({ current, generations }: Facts): boolean {
+  return current !== undefined && !Object.hasOwn(generations, current);
+}
+
+/** These differ or not whichever generation is current. */
+const outsideGenerations = new Set([
+  abandonedChange.name,
+  drained.name,
+  driver.name,
+  stagedDriver.name,
+  loadedDriver.name,
+  repository.name,
+]);
+
+/** The services that the stack needs, and that systemctl did not answer for. */
+export function unreadServices({ facts, stack }: Subject): Unknown[] {
+  const units = (stack ? driverServices(stack, facts) : []).filter((it) => facts.services?.[it]?.isUnread);
+  const reason = `systemctl did not answer for ${units.join(" and ")}. Check \`systemctl status\` on the node.`;
+  return units.length > 0 ? [{ check: "services", component: "driver", reason }] : [];
+}
+
+/** What an audit, which has no root, cannot tell of apt. */
+function unreadPins({ facts, stack }: Subject): Unknown[] {
+  if (!stack || facts.current === undefined) return [];
+  const closed = (check: string, files: string[]): Unknown[] => {
+    const reason = `The login may not read ${files.slice(0, 3).join(", ")}. Make it readable, audit as root, or run \`gpunode plan\`, which uses sudo.`;
+    return files.length > 0 ? [{ check, component: "repository", reason }] : [];
+  };
+  const { unrankedPins: rivals } = facts;
+  const reason = `A pin in ${rivals?.join(", ")} may beat gpunode's, and apt could not be asked as this login. Run \`gpunode plan\`, which uses sudo.`;
+  // The check of the repositories tells of a closed file of sources, but cannot see into a closed folder.
+  const folders = unreadApt(facts, "sources").filter((it) => !/\.(list|sources)$/.test(it));
+  return [
+    ...(rivals
+      ? [{ check: "pins", component: "repository" as const, reason }]
+      : closed("pins", unreadApt(facts, "pins"))),
+    ...closed("repository-source", [...new Set([...folders, ...unreadApt(facts, "keys")])]),
+  ];
+}
+
+export function lockFindings(subject: Subject): (Finding | Unknown)[] {
+  return [...differingFromLock(subject), ...unreadPins(subject)];
+}
+
+function differingFromLock(subject: Subject): Finding[] {
+  const { facts, stack } = subject;
+  const gone = isGenerationGone(facts)
+    ? [
+        finding(driftRules["toolkit-missing"], {
+          expected: `${generationsFolder}/${facts.current}`,
+          actual: null,
+        }),
+      ]
+    : undefined;
+  if (!stack) return gone ?? [...damage(facts), ...missingFiles(facts)];
+
+  const { stage, switch: onSwitch } = differences(stack, facts);
+  const all = [...stage, ...onSwitch].filter(
+    (it) => !isCleanup(it) && !facts.services?.[it.subject]?.isUnread,
+  );
+  const begun = unfinishedChange(facts);
+  if (begun) {
+    const seen = {
+      subject: subjects.driver,
+      expected: begun.to.version,
+      actual: `on its way from ${begun.from.version}`,
+    };
+    return [
+      finding(driftRules["change-unfinished"], {
+        ...seen,
+        evidence: all.slice(0, linesShown).map(describeDifference),
+      }),
+    ];
+  }
+  if (!gone && facts.current === generationId(stack)) return grouped(all, subject, stack);
+
+  if (facts.current === undefined && !hasEnvironment(facts) && facts.notes.generations === undefined) {
+    const seen = { expected: generationId(stack), actual: null };
+    const change = all.filter((it) => it.subject === subjects.driver);
+    return [finding(driftRules["not-provisioned"], seen), ...grouped(change, subject, stack)];
+  }
+  const outside = all.filter((it) => outsideGenerations.has(it.recipe) || it.subject === subjects.lastSwitch);
+  return [
+    ...(gone ?? [...otherGeneration(stack, facts), ...damage(facts)]),
+    ...grouped(outside, subject, stack),
+  ];
+}

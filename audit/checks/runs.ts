@@ -1,0 +1,83 @@
+import { compareVersions, majorOf, upstreamVersion } from "../../catalog/version";
+import type { Facts } from "../../model/facts/facts";
+import { installedDriver } from "../../model/facts/gpus";
+import { sourceId } from "../../model/source";
+import { type Pins, pinsOf } from "../../recipes/generation/manifest";
+import type { NodeAudit } from "../audit";
+import type { Software } from "../probe/software";
+import type { Subject } from "./check";
+import { includedHeader, loaded, mainShell, offeredGeneration, toolkitInUse, toolkitOfNvcc } from "./in-use";
+
+function cards({ gpus }: Facts): string {
+  const counts = new Map<string, number>();
+  for (const name of gpus.map((it) => it.name.replace(/^NVIDIA /, "")).sort())
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+  return [...counts].map(([name, count]) => `${count} × ${name}`).join(", ");
+}
+
+function packaged(names: RegExp, { packages }: Facts): string | undefined {
+  const versions = Object.entries(packages).filter(([name]) => names.test(name));
+  return versions
+    .map(([, version]) => upstreamVersion(version))
+    .sort(compareVersions)
+    .at(-1);
+}
+
+/** That of the library that the loader picks for the header's major, else for the newest major. */
+function libraryVersion(library: string, subject: Subject): string | undefined {
+  const { software } = subject;
+  const header = includedHeader(library, subject)?.version;
+  const majors = software.libraries
+    .flatMap(({ name }) => /^lib(\w+)\.so\.(\d+)$/.exec(name)?.[2] ?? [])
+    .map(Number);
+  for (const major of [...(header ? [majorOf(header)] : []), ...new Set(majors.sort((a, b) => b - a))]) {
+    const file = loaded(`lib${library}.so.${major}`, mainShell(software), software);
+    if (file) return file.version ?? (header && majorOf(header) === major ? header : String(major));
+  }
+  return header;
+}
+
+function openblas(facts: Facts, software: Software): string | undefined {
+  return (
+    loaded("libopenblas.so.0", mainShell(software), software)?.version ??
+    packaged(/^(lib)?openblas/, facts) ??
+    software.libraries.find((it) => it.name.startsWith("libopenblas") && it.version)?.version
+  );
+}
+
+function apps(pins: Pins | undefined): string | undefined {
+  return pins?.apps.map(({ name, source }) => `${name} ${sourceId(source).slice(0, 7)}`).join(", ");
+}
+
+/** The hosts that serve it. */
+function repository({ aptSources }: Facts): string | undefined {
+  const hosts = aptSources
+    .filter((it) => /cuda/i.test(it))
+    .map((it) => /^https?:\/\/([^/]+)/.exec(it)?.[1] ?? "local");
+  return [...new Set(hosts)].sort().join(", ");
+}
+
+/** What a node runs, in words that are equal on equal nodes. */
+export function runsOf(subject: Subject): NodeAudit["runs"] {
+  const { facts, software } = subject;
+  const pins = facts.current === undefined ? undefined : pinsOf(facts, facts.current);
+  const offered = offeredGeneration(subject) === undefined ? undefined : pins;
+  const shell = software.shells.findLast((it) => it.nvcc);
+  const nvcc = toolkitOfNvcc(shell, facts)?.version;
+  const runs: NodeAudit["runs"] = {
+    gpus: cards(facts),
+    kernel: facts.kernel.running,
+    driver: installedDriver(facts),
+    repository: repository(facts),
+    cuda: toolkitInUse(subject)?.version,
+    nvcc,
+    cudnn: libraryVersion("cudnn", subject),
+    nccl: libraryVersion("nccl", subject),
+    openblas: offered?.openblas?.version ?? openblas(facts, software),
+    environment: offered && "gpunode",
+    apps: apps(pins),
+  };
+  return Object.fromEntries(
+    Object.entries(runs).flatMap(([key, it]) => (it ? [[key, it.slice(0, 200)]] : [])),
+  );
+}

@@ -1,0 +1,121 @@
+import { createHash } from "node:crypto";
+import { support } from "../../catalog/drivers";
+import { toolkitOf } from "../../catalog/toolkits";
+import { matchesVersion } from "../../catalog/version";
+import type { Lock } from "../../fleet/lock";
+import type { Facts } from "../../model/facts/facts";
+import { type Finding, finding } from "../../model/finding";
+import type { Settings } from "../../model/settings";
+import { generationId, type Stack } from "../../model/stack";
+import type { PlannedNode } from "../../plan/plan";
+import { asTarget, lockedGeneration, lockedStack } from "../../plan/resolve/locked-stack";
+import { targetOf } from "../../plan/resolve/resolve-stack";
+import { describeDriver, isSameDriver, settledDriver } from "../../recipes/driver/change";
+import { driverWish } from "../../recipes/driver/resolve";
+import { recordOf } from "../../system/tagged-lines";
+import { driftRules } from "../rules/drift";
+
+export interface Wanted {
+  stack?: Stack;
+  /** Why there is no stack, or why it has no driver. */
+  findings: Finding[];
+}
+
+/** What the lock says that a node should run. It reads nothing from the node or the network. */
+export type WantedOf = (node: PlannedNode, facts: Facts) => Promise<Wanted>;
+
+/** `up` leaves a driver that serves the toolkit. An audit holds it against the lock's all the same. */
+function withLockedDriver(stack: Stack, lock: Lock, target: string, settings: Settings, facts: Facts): Stack {
+  if (stack.driver || settings.driver.version === "keep") return stack;
+  const wish = driverWish(settings);
+  const pins = (lock.targets[target]?.driver ?? []).filter((it) => it.wish === wish).map((it) => it.pin);
+  const present = settledDriver(facts);
+  const same = present && pins.find((it) => isSameDriver(it, present));
+  // The owner's own install of the same driver is not gpunode's to pin or set up.
+  if (same && !facts.records.includes("driver")) return stack;
+  return { ...stack, driver: same ?? pins[0] };
+}
+
+function notLocked(facts: Facts, evidence: string[]): Finding {
+  const expected = `pins for its settings under "${targetOf(facts)}"`;
+  return finding(driftRules["not-locked"], { expected, actual: null, evidence });
+}
+
+/** For a node whose generation is locked and whose driver is not. A missing or too old one has its own check. */
+function driverFindings(stack: Stack, { driver }: Settings, facts: Facts, evidence: string[]): Finding[] {
+  const present = settledDriver(facts);
+  if (stack.driver || !present) return [];
+  const isWished =
+    (driver.version === "keep" || matchesVersion(present.version, driver.version)) &&
+    (driver.modules ?? present.modules) === present.modules;
+  if (!isWished) {
+    const fix = `Run \`gpunode plan\`, which says what moving the node to that driver takes. To leave it, set \`driver: keep\`.`;
+    const seen = { expected: describeDriver(driver), actual: describeDriver(present), fix };
+    return [finding(driftRules["driver-version"], seen)];
+  }
+  const installed = { modules: "proprietary", ...present, installed: true } as const;
+  const serves = support(installed, toolkitOf(stack.cuda.version)) !== "none";
+  return serves ? [notLocked(facts, evidence)] : [];
+}
+
+async function wanted(lock: Lock, settings: Settings, facts: Facts): Promise<Wanted> {
+  const own = targetOf(facts);
+  const planned = await lockedStack(lock, settings, facts);
+  if (planned.stack)
+    return { stack: withLockedDriver(planned.stack, lock, own, settings, facts), findings: [] };
+
+  const generation = await lockedGeneration(lock, settings, facts);
+  if (generation.stack) {
+    const stack = withLockedDriver(generation.stack, lock, own, settings, facts);
+    return { stack, findings: driverFindings(stack, settings, facts, planned.reasons) };
+  }
+
+  // With other cards, another OS or another toolkit of the owner's, it still runs what the lock gave it before.
+  for (const target of facts.current === undefined ? [] : Object.keys(lock.targets)) {
+    const { stack } = await lockedGeneration(lock, settings, { ...asTarget(facts, target), toolkits: [] });
+    if (!stack || generationId(stack) !== facts.current) continue;
+    const findings = target === own ? [notLocked(facts, planned.reasons)] : [];
+    return { stack: withLockedDriver(stack, lock, target, settings, facts), findings };
+  }
+  return { findings: [notLocked(facts, planned.reasons)] };
+}
+
+/** Without what tells equal nodes apart, and does not bear on a stack. */
+function impersonal(facts: Facts): Facts {
+  const { generations, notes, gpus } = facts;
+  return {
+    ...facts,
+    hostname: "",
+    bootId: "",
+    disks: {},
+    times: undefined,
+    gpus: gpus.map(({ name, pciId, computeCapability, boundTo, busId }) => ({
+      name,
+      pciId,
+      computeCapability,
+      boundTo,
+      busId: computeCapability ? "" : busId,
+    })),
+    notes: { "driver-change": notes["driver-change"] ?? "" },
+    generations: recordOf(
+      Object.entries(generations).map(([id, { parts, sealed, manifest }]) => [
+        id,
+        { parts, sealed, manifest },
+      ]),
+    ),
+  };
+}
+
+/** Equal nodes with equal settings share one answer. */
+export function wantedBy(lock: Lock): WantedOf {
+  const answers = new Map<string, Promise<Wanted>>();
+  return ({ settings }, all) => {
+    const facts = impersonal(all);
+    const key = createHash("sha256")
+      .update(JSON.stringify([settings, facts]))
+      .digest("hex");
+    const answer = answers.get(key) ?? wanted(lock, settings, facts);
+    answers.set(key, answer);
+    return answer;
+  };
+}

@@ -1,0 +1,44 @@
+// Turns the output of health.sh into what an audit knows of trouble ahead.
+import type { TaggedLines } from "../../system/tagged-lines";
+import { type CardHealth, readCardHealth } from "./gpu-health";
+import { readRepositories, type Repositories } from "./repositories";
+import { type AptUpdates, type DnfUpdates, readAptUpdates, readDnfUpdates } from "./updates";
+
+export interface Health {
+  /** Whether the kernel is another system's, as in a container. */
+  isContainer: boolean;
+  hasModinfo: boolean;
+  /** Whether DKMS builds the driver's module. */
+  usesDkms: boolean;
+  /** The packages that bring each new kernel, or its headers. */
+  kernelMetaPackages: string[];
+  /** The path of the next kernel's nouveau, where nothing keeps it from loading. */
+  allowedNouveau?: string;
+  /** Absent where its program is not on PATH. */
+  fabricManager?: { version?: string };
+  /** The package manager's last entry that changed the driver. Read only where the driver is out of step. */
+  driverChange: string[];
+  cards: CardHealth;
+  /** Absent where unattended-upgrades is not installed, or nothing starts it. */
+  aptUpdates?: AptUpdates;
+  dnfUpdates?: DnfUpdates;
+  repositories: Repositories;
+}
+
+export function readHealth(lines: TaggedLines): Health {
+  const has = (word: string): boolean => lines.all("health").includes(word);
+  const version = /\b\d{3,4}\.\d+(\.\d+)?\b/.exec(lines.all("fabric-manager").join(" "))?.[0];
+  return {
+    isContainer: has("container"),
+    hasModinfo: has("modinfo"),
+    usesDkms: has("dkms"),
+    kernelMetaPackages: lines.all("kernel-meta"),
+    allowedNouveau: lines.first("nouveau-allowed"),
+    fabricManager: has("fabric-manager") ? { version } : undefined,
+    driverChange: lines.all("driver-change").slice(0, 4),
+    cards: readCardHealth(lines),
+    aptUpdates: has("unattended") ? readAptUpdates(lines) : undefined,
+    dnfUpdates: readDnfUpdates(lines),
+    repositories: readRepositories(lines, has("sqv")),
+  };
+}

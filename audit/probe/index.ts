@@ -1,0 +1,60 @@
+import type { Finding } from "../../model/finding";
+import { readProgress } from "../../platform/linux/probe/progress";
+import { runWithWatchdog } from "../../platform/linux/probe/watchdog";
+import { type Connection, isNodeFailure } from "../../ssh/connection";
+import { loadLeanScript } from "../../system/script";
+import { TaggedLines } from "../../system/tagged-lines";
+import { type AuditFacts, parseAuditFacts } from "./parse";
+import { failureFinding, lackFinding, outputFinding, outputLimitMib, stallFindings } from "./unread";
+
+export interface AuditProbeOptions {
+  /** More folders that may hold a toolkit. */
+  toolkitPaths: string[];
+  /** For connecting and reading together. Waiting behind other nodes' handshakes, or at a prompt, does not count. */
+  timeoutMs: number;
+  /** Whether to start a login shell, which runs the user's startup files. Default: true. */
+  loginShell?: boolean;
+}
+
+export interface AuditProbeResult extends AuditFacts {
+  /** One where a side path hung, such as a home, and the rest of the node was read. */
+  findings: Finding[];
+}
+
+/** One round trip. A node that cannot be read gives the one finding that says why. */
+export async function probeForAudit(
+  connection: Connection,
+  { toolkitPaths, timeoutMs, loginShell = true }: AuditProbeOptions,
+): Promise<AuditProbeResult | Finding> {
+  // One tool may take a third of the time. That leaves enough to read the rest, or to ask the mounts.
+  const patienceMs = timeoutMs / 3;
+  const options = {
+    args: toolkitPaths,
+    env: {
+      GPUNODE_PATIENCE: String(Math.max(Math.floor(patienceMs / 1000), 1)),
+      GPUNODE_NO_LOGIN_SHELL: loginShell ? "" : "yes",
+    },
+    timeoutMs,
+    timesConnecting: true,
+    maxOutputMib: outputLimitMib,
+  };
+  try {
+    const result = await runWithWatchdog(
+      connection,
+      loadLeanScript("audit/probe/probe.sh"),
+      options,
+      patienceMs,
+    );
+    // A mount that was asked just before the end has had no time to answer, so stderr is left out.
+    const lines = new TaggedLines(result.stdout);
+    const progress = readProgress(lines);
+    if (progress.lacks.length > 0) return lackFinding(progress.lacks);
+    const examination = parseAuditFacts(lines);
+    return examination
+      ? { ...examination, findings: stallFindings(progress) }
+      : outputFinding(result, progress);
+  } catch (error) {
+    if (!isNodeFailure(error)) throw error;
+    return failureFinding(error, timeoutMs);
+  }
+}

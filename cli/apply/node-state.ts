@@ -1,0 +1,60 @@
+// Where a node stands after a run that was cut off, as the node itself tells it.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Facts } from "../../model/facts/facts";
+import { probe } from "../../node/probe";
+import type { PlannedNode } from "../../plan/plan";
+import { unfinishedChange } from "../../recipes/driver/change";
+import { unverifiedSwitch } from "../../recipes/environment";
+import { isNodeFailure } from "../../ssh/connection";
+import type { Pool } from "../../ssh/pool";
+import { quote } from "../../system/quote";
+import type { EngineFlags } from "../session";
+
+const timeoutMs = 20_000;
+
+export function nodeStateText(facts: Facts, isJobRunning: boolean): string {
+  const change = unfinishedChange(facts);
+  const current = facts.current ?? "its own environment";
+  return [
+    facts.records.includes(unverifiedSwitch)
+      ? `Its switch is unfinished: it runs ${current}, which has not been verified since.`
+      : `It runs ${current}.`,
+    change &&
+      `Its change from driver ${change.from.version} to ${change.to.version} is unfinished, so it is not fit for jobs.`,
+    facts.notes.drain !== undefined && "It is still drained, and gets no jobs until a run resumes it.",
+    isJobRunning && "The step that had begun is still running there, and goes on to its end.",
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export function leftIn(pool: Pool, { address }: PlannedNode): Promise<string> {
+  const unknown = "It may be left half-way, or drained.";
+  const ask = async (): Promise<string> => {
+    try {
+      const connection = pool.get(address);
+      const job = await connection.run('[ ! -e "$1" ] || flock -n "$1" true', {
+        args: ["/var/lib/gpunode/job.lock"],
+        sudo: true,
+      });
+      return nodeStateText(await probe(connection), job.code !== 0);
+    } catch (error) {
+      if (!isNodeFailure(error)) throw error;
+      return `${unknown} ${error.message}`;
+    }
+  };
+  return Promise.race([ask(), sleep(timeoutMs, `${unknown} It does not answer.`, { ref: false })]);
+}
+
+/** The command line that goes on with the same nodes, under the same consent. */
+export function goOnWith(command: "up" | "destroy", flags: EngineFlags): string {
+  const fleet = flags.fleet === "fleet.yaml" ? undefined : flags.fleet;
+  const values = Object.entries({ fleet, limit: flags.limit, backend: flags.backend, stack: flags.stack });
+  const words = [
+    ...values.map(([flag, it]) => it && `--${flag} ${/^[\w.,:/-]+$/.test(it) ? it : quote(it)}`),
+    flags.reboot && "--reboot",
+    flags.replaceDriver && "--replace-driver",
+    flags.allowDowngrade && "--allow-downgrade",
+  ];
+  return `To go on from there, run \`${["gpunode", command, ...words].filter(Boolean).join(" ")}\`.`;
+}

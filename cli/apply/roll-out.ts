@@ -1,0 +1,142 @@
+// What up, upgrade and rollback share: show a plan, ask, apply it, and report each node.
+import { adviceText, causesOfFailure } from "../../diagnose/explain/explain";
+import { deploy, type NodeResult, prepareEngine } from "../../engine/deploy";
+import { hasDeployed } from "../../engine/has-deployed";
+import { openState } from "../../engine/read-state";
+import type { Deployment } from "../../engine/state";
+import type { FleetPlan, NodePlan, PlanOptions } from "../../plan/plan";
+import { hasWork, saveLock } from "../../plan/plan-fleet";
+import { exitCodeOf } from "../print/failure";
+import { indent, isDue, nodeDocument, planText, stackSummary } from "../print/plan";
+import type { Ending } from "../print/tally";
+import { isGood, verificationText } from "../print/verification";
+import { consents, type EngineFlags, type Session, stateOf } from "../session";
+import { close, resultsOf, type RunResults } from "./closing";
+import { planSession, progressOf } from "./planning";
+import { withRecorded } from "./recorded";
+
+export interface Proposal {
+  command: PlanOptions["command"];
+  plan: FleetPlan;
+  /** A change to the operator's own files. It is made once the plan is agreed, and before any node is changed. */
+  files?: { question?: string; write(): void };
+  /** What the command leaves undone. It is said before the question, and again at the end. */
+  caveats?: string[];
+  /** More fields for the JSON document. */
+  document?: object;
+}
+
+async function apply(
+  session: Session,
+  plan: FleetPlan,
+  flags: EngineFlags,
+  recorded: Deployment | undefined,
+  write?: () => void,
+): Promise<RunResults> {
+  const { fleet, pool } = session;
+  const options = { ...stateOf(session, flags), plans: plan.nodes };
+  // The engine takes seconds to start, and has nothing to add when nodes, lock and state agree.
+  const needsEngine = plan.nodes.some(hasWork) || !hasDeployed(options);
+  const engine = needsEngine ? await prepareEngine(options, recorded) : undefined;
+  write?.();
+  saveLock(plan, fleet.lockFile);
+  if (!engine) return { results: [] };
+  return resultsOf(session, deploy({ ...options, engine, pool, onProgress: progressOf(session) }));
+}
+
+/** One node's ending. It says verified only of a verification that this run made. */
+function report(
+  { output }: Session,
+  plan: NodePlan,
+  result: NodeResult | undefined,
+): Ending & { good: boolean; document: object } {
+  const { name } = plan.node;
+  if (plan.status !== "ready") {
+    const document = { ...nodeDocument(plan), changed: false };
+    return { name, status: plan.status, good: plan.status !== "unreachable", document };
+  }
+  const { status = "done", changed = false, verification, message } = result ?? {};
+  const ending = status === "done" ? (verification?.status ?? (changed ? "changed" : "unchanged")) : status;
+  const findings = status === "failed" ? causesOfFailure(message ?? "") : undefined;
+  if (status !== "done") {
+    // Ctrl-C also ends a `tee` that stdout goes to.
+    (status === "interrupted" ? output.note : output.say)(`${name}: ${status}\n${indent(message ?? "")}`);
+    if (findings?.length) output.say(indent(adviceText(findings)));
+  } else if (hasWork(plan) || changed) {
+    output.say(`${name}: ${ending.replace("-", " ")}: ${stackSummary(plan)}`);
+    if (verification) output.say(verificationText(verification));
+  }
+  return {
+    name,
+    status: ending,
+    good: status === "done" && (!verification || isGood(verification)),
+    document: { ...nodeDocument(plan), status: ending, changed, verification, message, findings },
+  };
+}
+
+/** Gives the exit code. */
+export async function rollOut(session: Session, flags: EngineFlags, proposal: Proposal): Promise<number> {
+  const { fleet, output } = session;
+  const { command, files, caveats = [] } = proposal;
+  let recorded: Deployment | undefined;
+  const completed = async (plan: FleetPlan): Promise<FleetPlan> =>
+    withRecorded(plan, (recorded = await openState(stateOf(session, flags))));
+  const agreed = async (plan: FleetPlan, otherwise?: string): Promise<boolean> => {
+    output.say([planText(plan, fleet.rollout), ...caveats].join("\n"));
+    const count = plan.nodes.filter(isDue).length;
+    const question =
+      count === 0 ? otherwise : `Change ${count === 1 ? "this node" : `these ${count} nodes`}?`;
+    return question === undefined || consents(session, flags.yes, question);
+  };
+
+  let plan = await completed(proposal.plan);
+  const reachedAny = plan.nodes.some(({ status }) => status === "ready");
+  const isAgreed = await agreed(plan, reachedAny ? files?.question : undefined);
+  const document = {
+    unmanaged: plan.unmanaged,
+    ...(proposal.document && { ...proposal.document, written: isAgreed && reachedAny }),
+  };
+  if (!isAgreed) {
+    output.document({ nodes: plan.nodes.map(nodeDocument), ...document });
+    return 1;
+  }
+  if (!reachedAny && files?.question) output.say("No node was reached, so nothing was written.");
+  let { results, cause }: RunResults = reachedAny
+    ? await apply(session, plan, flags, recorded, files?.write)
+    : { results: [] };
+  if (
+    plan.nodes.some((it) => it.status === "ready" && it.stack.driverOnly) &&
+    results.every((it) => it.status !== "failed") &&
+    !cause
+  ) {
+    try {
+      // Their new driver can now say what the cards are.
+      const next = await completed(await planSession(session, { command }));
+      if (await agreed(next)) {
+        const worked = (name: string): boolean => next.nodes.some((it) => it.node.name === name && isDue(it));
+        const later = await apply(session, next, flags, recorded);
+        results = [
+          ...later.results.filter(({ name }) => worked(name)),
+          ...results.filter(({ name }) => !worked(name)),
+        ];
+        [plan, cause] = [next, later.cause];
+      }
+    } catch (error) {
+      if (exitCodeOf(error) === undefined) throw error;
+      cause = error as Error;
+    }
+  }
+
+  const byName = new Map(results.map((it) => [it.name, it]));
+  const endings = plan.nodes.map((it) => report(session, it, byName.get(it.node.name)));
+  const isIdle = !plan.nodes.some(isDue) && results.every(({ changed }) => !changed) && !cause;
+  if (reachedAny && isIdle) output.say(files?.question ? "No node had to change." : "Nothing to change.");
+  else caveats.forEach(output.say);
+  return close(session, flags, {
+    endings,
+    isGood: endings.every(({ good }) => good),
+    document: { nodes: endings.map((it) => it.document), ...document },
+    cause,
+    next: "up",
+  });
+}

@@ -1,0 +1,43 @@
+import type { Measurement, NodeMeasurement } from "../../audit/measurement";
+import { compareTwins } from "../../diagnose/bench/compare-gpus";
+import { benchNode } from "../../diagnose/bench/judge-node";
+import { toolkitPaths } from "../../model/settings";
+import type { PlannedNode } from "../../plan/plan";
+import { type HostFlags, namedFleet } from "../fleet/named";
+import { benchText } from "../print/bench";
+import { prepareBenchReports, type ReportFlags } from "../print/reports";
+import { includedNodes, openSession, type Session } from "../session";
+
+async function measureNode(
+  { pool }: Session,
+  { name, address, hold, settings }: PlannedNode,
+): Promise<NodeMeasurement> {
+  // A hold often means that a long job has the cards.
+  if (hold !== undefined) return { name, status: "held", message: hold, gpus: [], findings: [] };
+  return { name, ...(await benchNode(pool.get(address), toolkitPaths(settings))) };
+}
+
+/** Busy cards and held nodes are no failure, unless they are all that there is. */
+export function isGood({ nodes }: Measurement): boolean {
+  return (
+    nodes.some(({ status }) => status === "measured") &&
+    nodes.every(
+      ({ status, findings }) => status !== "failed" && status !== "unreachable" && findings.length === 0,
+    )
+  );
+}
+
+export async function run(args: string[], flags: HostFlags & Pick<ReportFlags, "output">): Promise<number> {
+  const { fleet } = await namedFleet(args, flags);
+  const session = openSession(flags, fleet);
+  const { output } = session;
+  const write = prepareBenchReports(flags);
+  const at = new Date().toISOString();
+  output.note("Measuring each idle card. That takes a few seconds for each card of a node.");
+  const measured = await Promise.all(includedNodes(session).map((it) => measureNode(session, it)));
+  const measurement: Measurement = { format: 1, at, nodes: compareTwins(measured) };
+  output.say(benchText(measurement));
+  output.document(measurement);
+  await write(measurement);
+  return isGood(measurement) ? 0 : 1;
+}

@@ -1,0 +1,29 @@
+import { explainLog, type LogFinding } from "../../diagnose/explain/explain";
+import { givenName, readGivenText } from "../../input/text-file";
+import { isAtLeast } from "../../model/finding";
+import { createOutput } from "../print/output";
+
+const MAX_MEGABYTES = 50;
+
+function findingText({ severity, code, title, subject, line, evidence, cause, fix }: LogFinding): string {
+  return [
+    `${severity} ${code}: ${title}${subject ? ` (${subject})` : ""}`,
+    ...evidence.map((it, i) => `  ${i === 0 ? `Line ${line}` : "And"}: ${it}`),
+    `  Cause: ${cause}`,
+    `  Fix: ${fix}`,
+  ].join("\n");
+}
+
+export async function run([file = "-"]: string[], flags: { json?: boolean }): Promise<number> {
+  const output = createOutput(flags);
+  const explanation = explainLog(await readGivenText(file, MAX_MEGABYTES));
+  const { recognised, findings, notes } = explanation;
+  output.say(
+    recognised
+      ? [...findings.map(findingText), ...notes].join("\n\n")
+      : `${givenName(file)}: not recognised. It has no message that gpunode knows, which does not mean that all is well.\n` +
+          "  Give the whole log, or run `gpunode audit` on the machine.",
+  );
+  output.document(explanation);
+  return findings.some(({ severity }) => isAtLeast(severity, "warning")) ? 1 : 0;
+}

@@ -1,0 +1,82 @@
+import { type NodeEvent, timeText } from "../../node/history/events";
+import { readHistory } from "../../node/history/read";
+import type { PlannedNode } from "../../plan/plan";
+import { isNodeFailure } from "../../ssh/connection";
+import { table } from "../print/output";
+import { includedNodes, openSession, type Session, type SessionFlags } from "../session";
+
+type Entry = Omit<NodeEvent, "id" | "wishes" | "driverPin"> & { ending: string };
+
+interface NodeHistory {
+  name: string;
+  status: "read" | "unreachable";
+  events: Entry[];
+  message?: string;
+}
+
+function entryOf(event: NodeEvent, isRunning: boolean): Entry {
+  const { at, endedAt, operator, run, command, lock, phase, from, generation, fromDriver, driver } = event;
+  const { ending = isRunning ? "running" : "cut-off", message } = event;
+  return {
+    at,
+    endedAt,
+    operator,
+    run,
+    command,
+    lock,
+    phase,
+    from,
+    generation,
+    fromDriver,
+    driver,
+    ending,
+    message,
+  };
+}
+
+async function historyOf({ pool }: Session, { name, address }: PlannedNode): Promise<NodeHistory> {
+  try {
+    const { events, newer, inUse } = await readHistory(pool.get(address));
+    const message =
+      newer > 0
+        ? `a newer gpunode wrote ${newer} of its lines, which are left out. Upgrade gpunode.`
+        : events.length === 0
+          ? "no change is recorded"
+          : undefined;
+    const entries = events.map((it) => entryOf(it, inUse && it === events.at(-1)));
+    return { name, status: "read", events: entries, message };
+  } catch (error) {
+    if (!isNodeFailure(error)) throw error;
+    return { name, status: "unreachable", events: [], message: `unreachable: ${error.message}` };
+  }
+}
+
+function changeText({ phase, from, generation, fromDriver, driver }: Entry): string {
+  if (phase === "stage") return `stage ${generation}`;
+  const withDriver =
+    driver && fromDriver && driver !== fromDriver ? `, driver ${fromDriver} -> ${driver}` : "";
+  return `switch ${from && from !== generation ? `${from} -> ` : "to "}${generation}${withDriver}`;
+}
+
+export async function run(_args: string[], flags: SessionFlags): Promise<number> {
+  const session = openSession(flags);
+  const { output } = session;
+  const histories = await Promise.all(includedNodes(session).map((node) => historyOf(session, node)));
+  const rows = histories
+    .flatMap(({ name, events }) => events.map((event) => ({ name, ...event })))
+    .sort((a, b) => Date.parse(a.at) - Date.parse(b.at))
+    .map((it) => [
+      timeText(it.at),
+      it.name,
+      it.operator,
+      it.command ?? "-",
+      it.lock?.digest ?? "-",
+      changeText(it),
+      [it.ending.replace("-", " "), it.message].filter(Boolean).join(": "),
+    ]);
+  if (rows.length > 0)
+    output.say(table([["WHEN", "NODE", "WHO", "COMMAND", "LOCK", "CHANGE", "ENDING"], ...rows]));
+  for (const { name, message } of histories) if (message) output.say(`${name}: ${message}`);
+  output.document({ nodes: histories });
+  return histories.some(({ status }) => status === "unreachable") ? 1 : 0;
+}

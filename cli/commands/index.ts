@@ -1,0 +1,194 @@
+// Declares every command and flag. A command's own file is loaded only when it runs, so that the offline
+// ones start without Pulumi or ssh2.
+import { Command, Option } from "commander";
+import { watchSignals } from "../../system/interrupt";
+import { plain } from "../print/output";
+
+/** What each `cli/<command>.ts` exports. The result is the exit code. */
+interface CommandFile {
+  run(args: string[], flags: object): Promise<number>;
+}
+
+const files = {
+  init: (): CommandFile => require("./init"),
+  validate: (): CommandFile => require("./validate"),
+  resolve: (): CommandFile => require("./resolve"),
+  lock: (): CommandFile => require("./lock"),
+  mirror: (): CommandFile => require("./mirror"),
+  plan: (): CommandFile => require("./plan"),
+  up: (): CommandFile => require("./up"),
+  upgrade: (): CommandFile => require("./upgrade"),
+  rollback: (): CommandFile => require("./rollback"),
+  verify: (): CommandFile => require("./verify"),
+  audit: (): CommandFile => require("./audit"),
+  bench: (): CommandFile => require("./bench"),
+  inspect: (): CommandFile => require("./inspect"),
+  explain: (): CommandFile => require("./explain"),
+  history: (): CommandFile => require("./history"),
+  destroy: (): CommandFile => require("./destroy"),
+};
+type Name = keyof typeof files;
+
+/** What a word that the command does not take was most likely meant as. */
+function hintForArguments({ args: [word = ""], options }: Command, error: string): string {
+  const flag = /^\d+(\.\d+){0,2}$/.test(word) ? "--cuda" : "--limit";
+  const isMeant = error.includes("too many arguments") && options.some(({ long }) => long === flag);
+  return isMeant && /^[\w.,*+[\]-]+$/.test(word) ? `(Did you mean ${flag} ${word}?)\n` : "";
+}
+
+/** Commander keeps the last of two values without a word. These flags gather theirs. */
+const repeatable = ["--limit", "--output", "--gpu"];
+
+function refuseRepeatedFlags(command: Command): void {
+  for (const option of command.options.filter(({ long = "" }) => !repeatable.includes(long))) {
+    const values = new Set<unknown>();
+    command.on(`option:${option.name()}`, (value: unknown) => {
+      if (values.add(value).size > 1)
+        command.error(`error: ${option.long} is given twice, with different values. Give it once.`);
+    });
+  }
+}
+
+export function declare(program: Command, finished: (code: number) => void): void {
+  const command = (name: Name, description: string): Command => {
+    const it = program.command(name).description(description);
+    it.option("--json", "print one JSON document on stdout, and all else on stderr");
+    it.configureOutput({ outputError: (text, write) => write(plain(text + hintForArguments(it, text))) });
+    return it.action(async () => finished(await files[name]().run(it.args, it.opts())));
+  };
+  const fleet = new Option("--fleet <file>", "the fleet file").default("fleet.yaml");
+  const limit = new Option(
+    "--limit <pattern>",
+    "only these nodes: a comma list of names, globs, ranges and groups; may be repeated",
+  ).argParser((pattern, earlier?: string) => (earlier === undefined ? pattern : `${earlier},${pattern}`));
+  const hostKeys = new Option("--accept-new-host-keys", "accept and record the keys of hosts not known yet");
+  const reboot = new Option("--reboot", "allow a reboot where a driver needs one");
+  const replaceDriver = new Option("--replace-driver", "allow a driver that works to be replaced");
+  const allowDowngrade = new Option(
+    "--allow-downgrade",
+    "allow a node to be moved off a stack that this lock has never seen",
+  );
+  const output = (endings: string): Option =>
+    new Option("-o, --output <file>", `also write a report: ${endings}; may be repeated`).argParser(
+      (file, earlier: string[] = []) => [...earlier, file],
+    );
+  const online = (name: Name, description: string): Command =>
+    command(name, description).addOption(fleet).addOption(limit).addOption(hostKeys);
+  const anyHosts = (name: Name, description: string): Command =>
+    online(name, description)
+      .argument("[hosts...]", "[user@]host[:port], a range or local, in place of the fleet file")
+      .option("--hosts <file>", "a list of hosts, or an Ansible inventory, in place of the fleet file")
+      .addOption(new Option("-i, --inventory <file>", "the same as --hosts"))
+      .option("--ssh-config <file>", "with hosts: the ssh config to use in place of ~/.ssh/config")
+      .option("--known-hosts <file>", "with hosts: the known_hosts file to use in place of yours");
+  const withState = (name: Name, description: string): Command =>
+    online(name, description)
+      .option("--backend <url>", "the Pulumi backend (default: a folder beside the fleet file)")
+      .option("--stack <name>", "the Pulumi stack");
+  const engine = (name: Name, description: string): Command =>
+    withState(name, description)
+      .option("-y, --yes", "do not ask before changing nodes")
+      .hook("preAction", watchSignals);
+
+  command("init", "write a fleet file from what the hosts run today, and the Pulumi project beside it")
+    .argument(
+      "[hosts...]",
+      "[user@]host[:port], a range such as gpu[01-08], or local; none writes a template",
+    )
+    .addOption(fleet)
+    .addOption(hostKeys)
+    .option("--ssh-config <file>", "the ssh config to use in place of ~/.ssh/config")
+    .option("--known-hosts <file>", "the known_hosts file to use in place of yours")
+    .option("--force", "replace a fleet file that exists");
+  command("validate", "check the fleet file, offline, and show each node's settings")
+    .addOption(fleet)
+    .addOption(limit);
+  command("resolve", "show the CUDA, cuDNN and driver that fit some GPUs, offline")
+    .requiredOption(
+      "--gpu <gpu...>",
+      "a name, a PCI id or a compute capability; give one for each kind of card",
+    )
+    .option("--os <os>", "such as ubuntu22.04 or debian12")
+    .option("--cuda <version>", "a version, a range or auto")
+    .option("--cudnn <version>", "a version, a range, auto or none")
+    .option("--driver <version>", "a branch, a version, auto or keep")
+    .option("--installed-driver <version>", "the driver that the node has now")
+    .option("--framework <name@version>", "such as tensorflow@1.4 or pytorch@2.5");
+  online("lock", "resolve versions and record them in the lock file; changes no node")
+    .option(
+      "--update [part]",
+      "resolve anew what is locked: all, or one of repository, driver, cuda, cudnn, openblas, nccl, apps",
+    )
+    .addOption(replaceDriver);
+  online("mirror", "gather all that the nodes would download into one folder, and lock it; changes no node")
+    .argument("[folder]", "default: the fleet file's mirror:, or mirror beside it")
+    .option("--update [part]", "resolve anew what is locked, as lock --update does")
+    .option("--no-nodes", "reach no node, and gather only what the lock names")
+    .option("--prune", "remove the files that this lock and these nodes no longer need")
+    .addOption(replaceDriver);
+  withState("plan", "show what up would change; changes nothing")
+    .addOption(reboot)
+    .addOption(replaceDriver)
+    .addOption(allowDowngrade);
+  engine("up", "bring the nodes to the fleet file, and prove each on its GPUs")
+    .argument("[user@host]", "a first node, when there is no fleet file yet")
+    .option("--cuda <version>", "with user@host: a version, a range, auto, distribution or installed")
+    .option("--cudnn <version>", "with user@host: a version, a range, auto or none")
+    .option("--openblas <version>", "with user@host: distribution, none or a release to build")
+    .option("--driver <version>", "with user@host: a branch, a version, auto or keep")
+    .option("--mirror <url>", "with user@host: a mirror of NVIDIA's repository")
+    .option("--mirror-key <file>", "with --mirror: the key that signs it")
+    .option("--ssh-config <file>", "with user@host: the ssh config to use in place of ~/.ssh/config")
+    .option("--known-hosts <file>", "with user@host: the known_hosts file to use in place of yours")
+    .addOption(reboot)
+    .addOption(replaceDriver)
+    .addOption(allowDowngrade);
+  engine("upgrade", "edit the versions in the fleet file, and roll them out")
+    .option("--cuda <version>", "a version, a range or auto")
+    .option("--cudnn <version>", "a version, a range, auto or none")
+    .option("--driver <version>", "a branch, a version, auto or keep")
+    .addOption(reboot)
+    .addOption(replaceDriver)
+    .addOption(allowDowngrade);
+  engine("rollback", "undo the last change of generation, with no download or build").addOption(
+    allowDowngrade,
+  );
+  online("verify", "prove the current stack on each GPU").option(
+    "--accept-gpu <addresses>",
+    "on one node, accept that these GPUs were taken out or given up: a comma list of PCI addresses",
+  );
+  anyHosts("audit", "find drift and trouble ahead; reads only, and needs no root")
+    .addOption(
+      new Option("--fail-on <severity>", "the least that gives exit code 1")
+        .choices(["unknown", "info", "warning", "error", "never"])
+        .default("warning"),
+    )
+    .option("--timeout <seconds>", "how long one node may take", "45")
+    .option("--no-login-shell", "do not run the user's profile to see what a login gets")
+    .addOption(
+      new Option("--format <format>", "what to print").choices([
+        "table",
+        "json",
+        "csv",
+        "prometheus",
+        "html",
+      ]),
+    )
+    .addOption(output(".json, .csv, .prom or .html"))
+    .option("--since <file>", "show what changed since this saved audit")
+    .option("--bench <file>", "put this saved bench in the HTML page");
+  anyHosts("bench", "measure each idle GPU, and flag one that is slower than its twins").addOption(
+    output(".json or .html"),
+  );
+  command("inspect", "read the pasted output of deviceQuery, nvidia-smi, nvcc and others").argument(
+    "<file>",
+    "the text, or - for standard input",
+  );
+  command("explain", "name the cause and the fix of an error log").argument(
+    "<file>",
+    "the log, or - for standard input",
+  );
+  online("history", "show who changed each node, when, from which lock, and how it ended");
+  engine("destroy", "remove what gpunode installed from the nodes");
+  program.commands.forEach(refuseRepeatedFlags);
+}

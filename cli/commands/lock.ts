@@ -1,0 +1,40 @@
+import { didYouMean, explain, FleetError, quoted } from "../../input/problems";
+import { shownName } from "../../input/text-file";
+import { type Part, parts } from "../../model/pins";
+import { saveLock } from "../../plan/plan-fleet";
+import { anyUnreachable, planSession } from "../apply/planning";
+import { lockChangeText, nodeDocument } from "../print/plan";
+import { openSession, type SessionFlags } from "../session";
+
+export function partsToUpdate(update: true | string | undefined): Part[] {
+  if (update === undefined) return [];
+  if (update === true || update === "all") return parts;
+  const part = parts.find((it) => it === update);
+  if (part) return [part];
+  const fix = `${didYouMean(update, parts)}Name one of ${parts.join(", ")}, or none for all.`;
+  throw new FleetError(explain(`--update  ${quoted(update)} is not a part of the lock.`, fix));
+}
+
+export async function run(
+  _args: string[],
+  flags: SessionFlags & { update?: true | string },
+): Promise<number> {
+  const update = partsToUpdate(flags.update);
+  const session = openSession(flags);
+  const { output, fleet } = session;
+  const plan = await planSession(session, { update, resolveOnly: true });
+  saveLock(plan, fleet.lockFile);
+  for (const it of plan.nodes) {
+    if (it.status === "unreachable") output.note(`${it.node.name}: unreachable, so not locked: ${it.reason}`);
+    if (it.status === "ready")
+      for (const warning of it.warnings) output.note(`${it.node.name}: warning: ${warning}`);
+  }
+  for (const change of plan.lockChanges) output.say(lockChangeText(change));
+  output.say(
+    plan.lockChanges.length > 0 || plan.hasNewMoves
+      ? `Wrote ${shownName(fleet.lockFile)}. No node was changed.`
+      : "Nothing moved.",
+  );
+  output.document({ nodes: plan.nodes.map(nodeDocument), lockChanges: plan.lockChanges });
+  return anyUnreachable(plan) ? 1 : 0;
+}

@@ -1,0 +1,27 @@
+import { EngineError } from "../../engine/engine-error";
+import { readState } from "../../engine/read-state";
+import { anyUnreachable, planSession } from "../apply/planning";
+import { withRecorded } from "../apply/recorded";
+import { nodeDocument, planStatus, planText } from "../print/plan";
+import { tally, tallyText } from "../print/tally";
+import { type EngineFlags, openSession, stateOf } from "../session";
+
+export async function run(_args: string[], flags: EngineFlags): Promise<number> {
+  const session = openSession(flags);
+  const { output } = session;
+  const planned = await planSession(session);
+  const deployment = await readState(stateOf(session, flags)).catch((error: unknown) => {
+    if (!(error instanceof EngineError)) throw error;
+    output.note(
+      `Warning: ${error.message}\n  So this plan lists every site command, and no node that has left the fleet.`,
+    );
+    return undefined;
+  });
+  const plan = withRecorded(planned, deployment);
+  const endings = plan.nodes.map((it) => ({ name: it.node.name, status: planStatus(it) }));
+  output.say(planText(plan, session.fleet.rollout));
+  output.say(tallyText(endings));
+  const { lockChanges, unmanaged } = plan;
+  output.document({ nodes: plan.nodes.map(nodeDocument), lockChanges, unmanaged, summary: tally(endings) });
+  return anyUnreachable(plan) ? 1 : 0;
+}

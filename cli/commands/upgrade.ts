@@ -1,0 +1,44 @@
+import { limitMatcher } from "../../fleet/limit";
+import { schemas } from "../../fleet/schema";
+import { check } from "../../input/check";
+import { explain, FleetError, type Problem, refuse } from "../../input/problems";
+import { ownToolkits, upgradeEdits, upgradeKeys, type UpgradeWish } from "../../plan/plan-upgrade";
+import { planSession } from "../apply/planning";
+import { rollOut } from "../apply/roll-out";
+import { openEditor, proposeEdit } from "../fleet/edit";
+import { type EngineFlags, nodesOf, openSession } from "../session";
+type Flags = EngineFlags & Partial<Record<UpgradeWish[0], string>>;
+
+function wishesOf(flags: Flags): UpgradeWish[] {
+  const wishes = upgradeKeys.flatMap((key): UpgradeWish[] =>
+    flags[key] === undefined ? [] : [[key, flags[key]]],
+  );
+  if (wishes.length === 0)
+    throw new FleetError(
+      explain("upgrade needs a version.", "Give --cuda, --cudnn or --driver, such as --cuda 12.8."),
+    );
+  const problems: Problem[] = [];
+  check(schemas("/").node, Object.fromEntries(wishes), [], "", problems);
+  if (problems.length > 0) throw refuse(problems.map(({ message }) => `--${message}`));
+  return wishes;
+}
+
+export async function run(_args: string[], flags: Flags): Promise<number> {
+  const wishes = wishesOf(flags);
+  const editor = openEditor(flags.fleet);
+  const includes = limitMatcher(flags.limit, editor.fleet.nodes);
+  const nodes = editor.fleet.nodes.filter(({ name, hold }) => includes(name) && hold === undefined);
+  if (nodes.length === 0)
+    throw refuse([explain("Every node that is named is held.", "Take the `hold:` off those to upgrade.")]);
+  const opened = openSession(flags, editor.fleet);
+  const toolkits =
+    flags.cuda === undefined ? undefined : await ownToolkits(opened.nodes, opened.includes, opened.pool);
+  const { edits, notes } = upgradeEdits(editor, nodes, wishes, flags.limit !== undefined, toolkits);
+  const { text, fleet } = editor.edit(edits);
+
+  const session = { ...opened, fleet, nodes: nodesOf(fleet, flags) };
+  for (const note of notes) session.output.say(note);
+  const edit = proposeEdit(session, editor.text, text);
+  const plan = await planSession(session, { command: "upgrade" });
+  return rollOut(session, flags, { command: "upgrade", plan, ...edit });
+}

@@ -1,0 +1,105 @@
+import { checkIgnores } from "../../audit/ignores";
+import type { FleetNode } from "../../fleet/fleet";
+import { limitMatcher } from "../../fleet/limit";
+import { loadFleet } from "../../fleet/load";
+import { readLock } from "../../fleet/lock/file";
+import { refuse } from "../../input/problems";
+import { shownName } from "../../input/text-file";
+import { refuseSameAddress, resolvedOf, resolvingOnce } from "../../plan/guards/same-address";
+import { SshError, type Target } from "../../ssh/connection";
+import { type ResolvedTarget, resolveTarget } from "../../ssh/openssh/config";
+import { createOutput, table } from "../print/output";
+
+export interface Flags {
+  fleet: string;
+  limit?: string;
+  json?: boolean;
+}
+
+type Part = { from: "none" } | { from: string; version: string };
+
+function versionOf(part: Part): string {
+  return "version" in part ? part.version : part.from;
+}
+
+/** The version, and its origin where the version alone would mislead. */
+function cell(part: Part, usual: string): string {
+  if (!("version" in part) || part.from === usual) return versionOf(part);
+  return part.version === "auto" ? part.from : `${part.version} (${part.from})`;
+}
+
+type Login = Pick<ResolvedTarget, "host" | "port" | "user">;
+type Resolve = (address: Target) => Promise<ResolvedTarget | undefined>;
+
+async function withLogins(nodes: FleetNode[], resolve: Resolve): Promise<(FleetNode & Login)[]> {
+  const logins = await Promise.all(nodes.map((node) => resolve(node.address)));
+  const all = [];
+  for (const [index, node] of nodes.entries()) {
+    // Asked again, ssh says what is wrong. One fault in the ssh config meets every node, so the first will do.
+    const { host, port, user } =
+      logins[index] ??
+      (await resolveTarget(node.address).catch((error: unknown) => {
+        throw error instanceof SshError
+          ? refuse([`${node.places.node}  ${node.name}: ${error.message}`])
+          : error;
+      }));
+    all.push({ ...node, host, port, user });
+  }
+  return all;
+}
+
+export async function run(_args: string[], flags: Flags): Promise<number> {
+  const output = createOutput(flags);
+  const fleet = loadFleet(flags.fleet);
+  checkIgnores(fleet.nodes);
+  readLock(fleet.lockFile);
+  const includes = limitMatcher(flags.limit, fleet.nodes);
+  const resolve = resolvingOnce(resolvedOf);
+  const nodes = await withLogins(
+    fleet.nodes.filter((node) => includes(node.name)),
+    resolve,
+  );
+  await refuseSameAddress(fleet.nodes, resolve);
+
+  const rows = nodes.map(({ name, group, host, port, user, hold, settings }) => [
+    name,
+    host === "local" ? host : `${user}@${host.includes(":") ? `[${host}]` : host}:${port}`,
+    settings.driver.version,
+    cell(settings.cuda, "repository"),
+    cell(settings.cudnn, "repository"),
+    cell(settings.openblas, "source"),
+    [
+      group && `group ${group}`,
+      settings.framework,
+      settings.nccl && `NCCL ${settings.nccl}`,
+      ...settings.apps.map((app) => app.name),
+      hold && `held: ${hold}`,
+    ]
+      .filter(Boolean)
+      .join(", "),
+  ]);
+  if (!flags.json) output.say(table([["NODE", "LOGIN", "DRIVER", "CUDA", "CUDNN", "OPENBLAS"], ...rows]));
+  const count = fleet.nodes.length;
+  output.say(`${shownName(fleet.file)} is valid: ${count} ${count === 1 ? "node" : "nodes"}.`);
+  output.document({
+    nodes: nodes.map(({ name, group, host, port, user, hold, settings, commands, ignores }) => ({
+      name,
+      host,
+      port,
+      user,
+      cuda: versionOf(settings.cuda),
+      cudnn: versionOf(settings.cudnn),
+      openblas: settings.openblas.from === "distribution" ? "distribution" : versionOf(settings.openblas),
+      driver: settings.driver.version,
+      nccl: settings.nccl ?? "none",
+      apps: settings.apps.map((app) => app.name),
+      framework: settings.framework,
+      group,
+      hold,
+      commands,
+      ignores,
+      settings,
+    })),
+  });
+  return 0;
+}

@@ -1,0 +1,55 @@
+// How a command's error is told, and which exit code it gets.
+import { CommanderError } from "commander";
+import { ReportError } from "../../audit/report/report-error";
+import { Refusal } from "../../catalog/requirements";
+import { adviceText, causesOfFailure } from "../../diagnose/explain/explain";
+import { EngineError } from "../../engine/engine-error";
+import { FleetError } from "../../input/problems";
+import { NodeError } from "../../model/node-error";
+import { PlanRefused } from "../../plan/plan";
+import { SshError } from "../../ssh/connection";
+import { PromptCancelled } from "../../ssh/prompter";
+import { fullDiskText, isDiskFull } from "../../system/full-disk";
+import { Interrupted } from "../../system/interrupt";
+import { createOutput, hasDocument, type Output } from "./output";
+
+/** 2 for bad input or an impossible wish, 1 for work that failed, undefined for a fault of gpunode's own. */
+export function exitCodeOf(error: unknown): number | undefined {
+  if (error instanceof Interrupted) return error.exitCode;
+  if (error instanceof PromptCancelled) return 130;
+  if (error instanceof SshError) return error.kind === "config" ? 2 : 1;
+  if ([FleetError, Refusal, PlanRefused, CommanderError].some((kind) => error instanceof kind)) return 2;
+  return [NodeError, EngineError, ReportError].some((kind) => error instanceof kind) ? 1 : undefined;
+}
+
+/** A refusal has its own cause and fix, unless it only passes on what apt said. */
+function adviseOnApt(message: string, output: Output): object[] | undefined {
+  if (!/\b[EW]: /.test(message)) return undefined;
+  const findings = causesOfFailure(message);
+  if (findings.length > 0) output.note(adviceText(findings));
+  return findings;
+}
+
+export function wantsJson(argv: string[]): boolean {
+  return argv.some(
+    (it, i) => it === "--json" || it === "--format=json" || (it === "--format" && argv[i + 1] === "json"),
+  );
+}
+
+export function report(error: unknown, json: boolean): number {
+  const output = createOutput({ json });
+  const code = exitCodeOf(error);
+  let message = error instanceof Error ? error.message : String(error);
+  if (isDiskFull(error)) message = fullDiskText((error as NodeJS.ErrnoException).path);
+  else if (code === undefined)
+    message = `Unexpected error: ${message}\n  GPUNODE_DEBUG=1 shows where it arose.`;
+  if (error instanceof CommanderError) {
+    // Commander has printed it.
+    if (error.code === "commander.help") message = "No command was given.";
+  } else {
+    output.note(process.env.GPUNODE_DEBUG && error instanceof Error ? (error.stack ?? message) : message);
+  }
+  const findings = error instanceof PlanRefused ? adviseOnApt(message, output) : undefined;
+  if (!hasDocument()) output.document({ error: { message, findings } });
+  return code ?? 1;
+}

@@ -1,0 +1,127 @@
+// One card's figures, from what was printed for it. A figure counts only if its result was seen to be right.
+import type { GpuMeasurement, Jitter, PcieLink } from "../../audit/measurement";
+import { benchRules } from "../../audit/rules/bench";
+import { type Finding, finding } from "../../model/finding";
+import {
+  behindMig,
+  describeExit,
+  describeFailure,
+  describeHidden,
+  kernelLog,
+  unseen,
+} from "../../recipes/verify/verdict";
+import type { MeasuredCard, MeasuredRun } from "./parse";
+
+export type Outcome = Omit<GpuMeasurement, "busId" | "name">;
+
+const runs = 1000;
+/** Two during the measurement, and one after it. */
+const laterLooks = 3;
+const checked = new Map([
+  ["copy", "copied blocks"],
+  ["sgemm", "large products"],
+  ["jitter", "small products"],
+]);
+
+export const notReached = "The measurement did not reach it.";
+export const skipped = (reason: string): Outcome => ({ status: "skipped", reason });
+export const failed = (reason: string): Outcome => ({ status: "failed", reason });
+const unread = (said = "no answer"): Outcome =>
+  failed(
+    `nvidia-smi did not tell whether a job has it: ${JSON.stringify(said)}. \`gpunode audit\` looks at the driver.`,
+  );
+
+/** Percentiles are by nearest rank, so each is a time that was measured. */
+export function jitterOf(times: number[], wrong: number): Jitter {
+  const sorted = times.toSorted((a, b) => a - b);
+  const at = (percent: number): number =>
+    sorted[Math.max(0, Math.ceil((percent * sorted.length) / 100) - 1)] ?? 0;
+  return {
+    runs: times.length,
+    wrong,
+    minMicroseconds: at(0),
+    medianMicroseconds: at(50),
+    p99Microseconds: at(99),
+    maxMicroseconds: at(100),
+    times,
+  };
+}
+
+/** The best reading, since a link may still be waking at the first. */
+function linkOf({ links }: MeasuredCard): PcieLink | undefined {
+  return links
+    .flatMap(([generation, width, maxGeneration, maxWidth]) =>
+      generation && width && maxGeneration && maxWidth ? { generation, width, maxGeneration, maxWidth } : [],
+    )
+    .sort((a, b) => b.width - a.width || b.generation - a.generation)[0];
+}
+
+/** A job that shares the card is no excuse for a wrong result. */
+export function wrongResult({ busId, checks }: MeasuredCard): Finding | undefined {
+  const evidence = checks
+    .filter(({ name, wrong }) => checked.has(name) && wrong > 0)
+    .map(({ name, wrong, count }) => `${wrong} of ${count} ${checked.get(name)}`);
+  if (evidence.length === 0) return undefined;
+  const actual = `${evidence.join(", ")} wrong`;
+  return finding(benchRules["gpu-wrong-result"], { subject: busId, expected: "no wrong result", actual });
+}
+
+function judgeFailure({ failure }: MeasuredCard, run: MeasuredRun): Outcome | undefined {
+  if (!failure) return undefined;
+  if (failure.kind === "busy") return skipped(`Busy: ${failure.message}.`);
+  if (failure.kind === "behind-mig") return skipped(behindMig);
+  if (failure.kind === "no-pinned-memory")
+    return failed(`The host gave no pinned memory: ${failure.message}. Check this login's limits on memory.`);
+  if (failure.kind !== "unseen") return failed(describeFailure(failure, run));
+  return run.visibleDevices === undefined
+    ? failed(unseen)
+    : skipped(`Hidden from CUDA: ${describeHidden(run.visibleDevices)}`);
+}
+
+function figuresOf(card: MeasuredCard): Outcome | undefined {
+  const rate = (name: string, unit: number): number =>
+    Number(((card.rates.get(name) ?? 0) / unit).toPrecision(4));
+  const figures = {
+    hostToDevice: rate("host-to-device", 1e9),
+    deviceToHost: rate("device-to-host", 1e9),
+    deviceToDevice: rate("device-to-device", 1e9),
+    sgemmTflops: rate("sgemm", 1e12),
+  };
+  const isChecked = [...checked.keys()].every((name) =>
+    card.checks.some((it) => it.name === name && it.count > 0),
+  );
+  if (!isChecked || Object.values(figures).includes(0) || card.microseconds.length !== runs) return undefined;
+  const [celsius, megahertz, wattLimit] = card.state;
+  return {
+    status: "measured",
+    ...figures,
+    sgemmSide: card.side,
+    jitter: jitterOf(card.microseconds, 0),
+    pcie: linkOf(card),
+    underLoad: { celsius, megahertz, wattLimit },
+  };
+}
+
+export function judgeCard(card: MeasuredCard, run: MeasuredRun): Outcome {
+  const { before, later, exit } = card;
+  if (before?.state === "busy") return skipped(`Busy: ${before.reason}.`);
+  if (before?.state !== "idle") return unread(before?.reason);
+  if (wrongResult(card)) {
+    const wrong = card.checks.find((it) => it.name === "jitter")?.wrong;
+    const hasTimes = wrong !== undefined && card.microseconds.length === runs;
+    return {
+      ...failed("It gave wrong results."),
+      ...(hasTimes && { jitter: jitterOf(card.microseconds, wrong) }),
+    };
+  }
+  const failure = judgeFailure(card, run);
+  if (failure) return failure;
+  if (!exit) return failed("The measurement ended early. Run it again.");
+  const figures = exit.exitCode === 0 && figuresOf(card);
+  if (!figures)
+    return failed(describeExit("gpu-bench", { ...exit, lastLine: exit.lastLine.slice(0, 200) }, kernelLog));
+  const job = later.find((it) => it.state === "busy");
+  if (job) return skipped(`A job arrived, so the figures were discarded: ${job.reason}.`);
+  const blind = later.find((it) => it.state === "unread");
+  return blind || later.length < laterLooks ? unread(blind?.reason) : figures;
+}

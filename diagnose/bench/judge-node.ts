@@ -1,0 +1,85 @@
+import type { NodeMeasurement } from "../../audit/measurement";
+import type { Facts, Gpu } from "../../model/facts/facts";
+import { probe } from "../../node/probe";
+import { describeExit, describeFailure, whySetAside } from "../../recipes/verify/verdict";
+import { type Connection, isNodeFailure } from "../../ssh/connection";
+import { presentable } from "../../system/presentable";
+import { failed, judgeCard, notReached, type Outcome, skipped, wrongResult } from "./judge-gpu";
+import { measureCards, toolkitsToTry } from "./measure";
+import type { Attempt, MeasuredRun } from "./parse";
+
+type Result = Omit<NodeMeasurement, "name">;
+
+/** The outcome of a card that is not worth trying. */
+function leftOut(gpu: Gpu): Outcome | undefined {
+  const setAside = whySetAside(gpu);
+  if (setAside) return skipped(setAside);
+  if ((gpu.boundTo ?? "nvidia") !== "nvidia")
+    return failed(`Held by ${gpu.boundTo}, not by NVIDIA's driver.`);
+  return /^[\da-f:.]+$/.test(gpu.busId) ? undefined : failed("Its bus id cannot be read.");
+}
+
+function describeAttempt({ nvcc, build, start }: Attempt, run: MeasuredRun): string {
+  if (start?.failure) return `With ${nvcc}: ${describeFailure(start.failure, run)}`;
+  if (start) return `With ${nvcc}: ${describeExit("gpu-bench", start, "Check that the toolkit is whole.")}`;
+  const said =
+    build?.output.split("\n").find((it) => /error|fatal|cannot find|no such file/i.test(it)) ??
+    build?.lastLine;
+  const cause = JSON.stringify(presentable(said ?? "").slice(0, 300));
+  return `${nvcc} did not build the program: ${cause}. It needs g++, and the development files of cuBLAS.`;
+}
+
+function whyNotStarted(run: MeasuredRun): string {
+  if (run.hasNoFolder)
+    return "No temporary folder lets this login write and run a program. Set TMPDIR for it to one that has space and is not mounted noexec.";
+  const [best] = run.attempts;
+  return best
+    ? describeAttempt(best, run)
+    : "No CUDA toolkit was found, and bench compiles its program on the node. Run `gpunode up`, or put an nvcc on this login's PATH.";
+}
+
+/** `run` is what was printed, or why nothing was run. */
+export function judgeNode(cards: Gpu[], run: MeasuredRun | string): Result {
+  const isRun = typeof run !== "string";
+  const start = isRun ? run.attempts.at(-1)?.start : undefined;
+  const message = !isRun ? run : start?.exitCode === 0 ? undefined : whyNotStarted(run);
+  const printed = isRun ? run.cards.filter((it) => cards.some(({ busId }) => busId === it.busId)) : [];
+  const gpus = cards.map((gpu) => {
+    const card = printed.find((it) => it.busId === gpu.busId);
+    const outcome = leftOut(gpu) ?? (isRun && card ? judgeCard(card, run) : failed(notReached));
+    return { busId: gpu.busId, name: gpu.name, ...outcome };
+  });
+  const has = (status: Outcome["status"]): boolean => gpus.some((it) => it.status === status);
+  return {
+    status: has("failed") ? "failed" : has("measured") ? "measured" : "skipped",
+    message,
+    cuda: message === undefined ? start?.cuda : undefined,
+    gpus,
+    findings: printed.flatMap((it) => wrongResult(it) ?? []),
+  };
+}
+
+async function measure(connection: Connection, facts: Facts): Promise<MeasuredRun | string> {
+  const cards = facts.gpus.filter((it) => !leftOut(it));
+  if (cards.length === 0)
+    return facts.gpus.length === 0 ? "It has no NVIDIA GPU." : "CUDA can have none of its cards whole.";
+  // With no module loaded, nvidia-smi or CUDA would load one.
+  if (facts.driver.smi === "absent" || facts.driver.smi === "hung")
+    return "NVIDIA's driver is not loaded, or nvidia-smi is missing or hangs. `gpunode audit` tells which.";
+  return measureCards(
+    connection,
+    cards.map((it) => it.busId),
+    toolkitsToTry(facts, cards),
+  );
+}
+
+/** A node's figures, and its wrong results. The other findings need its twins. */
+export async function benchNode(connection: Connection, toolkitPaths: string[] = []): Promise<Result> {
+  try {
+    const facts = await probe(connection, toolkitPaths);
+    return judgeNode(facts.gpus, await measure(connection, facts));
+  } catch (error) {
+    if (!isNodeFailure(error)) throw error;
+    return { status: "unreachable", message: error.message, gpus: [], findings: [] };
+  }
+}

@@ -1,0 +1,46 @@
+import { compilesFor } from "../../catalog/gencode";
+import { toolkitOf } from "../../catalog/toolkits";
+import { compareVersions, isDotted } from "../../catalog/version";
+import type { Facts, Gpu, InstalledToolkit } from "../../model/facts/facts";
+import { knownGpuModels } from "../../model/facts/gpus";
+import { generationsFolder } from "../../model/stack";
+import { secondsPerProgram, timeoutFor } from "../../node/verify/verify-generation";
+import type { Connection } from "../../ssh/connection";
+import { loadScript, readAsset } from "../../system/script";
+import { type MeasuredRun, parseMeasuredRun } from "./parse";
+
+/**
+ * The toolkits to try, best first: the current generation's; then the node's own, by whether they know its cards,
+ * then /usr/local/cuda's, then the newest; then whichever nvcc is on the login's PATH.
+ */
+export function toolkitsToTry(
+  { current, toolkits, cudaLink }: Pick<Facts, "current" | "toolkits" | "cudaLink">,
+  gpus: Gpu[],
+): string[] {
+  const cards = knownGpuModels(gpus);
+  const rank = ({ path, version }: InstalledToolkit): number =>
+    (compilesFor(toolkitOf(version), cards) ? 2 : 0) + (path === cudaLink ? 1 : 0);
+  const own = toolkits
+    .filter(({ version }) => isDotted(version))
+    .sort((a, b) => rank(b) - rank(a) || compareVersions(b.version, a.version));
+  return [...(current ? [`${generationsFolder}/${current}/cuda`] : []), ...own.map((it) => it.path), "PATH"];
+}
+
+/** Measures the cards in one round trip, with no root, and leaves nothing behind. Only a failed link throws. */
+export async function measureCards(
+  connection: Connection,
+  busIds: string[],
+  toolkits: string[],
+): Promise<MeasuredRun> {
+  const { stdout } = await connection.run(loadScript("diagnose/bench/run.sh"), {
+    args: [String(secondsPerProgram), busIds.join(" "), ...toolkits],
+    env: {
+      BENCH_SOURCE: readAsset("diagnose/bench/gpu-bench.cpp"),
+      BENCH_ERRORS: readAsset("recipes/verify/errors.h"),
+      BENCH_LOOK: readAsset("diagnose/bench/look.sh"),
+    },
+    // Two more for the build. The looks before and after a card take about one program's time together.
+    timeoutMs: timeoutFor(2 * busIds.length + 2, secondsPerProgram),
+  });
+  return parseMeasuredRun(stdout);
+}

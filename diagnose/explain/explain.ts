@@ -1,0 +1,131 @@
+import { bySeverity, isAtLeast, type Rule } from "../../model/finding";
+import { buildSigns } from "./build-patterns";
+import { cudaSigns } from "./cuda-patterns";
+import { driverSigns } from "./driver-patterns";
+import { hardwareSigns } from "./hardware-patterns";
+import { fittingVersions, listingSigns } from "./listing-patterns";
+import { Log, unwrapped } from "./log";
+import { moduleSigns } from "./module-patterns";
+import { packageSigns } from "./package-patterns";
+import { type Code, explainedRules, type Reading, type Sign } from "./pattern";
+
+/** A rule that a log shows to hold. */
+export interface LogFinding extends Rule {
+  code: Code;
+  subject?: string;
+  /** Where its message starts, from 1. */
+  line: number;
+  /** The log's words, without time stamps, colours and the secrets of URLs. */
+  evidence: string[];
+}
+
+export interface Explanation {
+  /** False where nothing in the text is known. That does not say that all is well. */
+  recognised: boolean;
+  /** The gravest first, and causes before what may be their symptoms. */
+  findings: LogFinding[];
+  /** What looks like a fault and is none. */
+  notes: string[];
+}
+
+/** Where two signs give one finding, the earlier has the word. */
+export const signs: Sign[] = [
+  ...hardwareSigns,
+  ...packageSigns,
+  ...moduleSigns,
+  ...driverSigns,
+  ...buildSigns,
+  ...cudaSigns,
+  ...listingSigns,
+];
+
+/** Different messages of one wording that are read. */
+const MOST_OF_A_WORDING = 200;
+/** More than a terminal's scrollback is a saved log, which no terminal has wrapped. */
+const LONGEST_PASTE = 1e6;
+
+interface Match {
+  finding: LogFinding;
+  symptomOf: Code[];
+}
+
+function findingOf(code: Code, reading: Reading, log: Log, match: RegExpExecArray): LogFinding {
+  const rule = explainedRules[code];
+  const {
+    severity = rule.severity,
+    cause = rule.cause,
+    fix = rule.fix,
+    subject,
+    detail,
+    also = [],
+  } = reading;
+  return {
+    ...rule,
+    code,
+    severity,
+    cause: detail ? `${detail} ${cause}` : cause,
+    fix,
+    subject,
+    line: log.lineNumber(match),
+    evidence: [...new Set([match, ...also].map((it) => log.quote(it)))],
+  };
+}
+
+function* readings(log: Log, { wordings, read = {} }: Sign): Generator<[Reading, RegExpExecArray]> {
+  for (const wording of wordings) {
+    const taken = new Set<string>();
+    for (const match of log.all(wording)) {
+      if (taken.has(match[0])) continue;
+      const reading = typeof read === "function" ? read(match.groups ?? {}, log, match.index) : read;
+      if (!reading) continue;
+      yield [reading, match];
+      if (typeof read !== "function" || taken.add(match[0]).size >= MOST_OF_A_WORDING) break;
+    }
+  }
+}
+
+/** Adds a match for each code and subject, or replaces one with a graver. */
+function search(log: Log, matches: Map<string, Match>): void {
+  for (const sign of signs) {
+    for (const [reading, match] of readings(log, sign)) {
+      const { code = sign.code, subject = "", severity = explainedRules[code].severity } = reading;
+      const key = `${code} ${subject}`;
+      const earlier = matches.get(key)?.finding;
+      if (earlier && isAtLeast(earlier.severity, severity)) continue;
+      if (reading.isVague && [...matches.values()].some((it) => it.finding.code === code)) continue;
+      matches.set(key, { finding: findingOf(code, reading, log, match), symptomOf: sign.symptomOf ?? [] });
+    }
+  }
+}
+
+export function explainLog(text: string): Explanation {
+  const log = new Log(text);
+  const matches = new Map<string, Match>();
+  search(log, matches);
+  const joined = text.length <= LONGEST_PASTE && unwrapped(text);
+  if (joined) search(new Log(joined), matches);
+
+  const all = [...matches.values()];
+  const errors = new Set(all.filter((it) => it.finding.severity === "error").map((it) => it.finding.code));
+  const findings = all
+    .filter(({ finding, symptomOf }) => !symptomOf.some((code) => code !== finding.code && errors.has(code)))
+    .sort(
+      (a, b) =>
+        bySeverity(a.finding, b.finding) ||
+        Math.sign(a.symptomOf.length) - Math.sign(b.symptomOf.length) ||
+        a.finding.line - b.finding.line,
+    )
+    .map((it) => it.finding);
+  const notes = [fittingVersions(log)].filter((it) => it !== undefined);
+  return { recognised: findings.length + notes.length > 0, findings, notes };
+}
+
+/** What may have made a command fail. Its warnings, such as of an unrelated dead repository, did not. */
+export function causesOfFailure(message: string): LogFinding[] {
+  return explainLog(message).findings.filter(({ severity }) => severity === "error");
+}
+
+/** Cause and fix, to go under a message that is shown already. */
+export function adviceText(findings: LogFinding[]): string {
+  return findings.map(({ code, cause, fix }) => `Cause (${code}): ${cause}\nFix: ${fix}`).join("\n");
+}

@@ -1,0 +1,117 @@
+// A log as one line of words, so that a message matches however it was wrapped, quoted or stamped.
+import { redacted } from "../../system/redact";
+import { cleanPaste } from "../inspect/clean";
+
+/** What stands before each line of a wrapped message, beyond what `cleanPaste` takes off. */
+const LINE_PREFIX =
+  /^(?: ?(?:[>|]|\[[\w :.,+/-]{0,40}\d\]:?|(?:[\w.-]{1,64} )?(?:kernel|[\w.-]{1,40}\[\d{1,8}\]):|NVRM:)){1,8}/gm;
+/** What `cleanPaste` would turn into a line end, though an editor counts none there. */
+const INNER_BREAK = /\r(?!\r?\n)|[\u0085\u2028\u2029]|\\{1,8}[nrt]|<(?:br|BR) ?\/?>|<\/?(?:p|div|P|DIV)>/g;
+
+function cleaned(text: string): string {
+  return redacted(cleanPaste(text.replace(INNER_BREAK, " ")))
+    .replace(/\\{0,8}["'`]/g, "'")
+    .replace(LINE_PREFIX, "");
+}
+
+const compiled = new WeakMap<RegExp, RegExp>();
+
+/**
+ * A wording as it is searched for: in any case, and with `+` and `*` stopping at 200 characters (20 for digits),
+ * which keeps the search linear on any text.
+ */
+export function bounded(wording: RegExp): RegExp {
+  let pattern = compiled.get(wording);
+  if (!pattern) {
+    const source = wording.source.replace(/(\\.|\[(?:\\.|[^\]])*\]|.)([+*]?)/g, (_, atom: string, repeat) => {
+      const most = ["\\d", "[\\d.]"].includes(atom) ? 20 : 200;
+      return repeat ? `${atom}{${repeat === "+" ? 1 : 0},${most}}` : atom;
+    });
+    compiled.set(wording, (pattern = new RegExp(source, "gi")));
+  }
+  return pattern;
+}
+
+export class Log {
+  readonly words: string;
+  /** For each line that is not blank: where it starts in `words`, and its number in the text. */
+  private readonly starts: number[] = [];
+  private readonly numbers: number[] = [];
+  private readonly firsts = new Map<string, RegExpExecArray | undefined>();
+
+  constructor(text: string) {
+    const lines: string[] = [];
+    let offset = 0;
+    cleaned(text)
+      .split("\n")
+      .forEach((untrimmed, index) => {
+        const line = untrimmed.trim();
+        if (line === "") return;
+        lines.push(line);
+        this.starts.push(offset);
+        this.numbers.push(index + 1);
+        offset += line.length + 1;
+      });
+    this.words = lines.join(" ");
+  }
+
+  all(wording: RegExp): IterableIterator<RegExpExecArray> {
+    return this.words.matchAll(bounded(wording));
+  }
+
+  /** The first match anywhere in the log. It is searched for once, however often it is asked for. */
+  first(wording: RegExp): RegExpExecArray | undefined {
+    if (!this.firsts.has(wording.source)) {
+      const [match] = this.all(wording);
+      this.firsts.set(wording.source, match);
+    }
+    return this.firsts.get(wording.source);
+  }
+
+  /** The first group of the first of these wordings that the log has. */
+  value(...wordings: RegExp[]): string | undefined {
+    return wordings.map((it) => this.first(it)?.[1]).find(Boolean);
+  }
+
+  private indexAt(offset: number): number {
+    let [low, high] = [0, this.starts.length - 1];
+    while (low < high) {
+      const middle = Math.ceil((low + high) / 2);
+      if ((this.starts[middle] ?? 0) <= offset) low = middle;
+      else high = middle - 1;
+    }
+    return low;
+  }
+
+  lineNumber(match: RegExpExecArray): number {
+    return this.numbers[this.indexAt(match.index)] ?? 1;
+  }
+
+  /** The lines that a match lies on, as one, cut short at both ends. */
+  quote(match: RegExpExecArray): string {
+    const end = match.index + match[0].length;
+    const lineStart = this.starts[this.indexAt(match.index)] ?? 0;
+    const lineEnd = (this.starts[this.indexAt(end - 1) + 1] ?? this.words.length + 1) - 1;
+    const [from, to] = [Math.max(lineStart, match.index - 120), Math.min(lineEnd, end + 160)];
+    return `${from > lineStart ? "…" : ""}${this.words.slice(from, to)}${to < lineEnd ? "…" : ""}`;
+  }
+}
+
+/**
+ * The text with the breaks taken out that a terminal makes in the middle of words, where a line fills its width.
+ * Undefined if it cannot have any. Lines keep their numbers.
+ */
+export function unwrapped(text: string): string | undefined {
+  const lines = text.split(/\r?\n/);
+  const width = lines.reduce((most, line) => Math.max(most, line.length), 0);
+  if (width < 40 || !lines.slice(0, -1).some((line, i) => line.length === width && lines[i + 1])) return;
+  let owed = 0;
+  const parts = lines.map((line) => {
+    owed++;
+    if (line.length === width) return line;
+    const ends = "\n".repeat(owed);
+    owed = 0;
+    return line + ends;
+  });
+  return parts.join("");
+}

@@ -1,0 +1,107 @@
+// Several outputs in one text list the same cards, each in its own words.
+import { formatPciLocation, samePciLocation } from "../../recipes/verify/read-device-query";
+import { defined } from "../../system/defined";
+import type { Kind, Reading, SeenGpu } from "./reading";
+
+export interface Disagreement {
+  /** A key of the result, or a card's: `gpus[0].name`. */
+  key: string;
+  /** The first is the one that is reported. */
+  values: { value: string; kind: Kind }[];
+}
+
+interface Sighting {
+  gpu: SeenGpu;
+  kind: Kind;
+  /** The name without its maker, case and punctuation. */
+  letters: string;
+  /** Such as `1080ti` or `a100`: what lspci's name and the driver's have in common. */
+  model?: string;
+}
+
+export const MAX_GPUS = 128;
+/** Whose word is taken first. Only nvidia-smi gives all of a card's memory, and lspci's names are not NVIDIA's. */
+const TRUST: Kind[] = ["nvidia-smi", "devicequery", "kaldi", "bandwidthtest", "lspci"];
+
+function sightingOf(gpu: SeenGpu, kind: Kind): Sighting {
+  const name = (gpu.name ?? gpu.partialName ?? "").toLowerCase();
+  const model = /(?:\b[a-z]{1,2})?\d{1,4}[a-z]?(?: ?ti)?(?: ?super)?\b/.exec(name)?.[0].replaceAll(" ", "");
+  return { gpu, kind, letters: name.replace(/nvidia|geforce|tesla|[^a-z\d]/g, ""), model };
+}
+
+function namesFit(a: Sighting, b: Sighting): boolean {
+  if (a.letters === b.letters) return true;
+  if (!a.gpu.name && b.letters.startsWith(a.letters)) return true;
+  if (!b.gpu.name && a.letters.startsWith(b.letters)) return true;
+  // A MIG device is named for its card and its profile.
+  if (a.letters.startsWith(`${b.letters}mig`) || b.letters.startsWith(`${a.letters}mig`)) return true;
+  return (a.kind === "lspci") !== (b.kind === "lspci") && a.model === b.model && a.model !== undefined;
+}
+
+function areApart({ gpu: a }: Sighting, { gpu: b }: Sighting): boolean {
+  if (a.uuid && b.uuid) return a.uuid !== b.uuid;
+  return Boolean(a.location && b.location && !samePciLocation(a.location, b.location));
+}
+
+/** The ways to tell that a card is one already seen, surest first. */
+const MATCHES: ((a: Sighting, b: Sighting) => boolean)[] = [
+  (a, b) => a.gpu.uuid !== undefined && a.gpu.uuid === b.gpu.uuid,
+  (a, b) => samePciLocation(a.gpu.location, b.gpu.location),
+  (a, b) => a.letters !== "" && a.letters === b.letters,
+  namesFit,
+];
+
+function groupSightings(readings: Reading[]): Sighting[][] {
+  const cards: Sighting[][] = [];
+  for (const { kind, gpus } of readings) {
+    // Within one output each entry is a card of its own.
+    const free = new Set(cards);
+    let left = gpus.slice(0, MAX_GPUS).map((gpu) => sightingOf(gpu, kind));
+    for (const matches of MATCHES) {
+      left = left.filter((seen) => {
+        for (const card of free) {
+          if (!card.some((it) => matches(it, seen)) || card.some((it) => areApart(it, seen))) continue;
+          if (card.length < 12) card.push(seen);
+          return !free.delete(card);
+        }
+        return true;
+      });
+    }
+    cards.push(...left.slice(0, MAX_GPUS - cards.length).map((seen) => [seen]));
+  }
+  return cards;
+}
+
+function disagreementsOf(card: Sighting[], index: number): Disagreement[] {
+  const differs = {
+    name: (a: Sighting, b: Sighting) => !namesFit(a, b) && a.kind !== "lspci" && b.kind !== "lspci",
+    computeCapability: (a: Sighting, b: Sighting) => a.gpu.computeCapability !== b.gpu.computeCapability,
+    pciId: (a: Sighting, b: Sighting) => a.gpu.pciId !== b.gpu.pciId,
+    // Each tool leaves out another share of the memory.
+    memoryMiB: (a: Sighting, b: Sighting) => a.kind === b.kind && a.gpu.memoryMiB !== b.gpu.memoryMiB,
+  };
+  return (Object.keys(differs) as (keyof typeof differs)[]).flatMap((key) => {
+    const [first, ...others] = card.filter((it) => it.gpu[key] !== undefined);
+    const other = first && others.find((it) => differs[key](first, it));
+    if (!first || !other) return [];
+    const values = [first, other].map(({ gpu, kind }) => ({ value: String(gpu[key]), kind }));
+    return [{ key: `gpus[${index}].${key}`, values }];
+  });
+}
+
+export interface PastedGpu extends Omit<SeenGpu, "location"> {
+  /** Such as `0000:3b:00.0`. */
+  busId?: string;
+}
+
+export function mergeGpus(readings: Reading[]): { gpus: PastedGpu[]; disagreements: Disagreement[] } {
+  const cards = groupSightings(readings).map((card) =>
+    card.toReversed().sort((a, b) => TRUST.indexOf(a.kind) - TRUST.indexOf(b.kind)),
+  );
+  const gpus = cards.map((card) => {
+    const { location, ...gpu } = card.reduceRight<SeenGpu>((all, it) => ({ ...all, ...defined(it.gpu) }), {});
+    if (gpu.name) delete gpu.partialName;
+    return location ? { ...gpu, busId: formatPciLocation(location) } : gpu;
+  });
+  return { gpus, disagreements: cards.flatMap(disagreementsOf) };
+}

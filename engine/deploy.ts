@@ -1,0 +1,124 @@
+// Runs the engine on a plan that the CLI has made.
+import path from "node:path";
+import { isSet } from "../components/consent";
+import { fleetId, inputsOf, type Intent, removalOf } from "../components/resource-inputs";
+import type { Fleet } from "../fleet/fleet";
+import type { NodePlan, PlannedNode } from "../plan/plan";
+import { runFolder } from "../ssh/openssh/run-folder";
+import type { Pool } from "../ssh/pool";
+import { fullDiskText } from "../system/full-disk";
+import { deferringInterrupts } from "../system/interrupt";
+import { skippingCheckpoints, skipsCheckpoints, UnsavedMoves } from "./checkpoints";
+import { hasPluginCommands } from "./command-migration";
+import { hasDanglingDependencies } from "./dangling-dependencies";
+import { folderWithoutRoom, refuseFullDisk } from "./disk-room";
+import { EngineError, RunCutOff } from "./engine-error";
+import type { EngineJob } from "./engine-process";
+import { hostProvider } from "./hosted-provider";
+import { privateNetwork } from "./isolation";
+import { NodeEvents, type NodeResult } from "./node-events";
+import { repairState } from "./repair-state";
+import { runEngine } from "./run-engine";
+import { type Deployment, localDeployment, type StateOptions, statePlace } from "./state";
+
+export type { NodeResult };
+
+/** An engine that may be started on a fleet's state. */
+export interface Engine extends Pick<EngineJob, "root" | "isOutdated"> {
+  launcher: string[];
+}
+
+export interface EngineOptions extends StateOptions {
+  engine: Engine;
+  fleet: Fleet;
+  pool: Pool;
+  onProgress: (node: string, line: string) => void;
+}
+
+/** All that can refuse a run for a cause on this machine. It comes before any of the operator's files is written. */
+export async function prepareEngine(
+  options: StateOptions & { fleet: Fleet },
+  recorded: Deployment | undefined,
+): Promise<Engine> {
+  refuseFullDisk(options);
+  const launcher = await privateNetwork(options);
+  const isExposed = launcher.length === 0 && !isSet("GPUNODE_PRIVATE_CONTROLLER");
+  const engine = await (await import("./engine.js")).findEngine({ isExposed });
+  repairState(options);
+  if (isExposed) await (await import("./open-backend.js")).refuseOthersStacks(options, engine);
+  const root = path.isAbsolute(engine.command) ? path.resolve(engine.command, "../..") : undefined;
+  return { launcher, root, isOutdated: hasPluginCommands(recorded) || hasDanglingDependencies(recorded) };
+}
+
+/** The plans must be locked already. A node's failure stops only the switches that wait for it. */
+export function deploy(options: EngineOptions & { plans: NodePlan[] }): Promise<NodeResult[]> {
+  return run(options.plans, options);
+}
+
+/** Removes what gpunode installed from the included nodes that are not held, then forgets those nodes. */
+export async function destroyNodes(
+  options: EngineOptions & { nodes: PlannedNode[]; includes?: (name: string) => boolean },
+): Promise<NodeResult[]> {
+  const removals = options.nodes.map((node) => removalOf(node, options.includes));
+  const results = await run(removals, options);
+  const gone = new Set(results.filter(({ status }) => status === "done").map(({ name }) => name));
+  if (gone.size > 0) {
+    const kept = options.nodes
+      .filter(({ name }) => !gone.has(name))
+      .map((node) => removalOf(node, () => false));
+    await run(kept, options).catch((error: unknown) => {
+      throw error instanceof EngineError
+        ? new RunCutOff(error instanceof RunCutOff ? error.cause : error, results)
+        : error;
+    });
+  }
+  return results;
+}
+
+async function run(intents: Intent[], options: EngineOptions): Promise<NodeResult[]> {
+  const { engine, fleet, backend, stack } = options;
+  const events = new NodeEvents(intents, options.onProgress);
+  const place = statePlace(options);
+  const unsaved = new UnsavedMoves(place, intents);
+  const nodes = intents.map(({ node: { name, address, commands } }) => ({ name, address, commands }));
+  const job: EngineJob = {
+    root: engine.root,
+    isOutdated: engine.isOutdated,
+    state: { fleet: { file: fleet.file }, backend, stack },
+    fleet: { nodes, commandResources: "gpunode", rollout: fleet.rollout, lost: unsaved.lost() },
+    inputs: [...inputsOf(intents, fleetId(fleet.lockFile))],
+    envVars: skipsCheckpoints(place, intents) ? skippingCheckpoints : {},
+  };
+  if (skipsCheckpoints(place, intents)) unsaved.begin();
+  // An engine that reports a node's failure may still be killed before it writes.
+  const writtenAt = (): string | undefined => localDeployment(place)?.manifest?.time;
+  const before = writtenAt();
+  const provider = await hostProvider(options.pool, events);
+  return deferringInterrupts(async (signal) => {
+    const error = await runEngine({
+      job,
+      launcher: engine.launcher,
+      socket: provider.socket,
+      // An engine that is stopped reports the work that it gives up as failed.
+      onEvent: (event) => signal.aborted || events.take(event),
+      signal,
+    }).finally(provider.close);
+    const failure = error && (events.failure() ?? error);
+    if (signal.aborted) throw new RunCutOff(signal.reason as Error, events.resultsOfCutOffRun());
+    if (!failure && !events.areIncomplete()) {
+      unsaved.saved();
+      return events.results();
+    }
+    if (failure && events.explainsFailure()) {
+      if (writtenAt() !== before) unsaved.saved();
+      return events.resultsOfStoppedRun();
+    }
+    const full = folderWithoutRoom(options);
+    if (failure && full === undefined && !events.hasBegun) throw failure;
+    const cut = new EngineError(
+      `Pulumi's log in ${path.dirname(runFolder())} was cut short. Check that this machine has room there.`,
+    );
+    const cause = full === undefined ? (failure ?? cut) : new EngineError(fullDiskText(full));
+    throw new RunCutOff(cause, events.resultsOfCutOffRun());
+  });
+}

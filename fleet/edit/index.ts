@@ -1,0 +1,182 @@
+// Gives some nodes other values in a fleet file, with the fewest changes to its text.
+import { isDeepStrictEqual } from "node:util";
+import { YAMLError } from "yaml";
+import { explain, FleetError, refuse } from "../../input/problems";
+import { shownName } from "../../input/text-file";
+import { isTypedMap, type Key, type Typed, type TypedMap } from "../../model/typed";
+import type { Fleet } from "../fleet";
+import { parseFleet } from "../load";
+import { expandRanges, rangeOf } from "../ranges";
+import { YamlText } from "../yaml/edit";
+import { entriesOf, type Inherited, inherited, type NodeEntry, pathOf } from "./levels";
+
+/** By node, then by key: the value that it is to have, as it would be typed. */
+export type Edits = Map<string, Record<Key, Typed>>;
+
+type Values = Map<string, Typed | undefined>;
+
+function valuesOf(text: YamlText, key: Key): Values {
+  return new Map(
+    entriesOf(text).flatMap(({ names, levels }) => {
+      const { value } = inherited(text, levels, key);
+      return names.map((name) => [name, value] as const);
+    }),
+  );
+}
+
+function hostsOf(text: YamlText, { levels }: NodeEntry): string[] | undefined {
+  const { value } = inherited(text, levels, "host");
+  return typeof value === "string" ? expandRanges(value) : undefined;
+}
+
+/** Makes one entry of a range for each value that its nodes are to have. The biggest part keeps the original. */
+function split(text: YamlText, entry: NodeEntry, wanted: Values): YamlText {
+  const hosts = hostsOf(text, entry);
+  const parts: { names: string[]; hosts: string[] }[] = [];
+  for (const [index, name] of entry.names.entries()) {
+    const host = hosts?.[index] ?? name;
+    const part = parts.findLast((it) => isDeepStrictEqual(wanted.get(it.names[0] ?? ""), wanted.get(name)));
+    // Names that differ from the first and from the last in one number all differ in that number.
+    const fits = (all: string[], next: string): boolean =>
+      rangeOf([...new Set([...all.slice(0, 1), ...all.slice(-1)]), next]) !== undefined;
+    if (part && fits(part.names, name) && fits(part.hosts, host)) {
+      part.names.push(name);
+      part.hosts.push(host);
+    } else parts.push({ names: [name], hosts: [host] });
+  }
+  const original = ["nodes", entry.pattern];
+  const [kept, ...copied] = parts
+    .toSorted((a, b) => b.names.length - a.names.length)
+    .map((it) => ({ pattern: rangeOf(it.names) ?? "", host: rangeOf(it.hosts) ?? "" }));
+  let edited = copied.reduceRight((it, { pattern }) => it.copy(original, pattern), text);
+  edited = edited.rename(original, kept?.pattern ?? "");
+  for (const part of hosts ? [kept ?? [], copied].flat() : [])
+    edited = edited.set(["nodes", part.pattern, "host"], part.host);
+  return edited;
+}
+
+/** Edits the defaults and each group where all the nodes that draw on it are to have one new value. */
+function editShared(start: YamlText, key: Key, wanted: Values, held: Set<string>): YamlText {
+  let text = start;
+  const groups = Object.keys(text.get(["groups"]) ?? {}).map((name) => ["groups", name]);
+  for (const level of [["defaults"], ...groups]) {
+    const [value, ...others] = entriesOf(text).flatMap(({ names, levels }) => {
+      const depth = levels.findIndex((it) => isDeepStrictEqual(it, level));
+      const decider = inherited(text, levels, key).level;
+      const draws = depth >= levels.findIndex((it) => isDeepStrictEqual(it, decider));
+      return draws ? names.filter((it) => !held.has(it)).map((it) => wanted.get(it)) : [];
+    });
+    const present = inherited(text, [["defaults"], level], key).value;
+    if (value === undefined || isDeepStrictEqual(value, present)) continue;
+    // An app is switched off on the nodes, so that its definition stays for the next try.
+    if (value === "false" && isTypedMap(present)) continue;
+    if (others.every((it) => isDeepStrictEqual(it, value)))
+      text = text.set([...level, ...pathOf(key)], value);
+  }
+  return text;
+}
+
+/** Goes down the file, so that an entry which an anchor above it has dragged along is put right too. */
+function editEntries(start: YamlText, key: Key, wanted: Values, dropsRedundant: boolean): YamlText {
+  let text = start;
+  for (let index = 0, entries = entriesOf(text), entry; (entry = entries[index]); index++) {
+    const present = inherited(text, entry.levels, key).value;
+    if (entry.names.every((it) => isDeepStrictEqual(wanted.get(it), present))) continue;
+    const [value = "false", ...others] = entry.names.map((it) => wanted.get(it) ?? "false");
+    const path = ["nodes", entry.pattern, ...pathOf(key)];
+    if (others.every((it) => isDeepStrictEqual(it, value))) {
+      const without = dropsRedundant ? text.removeLine(path) : text;
+      text = isDeepStrictEqual(inherited(without, entry.levels, key).value, value)
+        ? without
+        : text.set(path, value);
+    } else {
+      text = split(text, entry, wanted);
+      entries = entriesOf(text);
+      index--;
+    }
+  }
+  return text;
+}
+
+/** The same wishes with no care for the text: every node by itself, with the edits among its own keys. */
+function spelledOut(text: YamlText, edits: Edits): string {
+  const nodes = entriesOf(text).flatMap((entry) => {
+    const hosts = hostsOf(text, entry);
+    return entry.names.map((name, index) => {
+      const own = {
+        ...(text.get(["nodes", entry.pattern]) as TypedMap),
+        host: hosts?.[index] ?? name,
+      } as TypedMap;
+      for (const [key, value] of Object.entries(edits.get(name) ?? {})) {
+        const [first = key, app] = pathOf(key);
+        own[first] = app === undefined ? value : { ...(own[first] as TypedMap), [app]: value };
+      }
+      return [name, own];
+    });
+  });
+  return JSON.stringify({ ...text.value, nodes: Object.fromEntries(nodes) });
+}
+
+function meaning({ nodes, rollout }: Fleet): object {
+  return { rollout, nodes: new Map(nodes.map((node) => [node.name, { ...node, places: undefined }])) };
+}
+
+/** A fleet file's text, open for editing. */
+export class FleetEditor {
+  readonly fleet: Fleet;
+  private readonly start: YamlText;
+  private readonly entries: Map<string, NodeEntry>;
+  /** The parser does not take a lone carriage return for the end of a line. */
+  private readonly hasLoneReturns: boolean;
+
+  constructor(
+    readonly text: string,
+    private readonly file: string,
+  ) {
+    this.fleet = parseFleet(text, file);
+    this.hasLoneReturns = /\r(?!\n)/.test(text);
+    this.start = new YamlText(
+      this.hasLoneReturns ? text.replace(/\r\n?/g, "\n") : text,
+      file.endsWith(".json"),
+    );
+    this.entries = new Map(entriesOf(this.start).flatMap((it) => it.names.map((name) => [name, it])));
+  }
+
+  /** What a node has for a key, as it is typed. */
+  typed(node: string, key: Key): Inherited {
+    return inherited(this.start, this.entries.get(node)?.levels ?? [], key);
+  }
+
+  /**
+   * The edited text, which is parsed to check that every node changed exactly as asked. With `dropsRedundant`, a
+   * node's own line goes where it would come to say what the node inherits.
+   */
+  edit(edits: Edits, { dropsRedundant = false } = {}): { text: string; fleet: Fleet } {
+    const spelled = spelledOut(this.start, edits);
+    const expected = meaning(parseFleet(spelled, this.file));
+    const held = new Set(this.fleet.nodes.filter(({ hold }) => hold !== undefined).map(({ name }) => name));
+    // A framework bears on the other keys, so it goes first, and what they come to is taken from the start.
+    const named = [...edits.values()].flatMap(Object.keys);
+    const keys = new Set(named.includes("framework") ? ["framework", "cuda", "cudnn", ...named] : named);
+    const model = new YamlText(spelled, true);
+    try {
+      let edited = this.start;
+      for (const key of keys) {
+        const wanted = valuesOf(model, key);
+        edited = editEntries(editShared(edited, key, wanted, held), key, wanted, dropsRedundant);
+      }
+      const text = this.hasLoneReturns ? edited.text.replaceAll("\n", "\r") : edited.text;
+      const fleet = parseFleet(text, this.file);
+      if (isDeepStrictEqual(meaning(fleet), expected))
+        return { text: edited === this.start ? this.text : text, fleet };
+    } catch (error) {
+      if (!(error instanceof YAMLError || error instanceof FleetError)) throw error;
+    }
+    throw refuse([
+      explain(
+        `${shownName(this.file)}  ${[...keys].join(" and ")} cannot be edited here without changing something else, as where two keys share an anchor.`,
+        "Edit the file by hand, and run the command again.",
+      ),
+    ]);
+  }
+}

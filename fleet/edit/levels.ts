@@ -1,0 +1,68 @@
+// Which level of a fleet file's text gives a node its value for a key.
+import { seriesOf } from "../../catalog/version";
+import { isFile, type Key, type Typed, withVersion } from "../../model/typed";
+import { expandRanges } from "../ranges";
+import type { YamlText } from "../yaml/edit";
+
+export function pathOf(key: Key): string[] {
+  return key.startsWith("apps.") ? ["apps", key.slice("apps.".length)] : [key];
+}
+
+/** One entry under `nodes:`. */
+export interface NodeEntry {
+  pattern: string;
+  names: string[];
+  /** The paths of the defaults, its group if it has one, and itself. */
+  levels: string[][];
+}
+
+export function entriesOf(text: YamlText): NodeEntry[] {
+  return Object.keys(text.get(["nodes"]) ?? {}).map((pattern) => {
+    const group = text.get(["nodes", pattern, "group"]);
+    const shared = typeof group === "string" ? [["defaults"], ["groups", group]] : [["defaults"]];
+    return { pattern, names: expandRanges(pattern), levels: [...shared, ["nodes", pattern]] };
+  });
+}
+
+/** What a key means where nobody typed it. */
+const untyped: Record<Key, string> = {
+  cuda: "auto",
+  cudnn: "auto",
+  driver: "auto",
+  openblas: "distribution",
+  nccl: "none",
+  framework: "none",
+};
+
+/** The wish for a toolkit of this release that a node has in this folder. The usual folder goes without saying. */
+export function installedAt(path: string, release: string, wish: string): Typed {
+  return path === `/usr/local/cuda-${seriesOf(release)}`
+    ? withVersion("installed", wish)
+    : { from: "installed", version: wish, path };
+}
+
+export interface Inherited {
+  value: Typed | undefined;
+  /** The level that decides it. */
+  level: string[];
+  /** Whether a `framework:` there picks the version. */
+  byFramework: boolean;
+}
+
+/** As `inherit` decides it, but on the text. */
+export function inherited(text: YamlText, levels: string[][], key: Key): Inherited {
+  let found: Inherited = { value: untyped[key], level: ["defaults"], byFramework: false };
+  for (const level of levels) {
+    const value = text.get([...level, ...pathOf(key)]);
+    const hasFramework = (text.get([...level, "framework"]) ?? "none") !== "none";
+    if (value !== undefined) found = { value, level, byFramework: false };
+    else if (
+      hasFramework &&
+      ["cuda", "cudnn"].includes(key) &&
+      found.value !== "none" &&
+      !isFile(found.value)
+    )
+      found = { value: withVersion(found.value, "auto"), level, byFramework: true };
+  }
+  return found;
+}

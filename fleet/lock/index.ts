@@ -1,0 +1,64 @@
+import * as z from "zod";
+import { type Part, type Pin, pins } from "../../model/pins";
+
+function entries<T extends z.ZodType>(pin: T): z.ZodOptional<z.ZodArray<z.ZodType<Entry<z.infer<T>>>>> {
+  return z
+    .array(z.strictObject({ wish: z.string(), pin }) as unknown as z.ZodType<Entry<z.infer<T>>>)
+    .optional();
+}
+
+/** A pin, and the wish that it answers. A changed wish finds no entry, and is resolved anew. */
+export interface Entry<T> {
+  wish: string;
+  pin: T;
+}
+
+export type LockSection = { [P in Part]?: Entry<Pin<P>>[] };
+
+const move = z.strictObject({
+  /** The generation that the node ran when the move was planned, and when it had come to that one. */
+  from: z.string().optional(),
+  since: z.string().optional(),
+  to: z.string(),
+  driver: z.string().optional(),
+  rollback: z.literal(true).optional(),
+  /** A rollback could not reach the node, so its next move to a generation that it has run is that rollback. */
+  undone: z.literal(true).optional(),
+  /** This lock has been used to take /usr/local/cuda over there. It stays through later moves. */
+  takenOver: z.literal(true).optional(),
+});
+
+/** The last change of generation or driver that was planned for a node. It may not have been made yet. */
+export type Transition = z.infer<typeof move>;
+
+/** Format 2 adds `moves`. A lock with none is written in format 1, which an older gpunode can read. */
+export const newestLockFormat = 2;
+
+export interface Lock {
+  format: 1 | 2;
+  /** By OS, CPU architecture and class of GPU, such as `debian12 x86_64 sm_86`. */
+  targets: Record<string, LockSection>;
+  /** By node. Absent until a node is moved from one generation or driver to another, or taken over. */
+  moves?: Record<string, Transition>;
+}
+
+export const lockSchema: z.ZodType<Lock> = z.strictObject({
+  format: z.literal([1, 2]),
+  targets: z.record(
+    z.string(),
+    z.strictObject({
+      repository: entries(pins.repository),
+      driver: entries(pins.driver),
+      cuda: entries(pins.cuda),
+      cudnn: entries(pins.cudnn),
+      openblas: entries(pins.openblas),
+      nccl: entries(pins.nccl),
+      apps: entries(pins.apps),
+    }),
+  ),
+  moves: z.record(z.string(), move).optional(),
+});
+
+export function emptyLock(): Lock {
+  return { format: 1, targets: {} };
+}

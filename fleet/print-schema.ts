@@ -1,3 +1,0 @@
-import { jsonSchemaText } from "./schema";
-
-process.stdout.write(jsonSchemaText());

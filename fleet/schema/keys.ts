@@ -1,0 +1,258 @@
+// Every key of a node. A new one goes into `NodeInput` and `nodeKeys`, which the compiler holds in step;
+// validation, inheritance, places, "did you mean" and the JSON Schema follow from them.
+import path from "node:path";
+import * as z from "zod";
+import { parseFramework } from "../../catalog/frameworks";
+import { Refusal } from "../../catalog/requirements";
+import { explain } from "../../input/problems";
+import type { SourceInput } from "../../input/source";
+import {
+  asFlag,
+  flag,
+  line,
+  localPath,
+  oneOf,
+  port,
+  reject,
+  text,
+  url,
+  user,
+  wholeNumber,
+} from "../../input/values";
+import type { Settings } from "../../model/settings";
+import { type AppLevel, caffe, kaldi, ownApps } from "../../recipes/apps/keys";
+import type { Address, SiteCommand } from "../fleet";
+import { cuda, cudnn, driver, nccl, openblas, repository } from "../parts";
+import { drain, type DrainInput } from "./drain";
+import { ignore, type IgnoreInput } from "./ignore";
+
+interface AppInput extends SourceInput {
+  /** More of the distribution's packages that it needs. */
+  packages?: string[];
+  /** Shell text, or its lines, that proves it on one GPU by exiting with 0. */
+  check?: string | string[];
+}
+
+export interface CaffeInput extends AppInput {
+  /** Default: `openblas`. */
+  blas?: "openblas" | "atlas";
+  /** Default: on where the stack has cuDNN. */
+  cudnn?: boolean;
+  /** Training on several GPUs. Default: on where the stack has NCCL. */
+  nccl?: boolean;
+  /** pycaffe. Default: false. */
+  python?: boolean;
+  /** The image layers. Default: true. */
+  opencv?: boolean;
+  /** The LMDB and LevelDB data layers. Default: true. */
+  databases?: boolean;
+}
+
+export interface KaldiInput extends AppInput {
+  /** OpenFst's source, in place of the release that gpunode names. */
+  openfst?: { version: string; archive: string; sha256: string };
+}
+
+/** It needs a source. */
+export interface OwnAppInput extends AppInput {
+  /** Shell text, or its lines, run in a copy of the source. It installs into `$OUT`. */
+  build: string | string[];
+  check: string | string[];
+}
+
+/**
+ * One node, as the fleet file says it. Versions are text. A file is an `http(s)://` URL that the node
+ * downloads, a `file:///` path on the node, or a path on this machine, which is uploaded.
+ */
+export interface NodeInput {
+  /** A host name, an address, an alias from the ssh config, or `local`. Default: the node's name. */
+  host?: string;
+  /** Default: the ssh config's, then 22. */
+  port?: number;
+  /** The login: root, or a user with sudo. Default: the ssh config's, then your own. */
+  user?: string;
+  /** A private key file. Default: the ssh config's, the agent, and the usual files in `~/.ssh`. */
+  identityFile?: string;
+  /** The ssh config to read in place of `~/.ssh/config`. */
+  sshConfig?: string;
+  /** The known_hosts file to use in place of yours. */
+  knownHosts?: string;
+  /** The group that it belongs to. */
+  group?: string;
+  /** Why the node must not be changed. `false` lifts an inherited hold. */
+  hold?: string | boolean;
+  /** Your own steps, as shell text by name. They run after the switch, and again when the stack changes. */
+  commands?: Record<string, string>;
+  /** Where NVIDIA's packages come from: NVIDIA (the default), a mirror, or a .deb that enrols a repository. */
+  repository?: "nvidia" | { url: string; key: string } | { package: string; sha256?: string; key?: string };
+  /** `auto` (the default), a branch such as `550`, a version such as `550.54.15`, or `keep`. */
+  driver?:
+    string | { version?: string; from?: "repository" | "distribution"; modules?: "open" | "proprietary" };
+  /** A version such as `12.8`, a range, `auto` (the default), `distribution` or `installed`. */
+  cuda?:
+    | string
+    | { version?: string; from?: "repository" | "distribution" }
+    | { version?: string; from: "installed"; path?: string }
+    | { version: string; runfile: string; sha256: string };
+  /** A version such as `9`, a range, `auto` (the default) or `none`. */
+  cudnn?: string | { version: string; archive: string; sha256: string };
+  /** `distribution` (the default), `none`, or a release to build from source, such as `0.3.29`. */
+  openblas?:
+    | string
+    | { version?: string; from: "distribution" }
+    | (SourceInput & {
+        version: string;
+        /** Variables for make, such as `TARGET`. */
+        options?: Record<string, string>;
+        /** More of the distribution's packages that the build needs. */
+        packages?: string[];
+      });
+  /** `none` (the default), `auto`, a version such as `2.28`, or a range. */
+  nccl?: string;
+  /** Whether to build Caffe for the node's GPUs, or how. */
+  caffe?: boolean | CaffeInput;
+  /** Whether to build Kaldi for the node's GPUs, or how. */
+  kaldi?: boolean | KaldiInput;
+  /** Your own programs, by name. `false` takes back an inherited one. */
+  apps?: Record<string, false | OwnAppInput>;
+  /** Such as `tensorflow@1.4` or `pytorch@2.5`: CUDA and cuDNN are chosen to fit it. */
+  framework?: string;
+  /** What LD_LIBRARY_PATH holds: `auto` (default) no library that wheels bring, `true` the whole toolkit, `false` none. */
+  libraryPath?: boolean | "auto";
+  /** An http(s) proxy for apt, git and downloads. Credentials go in `GPUNODE_PROXY_AUTH`. */
+  proxy?: string;
+  /** A folder from `gpunode mirror`, which the node gets everything from. `none` lifts an inherited one. */
+  mirror?: string;
+  /** Whether gpunode may reboot the node to load a driver. Default: false. */
+  reboot?: boolean;
+  /** Whether gpunode may replace a driver that works. Default: false. */
+  replaceDriver?: boolean;
+  /** How to empty the node for a driver change. Default: `wait` for its GPU processes to end. */
+  drain?: DrainInput;
+  /** How many generations to keep, the current one included. Default: 3. */
+  keep?: number;
+  /**
+   * `managed` (the default) sets the environment, `keep` leaves the node's own as it is, and `take-over` also
+   * moves the owner's /usr/local/cuda aside.
+   */
+  environment?: "managed" | "keep" | "take-over";
+  /** Findings that `gpunode audit` does not count, each with a reason and a last day. */
+  ignore?: IgnoreInput[];
+}
+
+/** What one level (the defaults, a group or a node) sets. `undefined` takes back an inherited value. */
+export type Level = Partial<
+  Address &
+    Omit<Settings, "apps"> &
+    AppLevel & { group: string; hold: string; commands: SiteCommand[]; ignore: IgnoreInput[] }
+>;
+
+export const defaultSettings: Settings = {
+  repository: { kind: "nvidia" },
+  driver: { version: "auto" },
+  cuda: { from: "repository", version: "auto" },
+  cudnn: { from: "repository", version: "auto" },
+  openblas: { from: "distribution", version: "auto" },
+  apps: [],
+  reboot: false,
+};
+
+const framework = line.transform((it, context) => {
+  if (it === "none") return undefined;
+  try {
+    parseFramework(it);
+    return it;
+  } catch (error) {
+    if (error instanceof Refusal) return reject(context, error.reason, error.fix);
+    throw error;
+  }
+});
+
+const libraryPath = z.preprocess(
+  asFlag,
+  z.literal(["auto", true, false], explain("It is not a choice here.", "Write auto, true or false.")),
+);
+
+const hold = z
+  .preprocess(asFlag, z.union([text, z.boolean()]))
+  .transform((it) =>
+    it === true ? "no reason given" : it ? it.trim().replace(/[\s\p{Cc}]+/gu, " ") : undefined,
+  );
+
+// JavaScript moves keys that are whole numbers to the front, which would reorder the commands.
+const commandName = z
+  .string()
+  .regex(/^(?!\d+$)[A-Za-z0-9][\w.-]{0,63}$/, "Use letters, digits, `.`, `_` and `-`, and not digits alone.");
+
+const commands = z
+  .record(commandName, text)
+  .transform((it) => Object.entries(it).map(([name, run]) => ({ name, run })));
+
+const proxy = z
+  .preprocess(
+    (it) => (it === "none" ? false : asFlag(it)),
+    z.union([
+      url(["http", "https"], "Remove them, and set GPUNODE_PROXY_AUTH=user:password in the environment."),
+      z.literal(false),
+    ]),
+  )
+  .transform((it) => it || undefined);
+
+/** An app could have one of these names before they were keys, so it still can. */
+const laterKeys = ["replaceDriver", "drain", "keep", "environment", "ignore", "mirror"];
+
+/** Relative paths are taken from `baseDir`. */
+export function nodeKeys(baseDir: string): { [Key in keyof Required<NodeInput>]: z.ZodType<Level[Key]> } {
+  const keys = {
+    host: line.describe("A host name, an address, an ssh alias, or local. Default: the node's name."),
+    port: port.describe("Default: the ssh config's, then 22."),
+    user: user.describe("The login: root, or a user with sudo."),
+    identityFile: localPath(baseDir).describe("A private key file."),
+    sshConfig: localPath(baseDir).describe("The ssh config to read in place of ~/.ssh/config."),
+    knownHosts: localPath(baseDir).describe("The known_hosts file to use in place of yours."),
+    group: line.describe("The group whose settings it inherits."),
+    hold: hold.describe("Why the node must not be changed. false lifts an inherited hold."),
+    commands: commands.describe("Your own steps, as shell text by name. They run when the stack changes."),
+    repository: repository(baseDir).describe("nvidia (default), a mirror {url, key}, or {package}."),
+    driver: driver().describe("auto (default), a branch such as 550, an exact version, or keep."),
+    cuda: cuda(baseDir).describe(
+      "A version such as 12.8, a range, auto (default), distribution or installed.",
+    ),
+    cudnn: cudnn(baseDir).describe("A version such as 9, a range, auto (default) or none."),
+    openblas: openblas(baseDir).describe(
+      "distribution (default), none, or a release to build, such as 0.3.29.",
+    ),
+    nccl: nccl.describe("none (default), auto, a version such as 2.28, or a range."),
+    caffe: caffe(baseDir).describe("Whether to build Caffe for the node's GPUs, or how."),
+    kaldi: kaldi(baseDir).describe("Whether to build Kaldi for the node's GPUs, or how."),
+    framework: framework.describe(
+      "Such as tensorflow@1.4 or pytorch@2.5. Picks CUDA and cuDNN over inherited versions.",
+    ),
+    libraryPath: libraryPath.describe(
+      "What LD_LIBRARY_PATH holds: auto (default) no library that wheels bring, true the whole toolkit, false none.",
+    ),
+    proxy: proxy.describe(
+      "An http(s) proxy for apt, git and downloads. Credentials go in GPUNODE_PROXY_AUTH.",
+    ),
+    mirror: localPath(baseDir)
+      .transform((it) => (it === path.resolve(baseDir, "none") ? undefined : it))
+      .describe("A folder from gpunode mirror, served through SSH in place of the internet. Default: none."),
+    reboot: flag.describe("Whether gpunode may reboot the node to load a driver. Default: false."),
+    replaceDriver: flag.describe("Whether gpunode may replace a driver that works. Default: false."),
+    drain: drain(baseDir).describe("How to empty the node for a driver change. Default: wait."),
+    keep: wholeNumber(1, 1000).describe(
+      "How many generations to keep, the current one included. Default: 3.",
+    ),
+    environment: oneOf("managed", "keep", "take-over").describe(
+      "managed (default) sets the environment, keep leaves it alone, take-over also moves /usr/local/cuda.",
+    ),
+    ignore: ignore.describe("Findings that audit does not count. Those of all levels add up."),
+  };
+  // Apps share one namespace with these in a node's places, and with the parts of a stack in every report.
+  const apps = ownApps(baseDir, [
+    ...Object.keys(keys).filter((it) => !laterKeys.includes(it)),
+    "apps",
+    "node",
+  ]);
+  return { ...keys, apps: apps.describe("Your own programs, by name. false takes back an inherited one.") };
+}

@@ -1,0 +1,3 @@
+import { jsonSchemaText } from ".";
+
+process.stdout.write(jsonSchemaText());

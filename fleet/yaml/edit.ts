@@ -1,0 +1,222 @@
+// Changes to YAML text that touch only the characters concerned, so that comments, layout and anchors stay.
+import { isDeepStrictEqual } from "node:util";
+import * as yaml from "yaml";
+import { isTypedMap, type Typed, type TypedMap } from "../../model/typed";
+
+type Pair = yaml.Pair<yaml.Scalar.Parsed, yaml.ParsedNode | null>;
+
+interface Place {
+  /** The deepest pair of the path that is written out, and the map that holds it. */
+  pair?: Pair;
+  parent: yaml.YAMLMap.Parsed;
+  /** The keys that are left below it. */
+  rest: string[];
+}
+
+function pairsOf(map: yaml.YAMLMap.Parsed): Pair[] {
+  return map.items as Pair[];
+}
+
+function nested(keys: string[], value: Typed): Typed {
+  return keys.reduceRight<Typed>((inner, key) => ({ [key]: inner }), value);
+}
+
+/** A text and what it says. It never changes: each edit gives a new one. */
+export class YamlText {
+  readonly value: TypedMap;
+  private readonly root: yaml.YAMLMap.Parsed;
+  private readonly newline: string;
+
+  /** The text must be a map. With `isJson`, what is added is JSON too. */
+  constructor(
+    readonly text: string,
+    private readonly isJson: boolean,
+  ) {
+    const document = yaml.parseDocument(text, { merge: true, schema: "failsafe", customTags: ["null"] });
+    const [error] = document.errors;
+    if (error) throw error;
+    try {
+      this.value = document.toJS({ maxAliasCount: -1 }) as TypedMap;
+    } catch (cause) {
+      // An alias that has lost its anchor, or a merge of what is no longer a map, shows only here.
+      throw new yaml.YAMLParseError([0, 0], "BAD_ALIAS", String(cause));
+    }
+    this.root = document.contents as yaml.YAMLMap.Parsed;
+    this.newline = /\r\n/.test(text) ? "\r\n" : "\n";
+  }
+
+  /** Through aliases and merges. */
+  get(path: string[]): Typed | undefined {
+    return path.reduce<Typed | undefined>(
+      (it, key) => (isTypedMap(it) && Object.hasOwn(it, key) ? it[key] : undefined),
+      this.value,
+    );
+  }
+
+  set(path: string[], value: Typed): YamlText {
+    const old = this.get(path);
+    if (isDeepStrictEqual(old, value)) return this;
+    const { pair, parent, rest } = this.find(path);
+    if (!pair) return this.addTo(parent, rest, value);
+    const node = pair.value;
+    if (rest.length > 0 && yaml.isMap(node)) return this.addTo(node, rest, value);
+    if (rest.length > 0 && yaml.isAlias(node)) {
+      const added = this.flow(nested(rest, value)).slice(2);
+      return this.splice(node.range[0], node.range[1], `{ <<: *${node.source}, ${added}`);
+    }
+    if (
+      yaml.isMap(node) &&
+      isTypedMap(old) &&
+      isTypedMap(value) &&
+      Object.keys(old).every((it) => it in value)
+    )
+      return Object.entries(value).reduce<YamlText>((text, [key, it]) => text.set([...path, key], it), this);
+    if (rest.length > 0 && !parent.flow && node?.range[0] === node?.range[1])
+      return this.addLines(this.lineEnd(pair.key.range[1]), this.column(pair) + this.step(), rest, value);
+    return this.replace(pair, nested(rest, value), parent.flow === true);
+  }
+
+  /** Removes a key that has its line to itself. Anything else is left as it is. */
+  removeLine(path: string[]): YamlText {
+    const { pair, parent, rest } = this.find(path);
+    if (!pair || rest.length > 0 || parent.flow) return this;
+    // An empty map is null, which cannot be merged.
+    if (parent.anchor && parent.items.length === 1) return this;
+    const [start, end] = [this.lineStart(pair.key.range[0]), this.lineEnd(this.endOf(pair))];
+    if (/[#&\n]/.test(this.text.slice(start, end))) return this;
+    return this.splice(start - this.newline.length, end, "");
+  }
+
+  rename(path: string[], key: string): YamlText {
+    const { pair, parent } = this.written(path);
+    return this.splice(pair.key.range[0], pair.key.range[1], this.scalar(key, parent.flow, pair.key));
+  }
+
+  /** Repeats an entry just below itself, under another key. Its anchors stay with the original. */
+  copy(path: string[], key: string): YamlText {
+    const { pair, parent } = this.written(path);
+    const end = parent.flow ? this.endOf(pair) : this.lineEnd(this.endOf(pair));
+    let body = this.text.slice(pair.key.range[1], end);
+    yaml.visit(pair.value, {
+      Node(_, { anchor }) {
+        if (anchor) body = body.replace(` &${anchor}`, "");
+      },
+    });
+    const separator = parent.flow ? ", " : this.newline + " ".repeat(this.column(pair));
+    return this.splice(end, end, separator + this.scalar(key, parent.flow, pair.key) + body);
+  }
+
+  private find(path: string[]): Place {
+    let place: Place = { parent: this.root, rest: path };
+    for (let map: unknown = this.root; yaml.isMap(map) && place.rest.length > 0; map = place.pair?.value) {
+      const [key, ...rest] = place.rest;
+      const parent = map as yaml.YAMLMap.Parsed;
+      const pair = pairsOf(parent).find((it) => it.key.source === key);
+      if (!pair) break;
+      place = { pair, parent, rest };
+    }
+    return place;
+  }
+
+  private written(path: string[]): Required<Place> {
+    const { pair, parent, rest } = this.find(path);
+    if (pair && rest.length === 0) return { pair, parent, rest };
+    throw new yaml.YAMLParseError([0, 0], "IMPOSSIBLE", `${path.join(".")} comes from an alias`);
+  }
+
+  private splice(start: number, end: number, text: string): YamlText {
+    return new YamlText(this.text.slice(0, start) + text + this.text.slice(end), this.isJson);
+  }
+
+  private replace(pair: Pair, value: Typed, inFlow: boolean): YamlText {
+    const { key, value: node } = pair;
+    const text = typeof value === "string" ? this.scalar(value, inFlow, node) : this.flow(value);
+    if (!node) return this.splice(key.range[1], key.range[1], `: ${text}`);
+    const [start, end] = node.range;
+    const colon = this.text.indexOf(":", key.range[1]) + 1;
+    if (start === end) return this.splice(colon, colon, ` ${text}`);
+    const isBelow = /^\s*\n\s*$/.test(this.text.slice(colon, start));
+    const [from, to, above] = [isBelow ? colon : start, this.endOf(pair), this.lineStart(key.range[0])];
+    // The comments inside a map that goes move above its key.
+    const comments = this.comments(from, to).map((it) => " ".repeat(this.column(pair)) + it + this.newline);
+    return this.splice(
+      above,
+      to,
+      comments.join("") + this.text.slice(above, from) + (isBelow ? ` ${text}` : text),
+    );
+  }
+
+  private comments(start: number, end: number): string[] {
+    const found: string[] = [];
+    let offset = 0;
+    for (const token of new yaml.Lexer().lex(this.text)) {
+      // The lexer adds marks of its own.
+      if (!this.text.startsWith(token, offset)) continue;
+      if (offset >= end) break;
+      if (offset >= start && token.startsWith("#")) found.push(token);
+      offset += token.length;
+    }
+    return found;
+  }
+
+  private addTo(map: yaml.YAMLMap.Parsed, keys: string[], value: Typed): YamlText {
+    const [first, last] = [pairsOf(map)[0], pairsOf(map).at(-1)];
+    if (!first || !last) return this.splice(map.range[0], map.range[1], this.flow(nested(keys, value)));
+    // A new section reads best above the last one, which is the long one.
+    const end = this.endOf((map === this.root && pairsOf(map).at(-2)) || last);
+    if (map.flow) return this.splice(end, end, `, ${this.flow(nested(keys, value)).slice(2, -2)}`);
+    return this.addLines(this.lineEnd(end), this.column(first), keys, value);
+  }
+
+  private addLines(at: number, column: number, keys: string[], value: Typed): YamlText {
+    const lines = keys.map((key, depth) => `${" ".repeat(column + depth * this.step())}${this.scalar(key)}:`);
+    const text = typeof value === "string" ? this.scalar(value) : this.flow(value);
+    return this.splice(at, at, `${this.newline}${lines.join(this.newline)} ${text}`);
+  }
+
+  /** In the quotes of the scalar that it replaces. */
+  private scalar(text: string, inFlow = false, old?: unknown): string {
+    const type = yaml.isScalar(old) ? old.type : undefined;
+    if (type === "QUOTE_SINGLE" && !/\p{C}/u.test(text)) return `'${text.replaceAll("'", "''")}'`;
+    const isPlain =
+      (inFlow ? /^[\w/][\w./@-]*$/ : /^[\w/][\w./@[\],-]*$/).test(text) && !/^null$/i.test(text);
+    return isPlain && !this.isJson && type !== "QUOTE_DOUBLE" ? text : JSON.stringify(text);
+  }
+
+  private flow(value: Typed): string {
+    if (value === null) return "null";
+    if (typeof value === "string") return this.scalar(value, true);
+    if (Array.isArray(value)) return `[${value.map((it) => this.flow(it)).join(", ")}]`;
+    const items = Object.entries(value).map(([key, it]) => `${this.scalar(key, true)}: ${this.flow(it)}`);
+    return `{ ${items.join(", ")} }`;
+  }
+
+  /** Just past the last character of the pair's value, before any comment or line break. */
+  private endOf({ key, value }: Pair): number {
+    let node: unknown = value;
+    while (yaml.isCollection(node) && !node.flow) {
+      const last = node.items.at(-1);
+      if (yaml.isPair(last)) return this.endOf(last as Pair);
+      node = last;
+    }
+    const end = (yaml.isNode(node) ? node.range?.[1] : undefined) ?? key.range[1];
+    return this.text.slice(0, end).trimEnd().length;
+  }
+
+  private lineStart(offset: number): number {
+    return this.text.slice(0, offset).lastIndexOf("\n") + 1;
+  }
+
+  private lineEnd(offset: number): number {
+    return offset + this.text.slice(offset).search(/\r?\n|$/);
+  }
+
+  private column({ key }: Pair): number {
+    return this.text.slice(this.lineStart(key.range[0])).search(/[^ ]/);
+  }
+
+  /** The file's own indentation. */
+  private step(): number {
+    return /^( +)[^\s#]/m.exec(this.text)?.[1]?.length ?? 2;
+  }
+}

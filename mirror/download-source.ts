@@ -1,0 +1,38 @@
+// What a node's requests are answered from.
+
+export interface Wanted {
+  /** An http(s) URL, or `git:COMMIT`. */
+  url: string;
+  sha256?: string;
+}
+
+/** `absent` may be harmless: apt asks for several forms of an index, and a repository has only some. */
+export type Answer =
+  { file: string; bytes: number } | { file?: never; flaw: "absent" | "damaged" | "failed"; reason: string };
+
+/** What stands behind a node's request. */
+export interface Asker {
+  /** Who names the URL's host: what gpunode gave the script, or only the node's own apt sources. */
+  namedBy: "script" | "node" | "nothing";
+  /** The node is this machine. */
+  isLocal: boolean;
+}
+
+export interface DownloadSource {
+  /** Whether it downloads what it is asked for. */
+  readonly isFilling: boolean;
+  /** Changes when the indexes do. */
+  stamp(): string;
+  /** What to do about a file that it cannot give. */
+  readonly fix: string;
+  /** With no `asker`, the controller itself asks. */
+  find(wanted: Wanted, asker?: Asker): Promise<Answer>;
+  findCheckout(url: string, commit: string): Promise<Answer>;
+  /** A file that holds what `git ls-remote` said of the ref. */
+  findRef(url: string, ref: string): Promise<Answer>;
+}
+
+/** The mirror does not hold a repository that is on the node's own disk. */
+export function isOnNetwork(gitUrl: string): boolean {
+  return !/^(file:|\/)/.test(gitUrl);
+}

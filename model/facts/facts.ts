@@ -1,0 +1,97 @@
+import type { AptFacts } from "./apt";
+import type { DriverFacts } from "./driver";
+import type { EnvironmentFacts } from "./environment";
+import type { GenerationsFacts } from "./generations";
+
+export interface Gpu {
+  /** Such as `0000:3b:00.0`. */
+  busId: string;
+  pciId?: string;
+  name: string;
+  /** From nvidia-smi, else from the catalog. Absent for a card that neither knows. */
+  computeCapability?: string;
+  /** The kernel driver that holds it: `nvidia`, `nouveau`, `vfio-pci`. */
+  boundTo?: string;
+  mig?: boolean;
+}
+
+export interface InstalledToolkit {
+  /** Its real path. */
+  path: string;
+  /** nvcc's own version, such as `12.4.131`. */
+  nvcc: string;
+  /** The release, such as `12.4.1`, or only the series where the toolkit does not say. */
+  version: string;
+  /** Set where gpunode installed its packages, so that it is not the owner's. */
+  isOurs?: true;
+}
+
+/** A file in /usr/local/cuda-X.Y that is not as its package installed it. */
+export interface PackageFile {
+  package: string;
+  path: string;
+  state: "missing" | "changed";
+}
+
+export interface Disk {
+  /** Equal for folders on one filesystem. */
+  mount: string;
+  freeBytes: number;
+}
+
+/** What one probe reads from a node. */
+export interface Facts extends AptFacts, EnvironmentFacts, GenerationsFacts {
+  hostname: string;
+  bootId: string;
+  /** os-release's ID and VERSION_ID, such as `ubuntu22.04`. */
+  os: string;
+  /** As `uname -m` prints it. */
+  machine: string;
+  hasApt: boolean;
+  /** Where /boot shows no kernel, `next` is the running one, and `isNextUnread` is set. */
+  kernel: { running: string; next: string; withHeaders: string[]; isNextUnread?: boolean };
+  /** By folder: `/opt`, `/usr`, `/usr/local`, `/var`. One that df did not answer for is absent. */
+  disks: Record<string, Disk>;
+  gpus: Gpu[];
+  nvswitch: boolean;
+  driver: DriverFacts;
+  /** `no-key` means that it is on and no key that DKMS signs with was seen enrolled. */
+  secureBoot: "off" | "key-enrolled" | "no-key";
+  /** Absent without systemd. Only NVIDIA's services are read. `isUnread`: systemctl gave no answer. */
+  services?: Record<string, { enabled: boolean; active: boolean; isUnread?: boolean }>;
+  /** The default gcc's version. */
+  gcc?: string;
+  /** Fully installed packages that bear on a stack, with their versions. */
+  packages: Record<string, string>;
+  /** Whose packages those are. Only an audit reads rpm's. */
+  packageManager?: "dpkg" | "rpm";
+  /** The package database hung or failed, so `packages` says nothing. */
+  packagesUnread?: boolean;
+  /** Toolkits outside the generations. */
+  toolkits: InstalledToolkit[];
+  /** Each /usr/local/cuda-X.Y, with or without an nvcc, that gpunode did not install. */
+  ownersFolders?: string[];
+  /** The packages that gpunode installed, and may remove. */
+  ownPackages?: string[];
+  /** The first few of each such package. */
+  damagedPackageFiles?: PackageFile[];
+  /** The real path of each folder that the probe was asked to look in. */
+  realPaths: Record<string, string>;
+  /** The real path of /usr/local/cuda. */
+  cudaLink?: string;
+  /** While gpunode has taken /usr/local/cuda over: where the folder that it used to be, or lead to, is now. */
+  formerCuda?: string;
+  /** The version in a cuDNN header outside the generations. */
+  cudnn?: string;
+  /** The text of the files that gpunode writes under /etc, and for users under /opt/gpunode, by path. */
+  files: Record<string, string>;
+  /** Each libcudart in the loader's cache, in the cache's order. */
+  loaderCudart: string[];
+  loaderCudnn?: string[];
+  /** The names of gpunode's notes about what it did here, such as `driver` or `cuda-link`. */
+  records: string[];
+  /** The text of each file in /var/lib/gpunode/notes, by name. */
+  notes: Record<string, string>;
+  /** Whether the program behind use.sh is there. */
+  hasChooser?: boolean;
+}

@@ -1,0 +1,41 @@
+/** What a generation's toolkit folder holds, by the files' own word. */
+export interface GenerationLibraries {
+  cudnnHeader?: string;
+  /** The versions in the names of the libraries' files. */
+  cudnn: string[];
+  nccl: string[];
+}
+
+export interface GenerationFacts {
+  /** Each recipe that finished in it, and whether its files are still as it left them. */
+  parts: Record<string, "whole" | "damaged">;
+  /** Whether it has a manifest, which is written last. */
+  sealed: boolean;
+  /** The last verification that was recorded, and the driver and cards that it saw. */
+  proof?: { status: string; subject: string; busIds?: string[] };
+  /** Its manifest, parsed but not checked. */
+  manifest?: unknown;
+  /** When it was last built or proved, in seconds by the node's clock. */
+  touched?: number;
+  /** The processes that kept the last pruning from removing it, and still run. */
+  usedBy?: number[];
+  libraries?: GenerationLibraries;
+}
+
+export interface GenerationsFacts {
+  generations: Record<string, GenerationFacts>;
+  /** The first few files of each damaged part that are missing, of another size, or closed to users. */
+  damagedFiles?: string[];
+  /** The keys of the downloads and builds that are kept whole on the node, for any generation to use. */
+  keptParts: string[];
+  /** The id of the current generation. */
+  current?: string;
+  /** In seconds by the node's clock. */
+  times?: { now: number; lastSwitch: number };
+}
+
+/** The parts of a generation whose files are missing or changed. */
+export function damagedParts({ generations }: GenerationsFacts, id: string | undefined): string[] {
+  const parts = (id && generations[id]?.parts) || {};
+  return Object.keys(parts).filter((it) => parts[it] === "damaged");
+}

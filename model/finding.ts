@@ -1,0 +1,80 @@
+import { defined } from "../system/defined";
+
+/** From least to most. */
+export const severities = ["info", "warning", "error"] as const;
+export type Severity = (typeof severities)[number];
+
+/** The columns of the node-by-component matrix. `node` is the machine itself: reaching it and reading it. */
+export const components = [
+  "node",
+  "gpus",
+  "kernel",
+  "driver",
+  "repository",
+  "cuda",
+  "nvcc",
+  "cudnn",
+  "nccl",
+  "openblas",
+  "environment",
+  "apps",
+] as const;
+export type Component = (typeof components)[number];
+
+/** One kind of thing that can be wrong. `audit`, `explain` and the manual all take their words from it. */
+export interface Rule {
+  /** Stable: scripts and ignores name it. Lower case with hyphens. */
+  code: string;
+  severity: Severity;
+  component: Component;
+  /** A few words, with no full stop. */
+  title: string;
+  cause: string;
+  fix: string;
+}
+
+/** A rule that holds of one node. */
+export interface Finding extends Rule {
+  /** The package, file or card that it is about, where a rule can hold several times on a node. */
+  subject?: string;
+  expected: string;
+  /** Null where it is missing. */
+  actual: string | null;
+  /** What was read from the node, a line each. */
+  evidence: string[];
+}
+
+/** Something that could not be read, and so is not known to be fine. */
+export interface Unknown {
+  /** What was not checked, such as `xid`. Lower case with hyphens. */
+  check: string;
+  component: Component;
+  /** Why, and what would let it be read. */
+  reason: string;
+}
+
+type Seen = Pick<Finding, "expected" | "actual"> &
+  Partial<Pick<Finding, "subject" | "evidence" | "severity" | "component" | "fix">>;
+
+export function finding(rule: Rule, seen: Seen): Finding {
+  return { ...rule, evidence: [], ...defined(seen) };
+}
+
+export function isAtLeast(severity: Severity, least: Severity): boolean {
+  return severities.indexOf(severity) >= severities.indexOf(least);
+}
+
+/** A table of rules, from their texts by code. */
+export function rulesOf<Code extends string>(table: Record<Code, Omit<Rule, "code">>): Record<Code, Rule> {
+  const entries = Object.entries<Omit<Rule, "code">>(table).map(([code, rule]) => [code, { code, ...rule }]);
+  return Object.fromEntries(entries) as Record<Code, Rule>;
+}
+
+export function isFinding(it: Finding | Unknown): it is Finding {
+  return "code" in it;
+}
+
+/** Sorts the worst first. */
+export function bySeverity(a: Pick<Finding, "severity">, b: Pick<Finding, "severity">): number {
+  return severities.indexOf(b.severity) - severities.indexOf(a.severity);
+}

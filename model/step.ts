@@ -1,0 +1,57 @@
+import type { PinnedPackage } from "./pins";
+import type { PinnedFile } from "./source";
+import type { Stack } from "./stack";
+
+/** A pinned package, or the name of one of the distribution's whose version does not matter. */
+export type WantedPackage = PinnedPackage | string;
+
+/** One script, run as root on a node. The rest tells the plan what running it will take. */
+export interface Step {
+  title: string;
+  /** By its path from the package's root. */
+  script: string;
+  args: string[];
+  /** Files of this package that the script finds in `$FILES`, by their paths from the package's root. */
+  attachments?: string[];
+  /** More files in `$FILES`, by name, for text that a script must not pass on as an argument. */
+  texts?: Record<string, string>;
+  /** Files that it finds in the node's store, under their checksums. `setting` is the key that named one. */
+  files?: (PinnedFile & { setting: string; name: string; version: string; bytes?: number })[];
+  /** The repository that it adds to apt's sources. */
+  addsRepository?: Stack["repository"];
+  /** The commit that it fetches with git. */
+  checkout?: { url: string; commit: string };
+  /** The packages that it has apt install. */
+  installs?: WantedPackage[];
+  /** A build that other nodes can be sent in its place. The next step puts it in the generation and checks it. */
+  artifact?: { key: string; title: string };
+  /** Whether apt may touch driver packages for it. */
+  touchesDriver?: boolean;
+  /** Its `installs` take the place of a driver, in a later step. */
+  changesDriver?: { from: string; to: string };
+  /** The packages that it downloads and unpacks. */
+  unpacks?: PinnedPackage[];
+  /** The space that it needs besides that of `installs` and `unpacks`, in bytes by folder. */
+  space?: Record<string, number>;
+}
+
+/** As platform/apt/install/guard.sh reads it. */
+export function packageArgument(wanted: WantedPackage): string {
+  if (typeof wanted === "string") return wanted;
+  return [wanted.name, wanted.version, wanted.sha256, ...(wanted.shared ? ["shared"] : [])].join(" ");
+}
+
+export function installStep(
+  title: string,
+  installs: WantedPackage[],
+  script = "platform/apt/install/install-packages.sh",
+): Step {
+  return { title, script, args: installs.map(packageArgument), installs };
+}
+
+/** The packages that a step installs at a locked version. */
+export function pinnedNames({ installs = [] }: Step): string[] {
+  return installs.flatMap((it) => (typeof it === "string" ? [] : it.name));
+}
+
+export const mebibyte = 1024 * 1024;

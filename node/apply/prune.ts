@@ -1,0 +1,48 @@
+import { NodeError } from "../../model/node-error";
+import type { Stack } from "../../model/stack";
+import type { JobRunner } from "../../platform/linux/jobs/job";
+import { offeringSteps, pruningSteps } from "../../recipes/cleanup";
+import { catchingUpSteps } from "../../recipes/generation/copied-packages";
+import { concealingSteps } from "../../recipes/generation/public-manifest";
+import { type Connection, SshError } from "../../ssh/connection";
+import { loadScript } from "../../system/script";
+import type { ApplyOptions } from "../outcome";
+import { probe } from "../probe";
+
+/** This connection was made before the switch, so all that runs over it has the old generation's environment. */
+export async function ownSession(connection: Connection): Promise<string> {
+  const { stdout } = await connection.run(loadScript("platform/linux/own-session.sh"), { sudo: true });
+  return /^\d+$/m.exec(stdout)?.[0] ?? "-";
+}
+
+/**
+ * Removes the generations past the `keep` count that no process uses, lets users choose among the rest, and brings
+ * the packages that staging left alone to the current release. It never fails the run.
+ */
+export async function prune(
+  connection: Connection,
+  jobs: JobRunner,
+  stack: Stack,
+  options: ApplyOptions,
+): Promise<void> {
+  const attempt = async (work: () => Promise<void>): Promise<void> => {
+    try {
+      await work();
+    } catch (error) {
+      if (!(error instanceof NodeError || error instanceof SshError)) throw error;
+      for (const line of `tidying is left for the next run. ${error.message}`.split("\n"))
+        options.progress(line);
+    }
+  };
+  await attempt(async () => {
+    let facts = await probe(connection);
+    await attempt(() => jobs.run(concealingSteps(facts)));
+    if (pruningSteps(facts, options.keep, "-").length > 0) {
+      const steps = pruningSteps(facts, options.keep, await ownSession(connection));
+      await attempt(() => jobs.run(steps));
+      facts = await probe(connection);
+    }
+    await jobs.run(offeringSteps(facts));
+    await jobs.run(catchingUpSteps(stack, facts), stack.proxy);
+  });
+}

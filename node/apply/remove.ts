@@ -1,0 +1,32 @@
+import { NodeError } from "../../model/node-error";
+import { JobRunner } from "../../platform/linux/jobs/job";
+import { removalSteps } from "../../recipes/cleanup/removal";
+import type { Connection } from "../../ssh/connection";
+import { presentable } from "../../system/presentable";
+import { resumeIfLeftDrained } from "../drain";
+import { byHand, readNote } from "../drain/note";
+import { undoAbandonedChange } from "../driver/change";
+import type { ApplyOptions, Outcome } from "../outcome";
+import { ownSession } from "./prune";
+
+/** Takes away what gpunode put on a node, and nothing else. */
+export async function remove(connection: Connection, options: ApplyOptions): Promise<Outcome> {
+  const { code } = await connection.run("test -d /var/lib/gpunode");
+  if (code !== 0) return { status: "done", changed: false };
+  return JobRunner.with(connection, options.progress, async (jobs): Promise<Outcome> => {
+    // The removal deletes the old driver's packages and the note of the drain, so both are used first.
+    if ((await readNote(connection)).unsettled) {
+      const outcome = await undoAbandonedChange({ connection, jobs, options });
+      if (outcome.status === "pending") return outcome;
+    }
+    const { whyNot } = await resumeIfLeftDrained(connection, options);
+    if (whyNot !== undefined)
+      return { status: "pending", reason: `Nothing was removed. ${whyNot} Mend the driver, or ${byHand}.` };
+    await jobs.run(removalSteps(await ownSession(connection)));
+    // Last, and outside the job, whose own log is in there. /opt/gpunode may be a mount point, which stays.
+    const script = "rm -rf /var/lib/gpunode && { rmdir /opt/gpunode 2>/dev/null || true; }";
+    const result = await connection.run(script, { sudo: true });
+    if (result.code !== 0) throw new NodeError(presentable(result.stderr).trim());
+    return { status: "done", changed: true };
+  });
+}

@@ -1,0 +1,34 @@
+import { NodeError, type Progress } from "../../model/node-error";
+import type { Target } from "../../ssh/connection";
+import type { Pool } from "../../ssh/pool";
+import { presentable } from "../../system/presentable";
+import { loadScript } from "../../system/script";
+
+/** Runs one of a node's `commands:` as the login user, for as long as it takes. Gives the last MiB that it printed. */
+export async function runSiteCommand(
+  pool: Pick<Pool, "get">,
+  target: Target,
+  { name, run }: { name: string; run: string },
+  progress?: Progress,
+): Promise<string> {
+  let hasEnded = false;
+  const { code, stdout, stderr } = await pool.get(target).run(loadScript("node/apply/site-command.sh"), {
+    args: target.host === "local" ? ["/bin/sh"] : [],
+    env: { GPUNODE_COMMAND: run },
+    timeoutMs: 0,
+    onLine(line) {
+      hasEnded ||= line === "ended";
+      if (!hasEnded) progress?.("wait for the site command of an earlier run to end");
+    },
+  });
+  const printed = presentable(stdout.replace(/^(waiting\n)?(ended\n)?/, "") + stderr);
+  if (code === 0) return printed;
+  const lastLines = printed.split("\n").filter(Boolean).slice(-10);
+  throw new NodeError(
+    [
+      `The site command ${name} failed with exit code ${code}.`,
+      ...lastLines.map((it) => `  | ${it}`),
+      "Correct it under `commands:`, or correct the node, and run again.",
+    ].join("\n"),
+  );
+}

@@ -1,0 +1,80 @@
+import { describeMissing, missingGpus } from "../../model/facts/known-gpus";
+import { failIfStillDiffers, NodeError } from "../../model/node-error";
+import { generationId, type Stack } from "../../model/stack";
+import { JobRunner } from "../../platform/linux/jobs/job";
+import { differences, steps } from "../../recipes";
+import { isVerifiableNow } from "../../recipes/driver/change";
+import { loadedDriver } from "../../recipes/driver/install";
+import { abandonedChange } from "../../recipes/driver/replace";
+import { concealingSteps } from "../../recipes/generation/public-manifest";
+import { gpuVerification } from "../../recipes/verify";
+import type { Connection } from "../../ssh/connection";
+import { presentable } from "../../system/presentable";
+import { checkConsent, undoAbandonedChange } from "../driver/change";
+import { loadDriver } from "../driver/load";
+import { recorded } from "../history/record";
+import type { ApplyOptions, Outcome } from "../outcome";
+import { probe } from "../probe";
+import { failures, verifyAndRecord } from "../verify/verify-stack";
+import { runSharingBuilds } from "./artifacts";
+import { failedChecks } from "./failed-checks";
+
+/** Installs, builds and proves a generation beside the one in use. It leaves that, and a working driver, as they are. */
+export async function stage(connection: Connection, stack: Stack, options: ApplyOptions): Promise<Outcome> {
+  if (differences(stack, await probe(connection)).stage.length === 0)
+    return { status: "done", changed: false };
+  const underLock = async (jobs: JobRunner): Promise<Outcome> => {
+    let facts = await probe(connection);
+    const isUndone = abandonedChange.differences(stack, facts).length > 0;
+    if (isUndone) {
+      const outcome = await undoAbandonedChange({ connection, jobs, options });
+      if (outcome.status === "pending") return outcome;
+      facts = await probe(connection);
+    }
+    checkConsent(stack, facts, options);
+    const work = steps("stage", stack, facts);
+    const [obstacle] = failedChecks(stack, facts, work);
+    if (obstacle) throw new NodeError(`${obstacle.reason}\n  ${obstacle.fix}\n  Nothing was changed.`);
+
+    return recorded(connection, { phase: "stage", stack, facts }, options, async () => {
+      // Here too, since staging that fails or waits is followed by no tidying.
+      await jobs.run(concealingSteps(facts));
+      const { fleet, progress } = options;
+      await runSharingBuilds({ connection, jobs, proxy: stack.proxy, fleet, progress }, work);
+      if (work.length > 0) facts = await probe(connection);
+      const needsLoading = loadedDriver.differences(stack, facts).length > 0;
+      if (needsLoading) {
+        const reason = await loadDriver(connection, jobs.lock, stack, facts, options);
+        if (reason !== undefined) return { status: "pending", reason };
+        facts = await probe(connection);
+      }
+      const left = differences(stack, facts).stage.filter(({ recipe }) => recipe !== gpuVerification.name);
+      failIfStillDiffers("Every step ran", left);
+
+      if (stack.driverOnly) {
+        return {
+          status: "pending",
+          reason: "The driver is loaded and can now name the card. Run again for the toolkit.",
+        };
+      }
+
+      const changed = work.length > 0 || needsLoading || isUndone;
+      if (!isVerifiableNow(stack, facts)) {
+        // The node would be drained for a driver that is sure to fail verification.
+        const [gone] = missingGpus(facts);
+        if (gone) throw new NodeError(`${presentable(describeMissing(gone))}\n  The driver was not changed.`);
+        return { status: "done", changed };
+      }
+
+      options.progress("verify the generation on each GPU");
+      const verification = await verifyAndRecord(connection, stack, facts);
+      if (verification.status === "failed") {
+        const id = generationId(stack);
+        const effect = facts.current === id ? "It is the current one" : "It was not made current";
+        throw new NodeError(`Generation ${id} failed verification. ${effect}.\n${failures(verification)}`);
+      }
+      return { status: "done", changed, verification };
+    });
+  };
+  return JobRunner.with(connection, options.progress, underLock, stack.mirror?.location);
+}

@@ -1,0 +1,75 @@
+import type { Facts } from "../../model/facts/facts";
+import { failIfStillDiffers, NodeError } from "../../model/node-error";
+import type { Difference } from "../../model/recipe";
+import { generationId, type Stack } from "../../model/stack";
+import type { Step } from "../../model/step";
+import type { Verification } from "../../model/verification";
+import type { JobRunner } from "../../platform/linux/jobs/job";
+import { differences, needsSwitch, steps } from "../../recipes";
+import { unfinishedDriverChange } from "../../recipes/driver/change";
+import { unverifiedSwitch } from "../../recipes/environment";
+import type { Connection } from "../../ssh/connection";
+import { presentable } from "../../system/presentable";
+import { loadScript } from "../../system/script";
+import type { ApplyOptions, Outcome } from "../outcome";
+import { probe } from "../probe";
+import { failures, verifyAndRecord } from "../verify/verify-stack";
+
+/** A node whose lock is held. */
+export interface HeldNode {
+  connection: Connection;
+  jobs: JobRunner;
+  options: ApplyOptions;
+}
+
+export const undoSwitch: Step = {
+  title: "go back",
+  script: "recipes/environment/scripts/undo-switch.sh",
+  args: [],
+};
+
+/** The facts as they will be once those records are gone. */
+export function without(facts: Facts, ...records: string[]): Facts {
+  return { ...facts, records: facts.records.filter((it) => !records.includes(it)) };
+}
+
+/** The differences that a switch mends. */
+export function switchDifferences(stack: Stack, facts: Facts): Difference[] {
+  return differences(stack, facts).switch.filter(needsSwitch);
+}
+
+/** Makes the generation current and proves it again. The caller then runs `keepSwitch`, or on failure `undoSwitch`. */
+export async function switchGeneration(
+  { connection, jobs, options }: HeldNode,
+  stack: Stack,
+  before: Facts,
+): Promise<Verification> {
+  await jobs.run(steps("switch", stack, before));
+  options.progress("verify again, now that it is current");
+  // The records of unproved changes are what this check is about to settle.
+  const facts = without(await probe(connection), unverifiedSwitch, unfinishedDriverChange);
+  const left = switchDifferences(stack, facts);
+  failIfStillDiffers("The switch ran", left);
+  const verification = await verifyAndRecord(connection, stack, facts);
+  if (verification.status === "failed") {
+    throw new NodeError(
+      `${generationId(stack)} failed verification after the switch.\n${failures(verification)}`,
+    );
+  }
+  // The new driver is kept before the switch is, and a boot in between must not take its generation away.
+  if (before.records.includes("driver-installed")) await keepSwitch(connection, "undoable");
+  return verification;
+}
+
+/** Gives up the way back, or with `undoable` only the undoing at the next boot. */
+export async function keepSwitch(connection: Connection, ...args: [] | ["undoable"]): Promise<void> {
+  const { code, stderr } = await connection.run(loadScript("recipes/environment/scripts/keep-switch.sh"), {
+    args,
+    sudo: true,
+  });
+  if (code !== 0) throw new NodeError(`The switch could not be made to last: ${presentable(stderr).trim()}`);
+}
+
+export function notStaged(stack: Stack): Outcome {
+  return { status: "pending", reason: `${generationId(stack)} is not staged on this node. Run again.` };
+}

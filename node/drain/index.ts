@@ -1,0 +1,145 @@
+// Taking a node out of service around a driver change, and deciding whether it may go back.
+import { NodeError, NodeUnfit } from "../../model/node-error";
+import type { NodeLock } from "../../platform/linux/jobs/node-lock";
+import type { DrainNote } from "../../recipes/driver/drain";
+import { type Connection, SshError } from "../../ssh/connection";
+import type { ApplyOptions, Outcome } from "../outcome";
+import { SiteCommands } from "./commands";
+import { byHand, hasAnythingToUndo, readNote, saveNote } from "./note";
+import { Deferred } from "./scheduler";
+import { runDrainScript } from "./script";
+import { resumeInSlurm } from "./slurm";
+import { Emptying } from "./wait";
+
+const untilSettled = "The node stays drained until its driver change is settled.";
+const untilMended = "The node stays drained. A run that finds its driver working resumes it.";
+
+interface Resumption {
+  resumed: boolean;
+  /** Present where the node is still drained. */
+  whyNot?: string;
+}
+
+/** Undoes what the note says. Each part leaves the note as soon as it is undone, so none is undone twice. */
+async function resume(connection: Connection, options: ApplyOptions, note: DrainNote): Promise<void> {
+  const { drain, progress } = options;
+  for (const service of note.services.toReversed()) {
+    progress(`start ${service}`);
+    try {
+      await runDrainScript(connection, "services", ["start", service], `${service} did not start`);
+    } catch (error) {
+      if (!(error instanceof NodeError)) throw error;
+      if (drain?.stop?.includes(service)) {
+        throw new NodeError(`${error.message}\nMend it, or take it out of \`drain.stop\`.`);
+      }
+      progress(error.message);
+    }
+    note.services.pop();
+    await saveNote(connection, note);
+  }
+  if (note.slurm) {
+    await resumeInSlurm(connection, note.slurm, progress);
+    delete note.slurm;
+    await saveNote(connection, note);
+  }
+  if (note.commands) {
+    if (drain?.with !== "commands") {
+      throw new NodeError(
+        `The node was drained by \`drain.commands\`, which the fleet file no longer has. Put them back, or ${byHand}.`,
+      );
+    }
+    await new SiteCommands(connection, options, note, drain.commands).resume();
+    delete note.commands;
+    await saveNote(connection, note);
+  }
+}
+
+async function driverAnswers(connection: Connection): Promise<boolean> {
+  // 14 only warns of a corrupt infoROM.
+  const script = "PATH=$PATH:/usr/local/nvidia/bin timeout -s KILL 45 nvidia-smi -L || [ $? = 14 ]";
+  return (await connection.run(script, { sudo: true })).code === 0;
+}
+
+/** Resumes a drained node by its note, or says why it is not fit for jobs. `since` spares the note of another run. */
+export async function resumeIfLeftDrained(
+  connection: Connection,
+  options: ApplyOptions,
+  since?: string,
+): Promise<Resumption> {
+  try {
+    const { note, unsettled } = await readNote(connection);
+    if (!note || (since !== undefined && note.since !== since)) return { resumed: false };
+    if (unsettled) return { resumed: false, whyNot: untilSettled };
+    if (note.unfit && !(await driverAnswers(connection))) return { resumed: false, whyNot: untilMended };
+    await resume(connection, options, note);
+    return { resumed: true };
+  } catch (error) {
+    if (!(error instanceof NodeError || error instanceof SshError)) throw error;
+    throw new NodeError(
+      `The node could not be resumed, and stays drained until a run can.\n${error.message}`,
+    );
+  }
+}
+
+/** What became of the drain after a failure, as a line to add to its message. */
+async function afterFailure(
+  connection: Connection,
+  options: ApplyOptions,
+  note: DrainNote,
+  error: Error,
+): Promise<string | undefined> {
+  if (error instanceof SshError)
+    return "The node stays drained, since it cannot be reached. The next run resumes it.";
+  if (error instanceof NodeUnfit) {
+    // It may be unfit because it is gone.
+    await saveNote(connection, { ...note, unfit: true }).catch(() => undefined);
+    return untilMended;
+  }
+  return resumeIfLeftDrained(connection, options, note.since).then(
+    ({ whyNot }) => whyNot,
+    ({ message }: Error) => message,
+  );
+}
+
+/**
+ * Empties a node whose lock is held, does the work, and resumes the node. Past the deadline the work is not
+ * done, and the outcome is deferred. A drain that an earlier run left is taken over. `lock` is taken again if
+ * the link is lost in the wait.
+ */
+export async function whileDrained(
+  connection: Connection,
+  options: ApplyOptions,
+  work: () => Promise<Outcome>,
+  lock?: NodeLock,
+): Promise<Outcome> {
+  const { note: earlier } = await readNote(connection);
+  const note: DrainNote = { services: [], ...earlier, since: new Date().toISOString() };
+  if (earlier) await saveNote(connection, note);
+  let outcome: Outcome;
+  try {
+    await new Emptying(connection, options, note, lock).run();
+    outcome = await work();
+  } catch (error) {
+    if (!(error instanceof Deferred)) {
+      if (error instanceof Error && hasAnythingToUndo(note)) {
+        const line = await afterFailure(connection, options, note, error);
+        if (line !== undefined) error.message += `\n${line}`;
+      }
+      throw error;
+    }
+    outcome = { status: "pending", cause: "deferred", reason: error.message };
+  }
+  if (!hasAnythingToUndo(note)) return outcome;
+  const { whyNot } = await resumeIfLeftDrained(connection, options, note.since);
+  if (whyNot === undefined) return outcome;
+  return outcome.status === "pending"
+    ? { ...outcome, reason: `${outcome.reason} ${whyNot}` }
+    : { status: "pending", reason: whyNot };
+}
+
+/** A reboot starts again the services that the drain had stopped. */
+export async function stopServicesAgain(connection: Connection): Promise<void> {
+  const { note } = await readNote(connection);
+  for (const service of note?.services ?? [])
+    await runDrainScript(connection, "services", ["stop", service], `${service} did not stop`);
+}

@@ -1,0 +1,17 @@
+import { NodeError } from "../../model/node-error";
+import type { Connection } from "../../ssh/connection";
+import { presentable } from "../../system/presentable";
+import { loadScript } from "../../system/script";
+
+/** Runs one of the scripts beside it as root, and gives its output. `failure` starts the message if it fails. */
+export async function runDrainScript(
+  connection: Connection,
+  script: "holders" | "note" | "services" | "slurm",
+  args: string[],
+  failure: string,
+): Promise<string> {
+  const options = { args, sudo: true, timeoutMs: 300_000 };
+  const { code, stdout, stderr } = await connection.run(loadScript(`node/drain/${script}.sh`), options);
+  if (code === 0) return presentable(stdout);
+  throw new NodeError(`${failure}: ${presentable(stderr + stdout).trim() || `exit code ${code}`}`);
+}

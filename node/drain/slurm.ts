@@ -1,0 +1,155 @@
+// Draining through Slurm, with the node's own scontrol. The reason that Slurm shows says whose drain it is.
+import { setTimeout as sleep } from "node:timers/promises";
+import { NodeError, type Progress } from "../../model/node-error";
+import { reconnectSeconds } from "../../platform/linux/jobs/timeouts";
+import type { DrainNote } from "../../recipes/driver/drain";
+import type { Connection } from "../../ssh/connection";
+import { TaggedLines } from "../../system/tagged-lines";
+import type { ApplyOptions } from "../outcome";
+import { saveNote } from "./note";
+import { Deferred, type Scheduler } from "./scheduler";
+import { runDrainScript } from "./script";
+
+const ourReason = "gpunode: driver change";
+/** What Slurm itself adds to a reason when a node is rebooted behind its back. */
+const rebootReasons = ["Not responding", "Node unexpectedly rebooted"];
+
+export interface SlurmNode {
+  name: string;
+  /** Who has taken it out of service, if anyone. */
+  closedBy?: "gpunode" | "another";
+  reason: string;
+  /** Whether Slurm hands out its GPUs, and so knows which jobs have none. */
+  countsGpus: boolean;
+  bootId: string;
+  slurmdStart: string;
+}
+
+/** Reads `scontrol show node`. */
+export function parseSlurmNode(text: string): SlurmNode {
+  const value = (key: string): string => new RegExp(`(?:^|\\s)${key}=(\\S*)`).exec(text)?.[1] ?? "";
+  // Each further line of a reason is indented beyond the keys, and the first ends in who set it and when.
+  const reasons = (/^ *Reason=(.*(?:\n {4,}.*)*)/m.exec(text)?.[1] ?? "")
+    .split(/\n| : /)
+    .map((it) => it.replace(/ \[[^\]]*@[^\]]*\]\s*$/, "").trim())
+    .filter(Boolean);
+  const closed = /(^|\+)(DRAIN|DOWN|FAIL)/.test(value("State"));
+  const ours = reasons[0] === ourReason && reasons.slice(1).every((it) => rebootReasons.includes(it));
+  return {
+    name: value("NodeName"),
+    closedBy: closed ? (ours ? "gpunode" : "another") : undefined,
+    reason: reasons.join(" : ") || "no reason given",
+    countsGpus: value("Gres").includes("gpu"),
+    bootId: value("BootId"),
+    slurmdStart: value("SlurmdStartTime"),
+  };
+}
+
+async function show(connection: Connection, name: string): Promise<SlurmNode> {
+  const text = await runDrainScript(connection, "slurm", ["show", name], "Slurm did not show the node").catch(
+    (error: Error) => {
+      if (/not found/.test(error.message)) error.message += "\nGive Slurm's name for it as `drain.name`.";
+      throw error;
+    },
+  );
+  const node = parseSlurmNode(text);
+  if (node.name === "") throw new NodeError(`Slurm did not show the node: ${text.trim()}`);
+  return node;
+}
+
+export class Slurm implements Scheduler {
+  private name: string;
+  private isOurs = false;
+  private jobIds: string[] = [];
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly options: ApplyOptions,
+    private readonly note: DrainNote,
+  ) {
+    this.name = note.slurm?.name ?? options.drain?.name ?? "";
+  }
+
+  async drain(): Promise<void> {
+    const { name, closedBy, reason, bootId, slurmdStart } = await show(this.connection, this.name);
+    this.name = name;
+    if (closedBy === "another") {
+      this.options.progress(`Slurm has ${name} out of service already (${reason}), and it will stay so`);
+      return;
+    }
+    if (this.note.slurm?.slurmdStart !== slurmdStart) this.note.slurm = { name, bootId, slurmdStart };
+    await saveNote(this.connection, this.note);
+    this.isOurs = true;
+    if (closedBy === "gpunode") return;
+    this.options.progress(`drain ${name} in Slurm`);
+    await this.tell(["drain", name, ourReason], `Slurm did not drain ${name}`);
+  }
+
+  async jobs(): Promise<string[]> {
+    try {
+      const { closedBy, countsGpus } = await show(this.connection, this.name);
+      if (closedBy === undefined) {
+        if (this.isOurs)
+          throw new Deferred(`Someone resumed ${this.name} in Slurm while it was being drained.`);
+        await this.drain();
+      }
+      const { reboot, drain } = this.options;
+      const everyJob = reboot || !countsGpus || drain?.stop?.some((it) => it.startsWith("slurmd"));
+      const text = await this.tell(
+        ["jobs", this.name, everyJob ? "all" : "gpu"],
+        "Slurm did not list the jobs",
+      );
+      const jobs = new TaggedLines(text).words("job");
+      this.jobIds = jobs.map(([id = ""]) => id);
+      return jobs.map(([id, user, ...title]) => `Slurm job ${id} of ${user} (${title.join(" ")})`);
+    } catch (error) {
+      // A long wait must outlast a restart of slurmctld.
+      if (!(error instanceof NodeError)) throw error;
+      this.jobIds = [];
+      return [`an answer from Slurm (${error.message.split("\n")[0]})`];
+    }
+  }
+
+  async cancelJobs(): Promise<void> {
+    if (this.jobIds.length > 0) await this.tell(["cancel", this.name, ...this.jobIds], "scancel failed");
+  }
+
+  private tell(args: string[], failure: string): Promise<string> {
+    return runDrainScript(this.connection, "slurm", args, failure);
+  }
+}
+
+async function resumeOnce(
+  connection: Connection,
+  noted: NonNullable<DrainNote["slurm"]>,
+  progress: Progress,
+): Promise<void> {
+  const { name, closedBy, reason, bootId, slurmdStart } = await show(connection, noted.name);
+  if (closedBy === "another")
+    progress(`${name} stays out of service in Slurm, for another reason: ${reason}`);
+  if (closedBy !== "gpunode") return;
+  // Resumed before slurmd has reported the reboot, the node would be set down for it a moment later.
+  if (bootId !== noted.bootId && [noted.slurmdStart, "None"].includes(slurmdStart)) {
+    throw new NodeError("slurmd has not reported to Slurm since the node's reboot. Start it.");
+  }
+  await runDrainScript(connection, "slurm", ["resume", name], `Slurm did not resume ${name}`);
+  progress(`resumed ${name} in Slurm`);
+}
+
+/** Resumes the node if the drain is still ours. After a reboot, munge and slurmd come up later than sshd. */
+export async function resumeInSlurm(
+  connection: Connection,
+  noted: NonNullable<DrainNote["slurm"]>,
+  progress: Progress,
+): Promise<void> {
+  const deadline = Date.now() + reconnectSeconds() * 1000;
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await resumeOnce(connection, noted, progress);
+    } catch (error) {
+      if (!(error instanceof NodeError) || Date.now() >= deadline) throw error;
+      if (attempt === 0) progress(`waiting to resume the node: ${error.message.split("\n")[0]}`);
+      await sleep(2000);
+    }
+  }
+}

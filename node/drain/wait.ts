@@ -1,0 +1,154 @@
+// Emptying a node: first its jobs, then the services that were named, then whatever still holds the driver.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { NodeLock } from "../../platform/linux/jobs/node-lock";
+import { isLinkFailure, whenReachable } from "../../platform/linux/jobs/reconnect";
+import { reconnectSeconds } from "../../platform/linux/jobs/timeouts";
+import { defaultDeadlineSeconds, type DrainNote, type DrainSetting } from "../../recipes/driver/drain";
+import type { Connection } from "../../ssh/connection";
+import type { ApplyOptions } from "../outcome";
+import { SiteCommands } from "./commands";
+import { describeHolder, displayServer, findHolders, type Holder, signalHolders } from "./holders";
+import { hasAnythingToUndo, readNote, saveNote } from "./note";
+import { Deferred, type Scheduler } from "./scheduler";
+import { runDrainScript } from "./script";
+import { Slurm } from "./slurm";
+
+/** For a daemon to go after its service was stopped, or its pod removed. */
+const settleMs = 10_000;
+const evictionMs = 60_000;
+/** For a process to save its work after SIGTERM. It is also how long Slurm waits by default. */
+const graceMs = 30_000;
+const longestPauseMs = 15_000;
+
+interface Busy {
+  jobs: string[];
+  holders: Holder[];
+}
+
+const isEmpty = ({ jobs, holders }: Busy): boolean => jobs.length + holders.length === 0;
+const describe = ({ jobs, holders }: Busy): string => [...jobs, ...holders.map(describeHolder)].join(", ");
+
+function neverEnding(daemons: Holder[]): Deferred {
+  const what = daemons.map((it) => `${describeHolder(it)} is ${it.daemon}`).join(", and ");
+  const services = daemons.map((it) => (it.daemon === displayServer ? "display-manager" : it.service));
+  const list = [...new Set(services.map((it) => it || "ITS-SERVICE"))].join(", ");
+  return new Deferred(
+    `The driver is held by what never ends by itself: ${what}. ` +
+      `Stop it yourself, or have it stopped and started again: \`drain: {stop: [${list}]}\`.`,
+  );
+}
+
+export class Emptying {
+  private readonly setting: DrainSetting;
+  private readonly scheduler?: Scheduler;
+  private readonly deadline: number;
+  private lastSaid = "";
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly options: ApplyOptions,
+    private readonly note: DrainNote,
+    private readonly lock?: NodeLock,
+  ) {
+    const setting = (this.setting = options.drain ?? { with: "wait" });
+    if (setting.with === "slurm") this.scheduler = new Slurm(connection, options, note);
+    if (setting.with === "commands")
+      this.scheduler = new SiteCommands(connection, options, note, setting.commands);
+    this.deadline = Date.now() + (setting.deadlineSeconds ?? defaultDeadlineSeconds) * 1000;
+  }
+
+  /** Returns when nothing uses the driver. Throws `Deferred` if that is not to be. */
+  async run(): Promise<void> {
+    const toStop = await this.runningServices();
+    const isToStop = ({ service }: Holder): boolean =>
+      [service, `${service}.service`].some((it) => toStop.includes(it));
+    // A site's commands may remove a daemon, and a display server runs outside its manager's service.
+    const mayGo = (it: Holder): boolean =>
+      this.setting.with === "commands" ||
+      isToStop(it) ||
+      (toStop.length > 0 && (it.service === "" || it.daemon === displayServer));
+    const staying = (await findHolders(this.connection)).filter((it) => it.daemon && !mayGo(it));
+    if (staying.length > 0) throw neverEnding(staying);
+
+    await this.scheduler?.drain((this.deadline - Date.now()) / 1000);
+    // Stopping a display manager ends what was started from its desktop, so computing must end first.
+    await this.waitFor((it) => !it.daemon && (toStop.length === 0 || (it.computes && !isToStop(it))));
+    await this.stop(toStop);
+
+    const allowanceMs = this.setting.with === "commands" ? evictionMs : toStop.length > 0 ? settleMs : 0;
+    const daemons = await this.poll(Date.now() + allowanceMs, async () => ({
+      jobs: [],
+      holders: (await findHolders(this.connection)).filter((it) => it.daemon),
+    }));
+    if (!isEmpty(daemons)) throw neverEnding(daemons.holders);
+    await this.waitFor(() => true);
+  }
+
+  private async runningServices(): Promise<string[]> {
+    const { stop = [] } = this.setting;
+    if (stop.length === 0) return [];
+    const failure = "The node's services could not be listed";
+    const text = await runDrainScript(this.connection, "services", ["running", ...stop], failure);
+    return stop.filter((it) => text.split("\n").includes(it));
+  }
+
+  private async stop(services: string[]): Promise<void> {
+    for (const service of services) {
+      if (!this.note.services.includes(service)) this.note.services.push(service);
+      await saveNote(this.connection, this.note);
+      this.options.progress(`stop ${service}`);
+      await runDrainScript(this.connection, "services", ["stop", service], `${service} did not stop`);
+    }
+  }
+
+  private async waitFor(counts: (holder: Holder) => boolean): Promise<void> {
+    const look = async (): Promise<Busy> => ({
+      jobs: (await this.scheduler?.jobs()) ?? [],
+      holders: (await findHolders(this.connection)).filter(counts),
+    });
+    let busy = await this.poll(this.deadline, look);
+    for (const signal of this.setting.kill ? (["TERM", "KILL"] as const) : []) {
+      if (isEmpty(busy)) return;
+      this.options.progress(`the deadline has passed: SIG${signal} for ${describe(busy)}`);
+      if (signal === "TERM") await this.scheduler?.cancelJobs();
+      await signalHolders(this.connection, signal, busy.holders);
+      busy = await this.poll(Date.now() + graceMs, look);
+    }
+    if (isEmpty(busy)) return;
+    throw new Deferred(
+      `The driver change is deferred. At the deadline it was still waiting for ${describe(busy)}. ` +
+        "Run again later, or set a longer `drain.deadline`.",
+    );
+  }
+
+  /** Looks until it finds nothing or the time has come, and gives what it found last. */
+  private async poll(until: number, look: () => Promise<Busy>): Promise<Busy> {
+    for (let pauseMs = 250; ; pauseMs = Math.min(pauseMs * 1.5, longestPauseMs)) {
+      const busy = await this.despiteLostLink(look);
+      if (isEmpty(busy) || Date.now() >= until) return busy;
+      if (describe(busy) !== this.lastSaid) {
+        this.lastSaid = describe(busy);
+        const left = Math.ceil((until - Date.now()) / 1000);
+        const time = left > 120 ? `${Math.round(left / 60)} min` : `${left} s`;
+        this.options.progress(`waiting up to ${time} for ${this.lastSaid}`);
+      }
+      await sleep(Math.min(pauseMs, Math.max(until - Date.now(), 0)));
+    }
+  }
+
+  /** The lock ends with the link, which may be made again unnoticed, so another run may have come between. */
+  private async despiteLostLink(look: () => Promise<Busy>): Promise<Busy> {
+    const attempt = async (): Promise<Busy> => {
+      await this.lock?.take();
+      if (hasAnythingToUndo(this.note) && (await readNote(this.connection)).note?.since !== this.note.since) {
+        throw new Deferred("Another run resumed the node while this one was waiting. Run again.");
+      }
+      return look();
+    };
+    return attempt().catch((error: unknown) => {
+      if (!isLinkFailure(error)) throw error;
+      this.options.progress("the connection was lost while waiting; reconnecting");
+      return whenReachable(reconnectSeconds(), attempt);
+    });
+  }
+}

@@ -1,0 +1,200 @@
+// Replaces a node's driver. The node does each stretch between two reboots by itself, in change-driver.sh.
+import { compareVersions } from "../../catalog/version";
+import type { Facts } from "../../model/facts/facts";
+import { failIfStillDiffers, NodeError, NodeUnfit } from "../../model/node-error";
+import { generationId, type Stack } from "../../model/stack";
+import { reboot } from "../../platform/linux/jobs/reboot";
+import { differences } from "../../recipes";
+import {
+  type DriverChange,
+  driverChange,
+  isSameDriver,
+  unfinishedChange,
+  unfinishedDriverChange,
+} from "../../recipes/driver/change";
+import {
+  changeDriverStep,
+  keepDriverStep,
+  type MayReboot,
+  undoDriverStep,
+} from "../../recipes/driver/replace";
+import { gpuVerification } from "../../recipes/verify";
+import { SshError } from "../../ssh/connection";
+import { presentable } from "../../system/presentable";
+import { failedChecks } from "../apply/failed-checks";
+import {
+  type HeldNode,
+  keepSwitch,
+  notStaged,
+  switchDifferences,
+  switchGeneration,
+  undoSwitch,
+  without,
+} from "../apply/switch-generation";
+import { stopServicesAgain, whileDrained } from "../drain";
+import { recorded } from "../history/record";
+import type { ApplyOptions, Outcome } from "../outcome";
+import { probe } from "../probe";
+import { verifyCurrent } from "../verify/verify-current";
+import { failures, verifyAndRecord } from "../verify/verify-stack";
+
+/** The plan asked too, but the node may have changed since, and a Pulumi program may bring its own stack. */
+export function checkConsent(stack: Stack, facts: Facts, options: ApplyOptions): void {
+  const change = driverChange(stack, facts);
+  const begun = unfinishedChange(facts)?.to;
+  if (!change || options.replaceDriver || (begun && isSameDriver(begun, change.to))) return;
+  throw new NodeError(
+    `The node has driver ${change.from.version}, and this would replace it with ${change.to.version}.\n` +
+      "  That needs consent: --replace-driver, `replaceDriver: true`, or GPUNODE_REPLACE_DRIVER=1.\n" +
+      "  The driver was not changed.",
+  );
+}
+
+/** The machine that gpunode itself runs on is never rebooted. */
+function mayReboot({ connection, options }: HeldNode): boolean {
+  return options.reboot && !connection.isLocal;
+}
+
+/** Whether the last job asked for a reboot, which has then been done. */
+async function rebootIfAsked({ connection, jobs, options }: HeldNode, facts: Facts): Promise<boolean> {
+  if (!facts.records.includes("driver-reboot")) return false;
+  options.progress("reboot, to load the driver");
+  await jobs.lock.release();
+  await reboot(connection, facts.bootId).catch((error: Error) => {
+    throw new NodeUnfit(error.message);
+  });
+  await jobs.lock.take();
+  // gpunode-driver.service holds the job lock at boot, for minutes if it has modules to build.
+  await connection.run("flock /var/lib/gpunode/job.lock true", { sudo: true, timeoutMs: 0 });
+  return true;
+}
+
+/** Back to the old generation and the old driver, seen to work. Returns that in words. */
+async function goBack(node: HeldNode): Promise<string> {
+  const { connection, jobs, options } = node;
+  await stopServicesAgain(connection);
+  // The driver first: on a full disk, that frees space. The reboot last: the node may not come back to us.
+  await jobs.run([undoDriverStep(mayReboot(node)), undoSwitch]);
+  if (await rebootIfAsked(node, await probe(connection))) await jobs.run([undoDriverStep(false)]);
+  const facts = await probe(connection);
+  const back = `The node is back on driver ${facts.driver.loaded ?? facts.driver.library}`;
+  if (facts.current === undefined) return `${back}.`;
+  options.progress(`verify ${facts.current} again`);
+  const { verification } = await verifyCurrent(connection, facts);
+  if (verification.status !== "failed") return `${back} and ${facts.current}: ${verification.status}.`;
+  throw new NodeError(`${back}, but ${facts.current} fails verification.\n${failures(verification)}`);
+}
+
+function unfit(error: unknown, before: string): unknown {
+  if (!(error instanceof NodeError || error instanceof SshError)) return error;
+  return new NodeUnfit(
+    `${before}${error.message}\nThe node is not fit for jobs. Run again to go on from there.`,
+  );
+}
+
+/** Gets the new driver running. Returns why not, where the old one is in use and has been left whole. */
+async function install(
+  node: HeldNode,
+  stack: Stack,
+  facts: Facts,
+  change: DriverChange,
+): Promise<string | undefined> {
+  const attempt = async (leave: MayReboot): Promise<Facts> => {
+    await node.jobs.run([changeDriverStep(stack, facts, change, leave)], stack.proxy);
+    return probe(node.connection);
+  };
+  let after = await attempt(mayReboot(node) ? "yes" : "no");
+  if (await rebootIfAsked(node, after)) after = await attempt("done");
+  if (unfinishedChange(after)) return undefined;
+  const { isLocal } = node.connection;
+  const inUse = presentable(after.notes["driver-in-use"] ?? "").trim();
+  const wouldRebootHelp = !isLocal && !node.options.reboot && !inUse.includes("(pid ");
+  return (
+    `Driver ${change.from.version} stays, since its modules cannot be unloaded: ` +
+    `${inUse} Stop what uses the GPUs and run again` +
+    (wouldRebootHelp ? ", or allow a reboot: --reboot, or `reboot: true`." : ".")
+  );
+}
+
+async function goForward(
+  node: HeldNode,
+  stack: Stack,
+  before: Facts,
+  change: DriverChange,
+): Promise<Outcome> {
+  const { connection, jobs, options } = node;
+  const reason = await install(node, stack, before, change);
+  if (reason !== undefined) return { status: "pending", reason };
+
+  const id = generationId(stack);
+  const facts = without(await probe(connection), unfinishedDriverChange);
+  const left = differences(stack, facts).stage.filter(({ recipe }) => recipe !== gpuVerification.name);
+  failIfStillDiffers("The driver was changed", left);
+  options.progress(`verify the generation on driver ${change.to.version}`);
+  let verification = await verifyAndRecord(connection, stack, facts);
+  if (verification.status === "failed")
+    throw new NodeError(
+      `${id} failed verification on driver ${change.to.version}.\n${failures(verification)}`,
+    );
+
+  if (verification.status === "not-tested" && (facts.current ?? id) !== id) {
+    const unproved = `No GPU was free to prove ${id} on driver ${change.to.version}`;
+    // Only a newer driver is sure to serve the generation that stays current.
+    if (compareVersions(change.to.version, change.from.version) < 0) throw new NodeError(`${unproved}.`);
+    await jobs.run([keepDriverStep]);
+    return {
+      status: "pending",
+      reason: `${unproved}, so ${facts.current} stays current. Run again when one is free.`,
+    };
+  }
+  if (switchDifferences(stack, facts).length > 0) verification = await switchGeneration(node, stack, facts);
+  // In this order, so that the old driver never comes back without its generation.
+  await jobs.run([keepDriverStep]);
+  await keepSwitch(connection);
+  return { status: "done", changed: true, verification };
+}
+
+/** Drains the node, changes its driver, proves the generation on it and switches. Any failure undoes all of it. */
+export async function changeDriver(
+  node: HeldNode,
+  stack: Stack,
+  facts: Facts,
+  change: DriverChange,
+): Promise<Outcome> {
+  const { connection, jobs, options } = node;
+  checkConsent(stack, facts, options);
+  // Busy cards are no reason to wait for a proof: the drain frees them.
+  const unstaged = differences(stack, facts).stage.filter(
+    ({ recipe, actual }) => recipe !== gpuVerification.name || actual === "failed",
+  );
+  if (unstaged.length > 0) return notStaged(stack);
+  const [obstacle] = failedChecks(stack, facts, []);
+  if (obstacle) throw new NodeError(`${obstacle.reason}\n  ${obstacle.fix}\n  The driver was not changed.`);
+
+  const work = async (): Promise<Outcome> => {
+    try {
+      return await goForward(node, stack, facts, change);
+    } catch (error) {
+      if (error instanceof NodeUnfit || !(error instanceof NodeError)) throw unfit(error, "");
+      const back = await goBack(node).catch((backError: unknown) => {
+        throw unfit(backError, `${error.message}\nGoing back failed too. `);
+      });
+      throw new NodeError(`${error.message}\n${back}`);
+    }
+  };
+  return recorded(connection, { phase: "switch", stack, facts }, options, () =>
+    whileDrained(connection, options, work, jobs.lock),
+  );
+}
+
+/** Undoes a change that an earlier run left unfinished, and that is no longer wished for. */
+export function undoAbandonedChange(node: HeldNode): Promise<Outcome> {
+  const work = async (): Promise<Outcome> => {
+    const back = await goBack(node).catch((error: unknown) => {
+      throw unfit(error, "An earlier run's driver change could not be undone. ");
+    });
+    node.options.progress(back);
+    return { status: "done", changed: true };
+  };
+  return whileDrained(node.connection, node.options, work, node.jobs.lock);
+}

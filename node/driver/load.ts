@@ -1,0 +1,58 @@
+import type { Facts } from "../../model/facts/facts";
+import { NodeError } from "../../model/node-error";
+import type { Stack } from "../../model/stack";
+import type { NodeLock } from "../../platform/linux/jobs/node-lock";
+import { reboot } from "../../platform/linux/jobs/reboot";
+import { driverServices } from "../../recipes/driver/install";
+import type { Connection } from "../../ssh/connection";
+import { presentable } from "../../system/presentable";
+import { loadScript } from "../../system/script";
+import type { ApplyOptions } from "../outcome";
+
+const needsReboot = 3;
+
+/** Gets the driver that is on the disk running. Returns why not, where that takes a reboot that we may not do. */
+export async function loadDriver(
+  connection: Connection,
+  lock: NodeLock,
+  stack: Stack,
+  facts: Facts,
+  options: ApplyOptions,
+): Promise<string | undefined> {
+  const load = async (): Promise<string | undefined> => {
+    const { code, stdout, stderr } = await connection.run(
+      loadScript("recipes/driver/scripts/load-driver.sh"),
+      {
+        args: driverServices(stack, facts),
+        sudo: true,
+        timeoutMs: 900_000,
+      },
+    );
+    const output = presentable(stdout + stderr).trim();
+    if (code !== 0 && code !== needsReboot) throw new NodeError(output);
+    return code === 0 ? undefined : output;
+  };
+  options.progress("load the driver");
+  const obstacle = await load();
+  if (obstacle === undefined) return undefined;
+  if (facts.driver.loaded !== undefined) {
+    // People may be computing on it, so this is no case for a reboot.
+    throw new NodeError(
+      `The driver is loaded, but nvidia-smi fails: ${obstacle}\n\`dmesg\` on the node says why.`,
+    );
+  }
+  const waiting = `The driver is installed, but only a reboot can load it (${obstacle.split("\n")[0]}).`;
+  if (connection.isLocal) return `${waiting} Reboot this machine, then run again.`;
+  if (!options.reboot)
+    return `${waiting} Reboot the node and run again, or allow it: --reboot, or \`reboot: true\`.`;
+
+  options.progress("reboot, to load the driver");
+  await lock.release();
+  await reboot(connection, facts.bootId);
+  await lock.take();
+  const still = await load();
+  if (still === undefined) return undefined;
+  throw new NodeError(
+    `The driver does not load, even after a reboot: ${still}\n\`dmesg\` on the node says why.`,
+  );
+}

@@ -1,0 +1,96 @@
+import { randomBytes } from "node:crypto";
+import { NodeError, NodeUnfit } from "../../model/node-error";
+import { generationId } from "../../model/stack";
+import { type Connection, SshError } from "../../ssh/connection";
+import { operator } from "../../system/operator";
+import { presentable } from "../../system/presentable";
+import { loadScript } from "../../system/script";
+import type { ApplyOptions, Outcome } from "../outcome";
+import { probe } from "../probe";
+import { refuseIfMoved } from "./changed-meanwhile";
+import { arrival, type Attempt, eventLine, type NodeEvent } from "./events";
+
+/** A history that cannot be written, as on a full disk, must not keep a node from being mended. */
+async function write(connection: Connection, args: string[], { progress }: ApplyOptions): Promise<void> {
+  let problem: string;
+  try {
+    const script = loadScript("node/history/record.sh");
+    const { code, stderr } = await connection.run(script, { args, sudo: true });
+    if (code === 0) return;
+    problem = stderr;
+  } catch (error) {
+    if (!(error instanceof SshError)) throw error;
+    problem = error.message;
+  }
+  progress(`the node's history could not be written: ${presentable(problem).trim().split("\n")[0]}`);
+}
+
+/**
+ * Every user of the node can read its history, and what a program printed may hold a token. Messages put that
+ * after a colon or on later lines.
+ */
+function headline(message: string): string {
+  return (presentable(message).trim().split("\n")[0] ?? "").replace(/:( .*)?$/, ".").slice(0, 200);
+}
+
+/** Its reason quotes the site's commands, and names other people's jobs. */
+const deferral = "The node was busy, so its driver was not changed.";
+
+async function endingOf(connection: Connection, event: NodeEvent, error: NodeError): Promise<string> {
+  if (event.phase === "stage" || event.from === undefined || error instanceof NodeUnfit) return "failed";
+  const { from, generation, fromDriver, driver = fromDriver } = event;
+  if (from === generation && driver === fromDriver) return "failed";
+  const now = await probe(connection).catch(() => undefined);
+  const isBack = now?.current === from && now?.driver.loaded === fromDriver;
+  return isBack ? "went-back" : "failed";
+}
+
+/** Does work on a node whose lock is held, and notes there who did it, from which lock, and how it ended. */
+export async function recorded(
+  connection: Connection,
+  attempt: Attempt,
+  options: ApplyOptions,
+  work: () => Promise<Outcome>,
+): Promise<Outcome> {
+  const { phase, stack, facts } = attempt;
+  const origin = options.origin ?? { operator: operator() };
+  refuseIfMoved(attempt, origin);
+  const event: NodeEvent = {
+    id: randomBytes(6).toString("hex"),
+    at: new Date().toISOString(),
+    operator: origin.operator,
+    run: origin.run,
+    command: origin.command,
+    lock: origin.lock,
+    phase,
+    generation: generationId(stack),
+    driver: stack.driver?.version,
+    from: facts.current,
+    fromDriver: facts.driver.loaded,
+  };
+  const add = (part: Partial<NodeEvent>): Promise<void> => {
+    const noted = [arrival(facts) ?? [], { ...event, ending: part.ending }].flat();
+    const note = phase === "switch" ? [noted.map(eventLine).join("\n")] : [];
+    return write(connection, [eventLine({ id: event.id, ...part }), ...note], options);
+  };
+  const end = (ending: string, more: Partial<NodeEvent>): Promise<void> =>
+    add({ ending, endedAt: new Date().toISOString(), ...more });
+
+  await add({ ...event, wishes: origin.wishes });
+  let outcome: Outcome;
+  try {
+    outcome = await work();
+  } catch (error) {
+    // After any other error nobody saw how the work ended, and an event with no ending says that.
+    if (error instanceof NodeError)
+      await end(await endingOf(connection, event, error), { message: headline(error.message) });
+    throw error;
+  }
+  if (outcome.status === "done")
+    await end("done", { driverPin: phase === "switch" ? stack.driver : undefined });
+  else if (outcome.cause !== "unreachable")
+    await end(outcome.cause ?? "pending", {
+      message: outcome.cause === "deferred" ? deferral : headline(outcome.reason),
+    });
+  return outcome;
+}

@@ -1,0 +1,87 @@
+// Turns the output of probe.sh into facts.
+import type { Facts } from "../../model/facts/facts";
+import { readApt } from "../../platform/apt/probe/parse";
+import { readPackageFiles, readToolkits } from "../../recipes/cuda/probe";
+import { readDriver, readGpus, readNvSwitch, readSecureBoot } from "../../recipes/driver/probe/parse";
+import { readEnvironment } from "../../recipes/environment/probe/parse";
+import { readGenerations } from "../../recipes/generation/probe/parse";
+import { assigned, firstWord, recordOf, TaggedLines } from "../../system/tagged-lines";
+
+function readFiles(lines: TaggedLines, tag: string): Record<string, string> {
+  const files = new Map<string, string>();
+  for (const [path, line] of lines.all(tag).map(firstWord)) {
+    files.set(path, `${files.get(path) ?? ""}${line}\n`);
+  }
+  return recordOf(files);
+}
+
+function readServices(lines: TaggedLines): Facts["services"] {
+  const services = lines.words("service").map(([unit = "", state = ""]) => {
+    const [enabled = "", active] = state.split("/");
+    // Ubuntu's persistence daemon is a static unit: udev starts it.
+    const isEnabled = /^(enabled|static)/.test(enabled);
+    const isUnread = !active || enabled === "unread" || undefined;
+    return [unit, { enabled: isEnabled, active: active === "active", isUnread }] as const;
+  });
+  return services.length > 0 ? recordOf(services) : undefined;
+}
+
+/** Undefined when the output is not a whole run of the probe. */
+export function parseProbe(output: string | TaggedLines): Facts | undefined {
+  const lines = TaggedLines.of(output);
+  if (lines.first("end") !== "yes") return undefined;
+  const os = lines.all("os");
+  const [running = "", next = running] = lines.words("kernel")[0] ?? [];
+  const packages = recordOf(lines.all("package").map(firstWord));
+  return {
+    hostname: lines.first("hostname") ?? "",
+    bootId: lines.first("boot") ?? "",
+    os: `${assigned(os, "ID") ?? "linux"}${assigned(os, "VERSION_ID") ?? ""}`.replace(/[^\w.-]/g, ""),
+    machine: lines.first("machine") ?? "",
+    hasApt: lines.first("apt") === "yes",
+    kernel: {
+      running,
+      next,
+      withHeaders: [...new Set(lines.all("headers"))],
+      isNextUnread: lines.first("next-kernel") === "unread" || undefined,
+    },
+    disks: recordOf(
+      lines
+        .words("disk")
+        .filter(([, kib = ""]) => /^\d+$/.test(kib))
+        .map(([folder = "", kib, ...mount]) => [
+          folder,
+          { mount: mount.join(" "), freeBytes: Number(kib) * 1024 },
+        ]),
+    ),
+    gpus: readGpus(lines),
+    nvswitch: readNvSwitch(lines),
+    driver: readDriver(lines),
+    secureBoot: readSecureBoot(lines),
+    services: readServices(lines),
+    gcc: lines.first("gcc")?.match(/^\d+(\.\d+)*/)?.[0],
+    packages,
+    packageManager: (["dpkg", "rpm"] as const).find((it) => it === lines.first("package-manager")),
+    packagesUnread: lines.first("packages-unread") === "yes" || undefined,
+    ...readToolkits(lines, packages),
+    damagedPackageFiles: readPackageFiles(lines),
+    realPaths: recordOf(
+      lines
+        .all("real")
+        .map((line) => line.split("\t"))
+        .map(([asked = "", real = ""]) => [asked, real]),
+    ),
+    cudaLink: lines.first("cuda-link"),
+    formerCuda: lines.first("former-cuda"),
+    cudnn: lines.first("cudnn"),
+    files: readFiles(lines, "file"),
+    notes: readFiles(lines, "note"),
+    loaderCudart: lines.all("loader"),
+    loaderCudnn: lines.all("loader-cudnn"),
+    records: lines.all("record"),
+    ...readApt(lines),
+    ...readEnvironment(lines),
+    ...readGenerations(lines),
+    hasChooser: lines.first("chooser") === "yes",
+  };
+}

@@ -1,0 +1,18 @@
+#!/bin/sh
+# The parts of the probe. Their files are read by the next `run_readers`.
+. ../../platform/linux/probe/base.sh
+. ../../platform/linux/probe/mounts.sh
+. ../../platform/linux/probe/reader.sh
+. ../../platform/linux/probe/system.sh
+. ../../platform/apt/probe/dpkg.sh
+. ../../platform/apt/probe/keyrings.sh
+. ../../platform/apt/probe/sources.sh
+. ../../recipes/driver/probe/driver.sh
+. ../../recipes/driver/probe/files.sh
+. ../../recipes/driver/probe/smi.sh
+. ../../recipes/cuda/probe.sh
+. ../../recipes/environment/probe/unmanaged.sh
+. ../../recipes/generation/probe/generations.sh
+. ../../recipes/generation/probe/listings.sh
+. ../../platform/apt/probe/package-files.sh
+. ../../recipes/library/probe.sh

@@ -1,6 +1,0 @@
-#!/bin/sh
-# read-key.sh LOCATION: prints the file in base64.
-. ./private-apt.sh
-
-download "$1" "$WORK/key"
-base64 -w 0 "$WORK/key"

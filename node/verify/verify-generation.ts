@@ -1,0 +1,31 @@
+import type { Verification } from "../../model/verification";
+import { parseVerifyRun } from "../../recipes/verify/gpu-check";
+import { type Expected, judge } from "../../recipes/verify/verdict";
+import type { Connection } from "../../ssh/connection";
+import { loadScript } from "../../system/script";
+
+/** It allows for a large server with no persistence daemon. */
+export const secondsPerProgram = 120;
+
+/** How long to wait for a script that runs this many programs. */
+export function timeoutFor(programs: number, seconds: number): number {
+  return (programs * (seconds + 5) + 30) * 1000;
+}
+
+export interface VerifyOptions {
+  /** The limit of each program. */
+  seconds?: number;
+}
+
+/** Proves a generation on each GPU, in one round trip that writes nothing. Only a failed link throws. */
+export async function verifyGeneration(
+  connection: Connection,
+  expected: Expected,
+  { seconds = secondsPerProgram }: VerifyOptions = {},
+): Promise<Verification> {
+  const { stdout } = await connection.run(loadScript("recipes/verify/run.sh"), {
+    args: [expected.generationPath, String(seconds)],
+    timeoutMs: timeoutFor(expected.gpus.length + 2, seconds),
+  });
+  return judge(expected, parseVerifyRun(stdout));
+}

@@ -1,0 +1,80 @@
+import { seriesOf } from "../../catalog/version";
+import type { Facts } from "../../model/facts/facts";
+import { acceptedGpus, type KnownGpu, knownGpusText } from "../../model/facts/known-gpus";
+import { NodeError } from "../../model/node-error";
+import { generationId, generationsFolder, type Stack } from "../../model/stack";
+import type { Verification } from "../../model/verification";
+import { verifiedHardware } from "../../recipes/verify";
+import { overallStatus } from "../../recipes/verify/verdict";
+import type { Connection } from "../../ssh/connection";
+import { presentable } from "../../system/presentable";
+import { loadScript } from "../../system/script";
+import { rememberGpus } from "./remember-gpus";
+import { type CheckedApp, verifyApps } from "./verify-apps";
+import { verifyGeneration } from "./verify-generation";
+
+type Contents = { cuda: { version: string }; apps?: CheckedApp[] } & Partial<
+  Record<"cudnn" | "openblas" | "nccl", { version: string }>
+>;
+
+/** Runs a generation's checks on each GPU. It needs no root, and leaves nothing behind. */
+export async function verifyStack(
+  connection: Connection,
+  id: string,
+  stack: Contents,
+  facts: Facts,
+): Promise<Verification> {
+  const generationPath = `${generationsFolder}/${id}`;
+  const base = await verifyGeneration(connection, {
+    generationPath,
+    cuda: seriesOf(stack.cuda.version),
+    cudnn: stack.cudnn?.version,
+    nccl: stack.nccl?.version,
+    openblas: stack.openblas?.version,
+    gpus: facts.gpus,
+  });
+  // The apps are checked on the other GPUs, although one that was given up fails.
+  const givenUp = acceptedGpus(facts).map((it) => it.busId);
+  const status = overallStatus(
+    base.gpus.filter((it) => !givenUp.includes(it.busId)),
+    base.problems,
+  );
+  return verifyApps(connection, generationPath, stack.apps ?? [], facts, { ...base, status });
+}
+
+/** Notes the GPUs, and the result of a generation's verification, on the node, where the next probe finds them. */
+export async function recordVerification(
+  connection: Connection,
+  facts: Facts,
+  known: KnownGpu[],
+  result?: { id: string; status: Verification["status"] },
+): Promise<void> {
+  const cards = facts.gpus.map((it) => it.busId).join(",");
+  const proof = result ? [result.id, `${result.status} ${verifiedHardware(facts)} ${cards}`] : [];
+  const { code, stderr } = await connection.run(loadScript("node/verify/record-result.sh"), {
+    args: [knownGpusText(known), ...proof],
+    sudo: true,
+  });
+  if (code !== 0)
+    throw new NodeError(`The result could not be noted on the node: ${presentable(stderr).trim()}`);
+}
+
+/** Verifies, and notes the result on the node. */
+export async function verifyAndRecord(
+  connection: Connection,
+  stack: Stack,
+  facts: Facts,
+): Promise<Verification> {
+  const id = generationId(stack);
+  const { verification, known } = rememberGpus(await verifyStack(connection, id, stack, facts), facts);
+  await recordVerification(connection, facts, known, { id, status: verification.status });
+  return verification;
+}
+
+/** What went wrong, a line each. */
+export function failures({ problems, gpus }: Verification): string {
+  const cards = gpus
+    .filter((it) => it.status === "failed")
+    .map((it) => `${it.name} at ${it.busId}: ${it.detail}`);
+  return [...problems, ...cards].map((line) => `  ${presentable(line)}`).join("\n");
+}

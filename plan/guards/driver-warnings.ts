@@ -1,0 +1,32 @@
+import type { Facts } from "../../model/facts/facts";
+import type { Stack } from "../../model/stack";
+import { driverFaults } from "../../node/verify/faults";
+import { driverChange, unfinishedChange } from "../../recipes/driver/change";
+import { otherRevisions } from "../../recipes/driver/install";
+
+function keptRevision({ driver }: Stack, facts: Facts): string[] {
+  const [first] = driver ? otherRevisions(driver, facts) : [];
+  if (!first) return [];
+  return [
+    `The lock has ${first.name} ${first.version}, and the node ${facts.packages[first.name]}. ` +
+      "That is the same driver, and it is running, so its packages stay until the driver is changed.",
+  ];
+}
+
+function bareKernel(stack: Stack, facts: Facts): string[] {
+  const old = driverChange(stack, facts)?.from.version;
+  const { running, next } = facts.kernel;
+  if (!old || unfinishedChange(facts) || !facts.driver.loaded) return [];
+  if (next === running || facts.driver.onDisk[next] === old) return [];
+  return [
+    `Driver ${old} has no module for kernel ${next}, which boots next, so there may be no way back. ` +
+      `The change will not reboot the node. To let it, install linux-headers-${next} and run \`dkms autoinstall -k ${next}\`.`,
+  ];
+}
+
+/** What the driver has lost, and what the plan will leave undone about it to keep the node whole. */
+export function driverWarnings(stack: Stack, facts: Facts): string[] {
+  const isChanging = driverChange(stack, facts) ?? unfinishedChange(facts);
+  const lost = isChanging ? [] : driverFaults(facts, stack.driver !== undefined);
+  return [...lost, ...keptRevision(stack, facts), ...bareKernel(stack, facts)];
+}

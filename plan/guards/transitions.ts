@@ -1,0 +1,154 @@
+// Tells a deliberate move of a node from one that a stale checkout would make.
+import { isDeepStrictEqual } from "node:util";
+import { compareVersions } from "../../catalog/version";
+import type { Lock, Transition } from "../../fleet/lock";
+import type { Part, Pin } from "../../model/pins";
+import { NodeRefusal } from "../../model/refusal";
+import { pinOfSource } from "../../model/source";
+import { cudaOf, digest, generationId, type Stack } from "../../model/stack";
+import { arrival, arrivalText, notedEvents } from "../../node/history/events";
+import { settledDriver } from "../../recipes/driver/change";
+import { type Pins, pinsOf } from "../../recipes/generation/manifest";
+import { recentGenerations } from "../../recipes/generation/recent";
+import type { PlanOptions, ReadyPlan } from "../plan";
+import { hasNotLeft, type Undoing, undoings, wasMovedByLock } from "./staleness";
+
+/** Something that a node runs, and that a plan would lower, remove or replace. */
+export interface Loss {
+  part: Part;
+  text: string;
+  /** Absent where the manifest cannot be read. */
+  pin?: Pin<Part>;
+}
+
+const titles = { cuda: "CUDA", cudnn: "cuDNN", nccl: "NCCL", openblas: "OpenBLAS" } as const;
+
+function lowering(title: string, runs: string | undefined, planned: string | undefined): string[] {
+  if (runs === undefined) return [];
+  if (planned === undefined) return [`remove ${title} ${runs}`];
+  return compareVersions(planned, runs) < 0 ? [`take ${title} from ${runs} to ${planned}`] : [];
+}
+
+/** Commits have no order, so any other source for an app counts. */
+export function generationLosses(current: string, runs: Pins | undefined, stack: Stack): Loss[] {
+  if (!runs)
+    return lowering("CUDA", cudaOf(current), stack.cuda.version).map((text) => ({ part: "cuda", text }));
+  const libraries = (Object.keys(titles) as (keyof typeof titles)[]).flatMap((part) => {
+    const pin = runs[part];
+    const version = pin && "version" in pin ? pin.version : undefined;
+    return lowering(titles[part], version, stack[part]?.version).map((text) => ({ part, text, pin }));
+  });
+  const apps = runs.apps.flatMap((pin): Loss[] => {
+    const planned = stack.apps?.find(({ name }) => name === pin.name);
+    if (planned && isDeepStrictEqual(pinOfSource(planned.source), pin.source)) return [];
+    return [
+      { part: "apps", pin, text: planned ? `build ${pin.name} from another source` : `remove ${pin.name}` },
+    ];
+  });
+  return [...libraries, ...apps];
+}
+
+export function lockPins<P extends Part>(lock: Lock, part: P): Pin<P>[] {
+  return Object.values(lock.targets).flatMap((target) =>
+    (target[part] ?? []).map(({ pin }) => pin as Pin<P>),
+  );
+}
+
+export function isLocked(lock: Lock, part: Part, pin: Pin<Part> | undefined): boolean {
+  return lockPins(lock, part).some((it) => digest(it) === digest(pin ?? null));
+}
+
+export function transitionOf({ moves = {} }: Lock, name: string): Transition | undefined {
+  return Object.hasOwn(moves, name) ? moves[name] : undefined;
+}
+
+/**
+ * The lock's pins alone cannot say that it knows what a node runs: they may be there for another node. They
+ * serve only for a node that no lock has moved yet.
+ */
+function isKnown(lock: Lock, { node, facts }: ReadyPlan, { part, pin }: Loss, current: string): boolean {
+  const move = transitionOf(lock, node.name);
+  const driver = settledDriver(facts)?.version;
+  if (move && hasNotLeft(move, facts)) return true;
+  if (move && (part === "driver" ? move.driver === driver : move.to === current)) return true;
+  if (wasMovedByLock(facts)) return false;
+  if (part === "driver") return lockPins(lock, part).some(({ version }) => version === driver);
+  return pin
+    ? isLocked(lock, part, pin)
+    : lockPins(lock, "cuda").some((it) => it.version === cudaOf(current));
+}
+
+function losses({ facts, stack }: ReadyPlan, current: string): Loss[] {
+  const isOurs = stack.driver !== undefined && facts.records.includes("driver");
+  const driver = isOurs ? lowering("the driver", settledDriver(facts)?.version, stack.driver?.version) : [];
+  const stays = stack.driverOnly || current === generationId(stack);
+  return [
+    ...(stays ? [] : generationLosses(current, pinsOf(facts, current), stack)),
+    ...driver.map((text): Loss => ({ part: "driver", text })),
+  ];
+}
+
+/** What the plan would lose or undo that `lock`, as it was before the plan, never knew of. */
+function unknownTo(lock: Lock, plan: ReadyPlan, options: PlanOptions): Undoing[] {
+  const { node, facts } = plan;
+  const { current } = facts;
+  // A program with no lock has no checkout to be stale, unless others manage the node with one.
+  const isGuarded = options.lockFile !== undefined || arrival(facts)?.lock !== undefined;
+  if (current === undefined || !isGuarded) return [];
+  const lost = losses(plan, current).filter((it) => !isKnown(lock, plan, it, current));
+  const reason = `This would ${lost.map(({ text }) => text).join(", and ")}, which this lock does not know the node to run.`;
+  return lost[0] ? [{ field: lost[0].part, reason }] : undoings(transitionOf(lock, node.name), plan);
+}
+
+function nextMove(
+  earlier: Transition | undefined,
+  { facts, stack }: ReadyPlan,
+  { command }: PlanOptions,
+): Transition | undefined {
+  const { current } = facts;
+  const { undone, ...last } = earlier ?? {};
+  const isTaken = earlier?.takenOver || stack.environment === "take-over";
+  const destination = {
+    to: generationId(stack),
+    ...(stack.driver && { driver: stack.driver.version }),
+    ...(isTaken && { takenOver: true as const }),
+  };
+  const isSame = earlier?.to === destination.to && earlier.driver === destination.driver;
+  const isThere =
+    current === destination.to && (!stack.driver || stack.driver.version === settledDriver(facts)?.version);
+  if (current === undefined || isThere) {
+    if (isSame) return { ...last, ...destination };
+    return earlier || isTaken || wasMovedByLock(facts) ? destination : undefined;
+  }
+  const since = arrival(facts)?.at;
+  const goesBack = recentGenerations(facts).indexOf(destination.to) > 0;
+  const isRollback = command === "rollback" || (isSame && earlier.rollback) || (undone && goesBack);
+  return { from: current, ...(since && { since }), ...destination, ...(isRollback && { rollback: true }) };
+}
+
+/** What the lock is to say of this node's move. It refuses one that only a stale checkout would make. */
+export function checkedTransition(lock: Lock, plan: ReadyPlan, options: PlanOptions): Transition | undefined {
+  const { node, facts, stack, warnings } = plan;
+  const earlier = transitionOf(lock, node.name);
+  if (stack.driverOnly) return earlier;
+  const unknown = unknownTo(lock, plan, options);
+  if (unknown[0]) {
+    const reason = unknown.map((it) => it.reason).join(" ");
+    const who = arrivalText(
+      facts,
+      unknown[0].field === "environment" ? notedEvents(facts).at(-1) : undefined,
+    );
+    if (!node.settings.allowDowngrade && !options.resolveOnly) {
+      throw new NodeRefusal(
+        unknown[0].field,
+        reason,
+        `${who}\nUpdate your checkout of the fleet file and the lock. To go ahead as it is, add --allow-downgrade\n` +
+          "(under `pulumi up`, set GPUNODE_ALLOW_DOWNGRADE=1).",
+      );
+    }
+    warnings.push(`${reason} ${who}`);
+    // Locking alone must not make a stale checkout pass for one that knows.
+    if (!node.settings.allowDowngrade) return earlier;
+  }
+  return nextMove(earlier, plan, options);
+}

@@ -1,0 +1,59 @@
+// Has each node's apt say what an `up` would download, with a mirror that fetches what it is asked for.
+import pLimit from "p-limit";
+import type { Gatherer } from "../../mirror/gatherer";
+import { NodeRefusal, reading } from "../../model/refusal";
+import type { Step } from "../../model/step";
+import { Sources } from "../../platform/linux/sources/sources";
+import { steps } from "../../recipes";
+import { driverChange, unfinishedChange } from "../../recipes/driver/change";
+import { stagedDriver } from "../../recipes/driver/replace";
+import { repository } from "../../recipes/repository";
+import { SshError } from "../../ssh/connection";
+import { type NodePlan, type PlanOptions, PlanRefused, type ReadyPlan } from "../plan";
+import { pinnedPackages } from "./gather-lock";
+
+const nodesAtOnce = 8;
+
+async function gatherNode({ stack, facts }: ReadyPlan, sources: Sources, gatherer: Gatherer): Promise<void> {
+  // As if nothing were built yet, so that the mirror can also mend a generation.
+  const work = steps("stage", stack, { ...facts, generations: {}, keptParts: [] });
+  await sources.requireFiles(work);
+  if (!facts.hasApt) return;
+  // What this node has already, another will need. Installed packages are rehearsed like ones to unpack.
+  const lacking: Step = { title: "", script: "", args: [], unpacks: [] };
+  for (const it of pinnedPackages(stack)) if (!(await gatherer.keeps(it.sha256))) lacking.unpacks?.push(it);
+  const toEnrol = repository.differences(stack, facts).length > 0 ? stack.repository : undefined;
+  await sources.dryRun([...work.filter((it) => !it.changesDriver), lacking], toEnrol);
+  if (driverChange(stack, facts) && !unfinishedChange(facts))
+    await sources.dryRun(stagedDriver.steps(stack, facts), toEnrol);
+}
+
+/** Gives the plans again, with a node that was lost on the way as unreachable. It changes no node. */
+export async function gatherNodes(
+  plans: NodePlan[],
+  gatherer: Gatherer,
+  { pool, progress }: PlanOptions,
+): Promise<NodePlan[]> {
+  const refusals: string[] = [];
+  const gather = async (plan: NodePlan): Promise<NodePlan> => {
+    if (plan.status !== "ready") return plan;
+    const { node } = plan;
+    progress?.(node.name, "ask what it would download");
+    try {
+      const sources = new Sources(pool.get(node.address), undefined, gatherer, plan.facts.closedApt);
+      await reading("node", "Its packages cannot be gathered.", "", () =>
+        gatherNode(plan, sources, gatherer),
+      );
+    } catch (error) {
+      if (error instanceof SshError) return { status: "unreachable", node, reason: error.message };
+      if (!(error instanceof NodeRefusal)) throw error;
+      refusals.push(`${node.places.node}  ${node.name}: ${error.message}`);
+    }
+    return plan;
+  };
+  const limit = pLimit(nodesAtOnce);
+  const gathered = await Promise.all(plans.map((plan) => limit(gather, plan)));
+  if (refusals.length > 0)
+    throw new PlanRefused([...refusals, "  No node was changed, and what was fetched is kept."].join("\n"));
+  return gathered;
+}

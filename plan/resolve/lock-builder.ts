@@ -1,0 +1,117 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Entry, Lock, LockSection } from "../../fleet/lock";
+import { type Part, parts, type Pin } from "../../model/pins";
+import { sourceId } from "../../model/source";
+import type { Pins } from "../../recipes/generation/manifest";
+import type { LockChange } from "../plan";
+
+function entriesOf<P extends Part>(lock: Lock, target: string, part: P): Entry<Pin<P>>[] {
+  return (lock.targets[target]?.[part] ?? []) as Entry<Pin<P>>[];
+}
+
+function add<P extends Part>(lock: Lock, target: string, part: P, entry: Entry<Pin<P>>): void {
+  const entries = entriesOf(lock, target, part);
+  if (entries.some((it) => isDeepStrictEqual(it, entry))) return;
+  lock.targets[target] = { ...lock.targets[target], [part]: [...entries, entry] } as LockSection;
+}
+
+function label(pin: Pin<Part>): string {
+  if ("name" in pin) return `${pin.name} ${sourceId(pin.source).slice(0, 12)}`;
+  return "version" in pin ? pin.version : "url" in pin ? pin.url : "none";
+}
+
+/** A target is an OS, a CPU architecture and a class of GPU. This is the first two. */
+function platformOf(target: string): string {
+  return target.split(" ", 2).join(" ");
+}
+
+/** The lock while a plan is being made: what it held, and which entries the nodes turn out to use. */
+export class LockBuilder {
+  private readonly used: Lock = { format: 1, targets: {} };
+  /** The wishes whose earlier entries give way to this plan's. */
+  private readonly replaced = new Set<string>();
+  private restored?: Pins;
+
+  constructor(
+    private readonly before: Lock,
+    private readonly update: readonly Part[],
+  ) {}
+
+  private held<P extends Part>(target: string, part: P, wish: string): Pin<P>[] {
+    const earlier = this.update.includes(part) ? [] : entriesOf(this.before, target, part);
+    return [...earlier, ...entriesOf(this.used, target, part)]
+      .filter((it) => it.wish === wish)
+      .map((it) => it.pin);
+  }
+
+  /** The pins that answer a wish for this target, oldest entry first. */
+  pins<P extends Part>(target: string, part: P, wish: string): Pin<P>[] {
+    const restored = this.restoredPins(part, wish);
+    if (restored.length > 0 || this.update.includes(part)) this.replaced.add(`${target}\n${part}\n${wish}`);
+    return restored.length > 0 ? restored : this.held(target, part, wish);
+  }
+
+  /** Resolves one node with the pins that it once had, whatever the lock says of its wishes. */
+  async restoring<T>(pins: Pins | undefined, resolve: () => Promise<T>): Promise<T> {
+    this.restored = pins;
+    try {
+      return await resolve();
+    } finally {
+      this.restored = undefined;
+    }
+  }
+
+  private restoredPins<P extends Part>(part: P, wish: string): Pin<P>[] {
+    if (!this.restored) return [];
+    const { apps, cudnn = { from: "none" }, ...rest } = this.restored;
+    const all = { ...rest, cudnn, apps: apps.find(({ name }) => wish.startsWith(`${name} `)) };
+    return [all[part] ?? []].flat() as Pin<P>[];
+  }
+
+  /** As `pins`, then those of other classes of GPU, so that a new kind of card gets the fleet's own bits. */
+  platformPins<P extends Part>(target: string, part: P, wish: string): Pin<P>[] {
+    const others = Object.keys({ ...this.before.targets, ...this.used.targets }).filter(
+      (it) => it !== target && platformOf(it) === platformOf(target),
+    );
+    return [...this.pins(target, part, wish), ...others.flatMap((it) => this.held(it, part, wish))];
+  }
+
+  use<P extends Part>(target: string, part: P, wish: string, pin: Pin<P>): Pin<P> {
+    // Through JSON, so that it equals what the lock file gives back.
+    const stored = JSON.parse(JSON.stringify(pin)) as Pin<P>;
+    add(this.used, target, part, { wish, pin: stored });
+    return stored;
+  }
+
+  /** `prune` drops the entries that no node used. */
+  close(prune: boolean): { lock: Lock; lockChanges: LockChange[] } {
+    const lock: Lock = { format: 1, targets: {} };
+    const lockChanges: LockChange[] = [];
+    for (const target of Object.keys({ ...this.before.targets, ...this.used.targets })) {
+      for (const part of parts) {
+        const before = entriesOf(this.before, target, part);
+        const used = entriesOf(this.used, target, part);
+        const isReplaced = (wish: string): boolean => this.replaced.has(`${target}\n${part}\n${wish}`);
+        const dropped = before.filter(
+          (entry) => !used.some((it) => isDeepStrictEqual(it, entry)) && (prune || isReplaced(entry.wish)),
+        );
+        for (const entry of [...before.filter((it) => !dropped.includes(it)), ...used])
+          add(lock, target, part, entry);
+        for (const { wish, pin } of used.filter(
+          (entry) => !before.some((it) => isDeepStrictEqual(it, entry)),
+        )) {
+          const [old] = dropped.splice(
+            Math.max(
+              0,
+              dropped.findIndex((it) => it.wish === wish),
+            ),
+            1,
+          );
+          lockChanges.push({ target, part, wish, from: old && label(old.pin), to: label(pin) });
+        }
+        lockChanges.push(...dropped.map(({ wish, pin }) => ({ target, part, wish, from: label(pin) })));
+      }
+    }
+    return { lock, lockChanges };
+  }
+}

@@ -1,0 +1,81 @@
+// A node's stack from the lock alone: no package index, no network, no word with the node.
+import { Refusal } from "../../catalog/requirements";
+import type { Lock } from "../../fleet/lock";
+import type { Facts, Gpu } from "../../model/facts/facts";
+import { NodeRefusal } from "../../model/refusal";
+import type { Settings } from "../../model/settings";
+import type { Stack } from "../../model/stack";
+import type { PackageIndex } from "../../platform/apt/package-index";
+import { type RepositoryPackage, Sources } from "../../platform/linux/sources/sources";
+import { LockBuilder } from "./lock-builder";
+import { NodeContext, type PackageOrigin } from "./node-context";
+import { resolveStack, targetOf } from "./resolve-stack";
+
+class Unlocked extends Error {}
+
+function unlocked(what: string): Promise<never> {
+  return Promise.reject(new Unlocked(`It would take ${what} to resolve its settings.`));
+}
+
+class NoSources extends Sources {
+  constructor() {
+    const run = (): Promise<never> => unlocked("a look at a source");
+    super({ run, isLocal: false, disconnect() {} }, undefined);
+  }
+
+  override readRepositoryPackage(): Promise<RepositoryPackage> {
+    return unlocked("the repository's package");
+  }
+}
+
+class LockedContext extends NodeContext {
+  override readonly trustsLock = true;
+
+  override index(origin: PackageOrigin): Promise<PackageIndex> {
+    return unlocked(`the ${origin}'s package index`);
+  }
+}
+
+/** `reasons` says why the lock has no answer, a line each. */
+export type LockedStack = { stack: Stack; reasons?: never } | { stack?: never; reasons: string[] };
+
+/** What `plan` would settle on, if that is all in the lock. */
+export async function lockedStack(
+  lock: Lock,
+  settings: Settings,
+  facts: Facts,
+  settleDriver?: Parameters<typeof resolveStack>[1],
+): Promise<LockedStack> {
+  const book = new LockBuilder(lock, []);
+  const shared = { book, reads: new Map() };
+  const context = new LockedContext(settings, facts, targetOf(facts), new NoSources(), shared, () => {});
+  try {
+    const stack = await resolveStack(context, settleDriver);
+    const reasons = book.close(false).lockChanges.map(({ part, to }) => `The lock lacks ${part} ${to}.`);
+    return reasons.length > 0 ? { reasons } : { stack };
+  } catch (error) {
+    if (!(error instanceof Unlocked || error instanceof Refusal || error instanceof NodeRefusal)) throw error;
+    return { reasons: error.message.split("\n").map((it) => it.trim()) };
+  }
+}
+
+/** As `lockedStack`, whatever driver the node has. The stack has none. */
+export function lockedGeneration(lock: Lock, settings: Settings, facts: Facts): Promise<LockedStack> {
+  return lockedStack(
+    lock,
+    { ...settings, driver: { version: "auto" } },
+    { ...facts, driver: { onDisk: {}, smi: "absent" }, records: [] },
+    async () => undefined,
+  );
+}
+
+/** The facts of a node that would belong to that section of the lock. */
+export function asTarget(facts: Facts, target: string): Facts {
+  const [os = "", machine = "", ...kinds] = target.split(" ");
+  const gpus = kinds.flatMap((kind): Gpu[] => {
+    const [, major, minor] = /^sm_(\d+)(\d)$/.exec(kind) ?? [];
+    return major ? [{ busId: kind, name: kind, computeCapability: `${major}.${minor}` }] : [];
+  });
+  // Another release has another compiler, which the catalog knows.
+  return { ...facts, os, machine, gpus, hasApt: true, gcc: os === facts.os ? facts.gcc : undefined };
+}

@@ -1,0 +1,97 @@
+import type { Facts } from "../../model/facts/facts";
+import { NodeRefusal, reading } from "../../model/refusal";
+import type { Settings } from "../../model/settings";
+import type { Stack } from "../../model/stack";
+import type { PackageIndex } from "../../platform/apt/package-index";
+import type { Sources } from "../../platform/linux/sources/sources";
+import { isListed } from "../../recipes/repository";
+import { repositoryWish } from "../../recipes/repository/resolve";
+import type { LockBuilder } from "./lock-builder";
+
+export type PackageOrigin = "repository" | "distribution";
+
+/** What the nodes of one plan share. Each index is read once, on the first node that needs it. */
+export interface Shared {
+  book: LockBuilder;
+  reads: Map<string, Promise<unknown>>;
+}
+
+/** All that resolving one node's stack draws on. Nothing is read from the network until it is asked for. */
+export class NodeContext {
+  readonly warnings: string[] = [];
+  readonly book: LockBuilder;
+  /** Whether a folder is taken to hold what the lock says, and is not read. */
+  readonly trustsLock: boolean = false;
+
+  constructor(
+    readonly settings: Settings,
+    readonly facts: Facts,
+    /** The node's section of the lock. */
+    readonly target: string,
+    readonly sources: Sources,
+    private readonly shared: Shared,
+    private readonly progress: (line: string) => void,
+  ) {
+    this.book = shared.book;
+  }
+
+  /** Reads something once for all the nodes of this OS. A lost link is this node's alone, so it is not kept. */
+  async once<T>(name: string, read: () => Promise<T>): Promise<T> {
+    const key = `${this.facts.os} ${this.facts.machine} ${this.settings.proxy} ${this.settings.mirror} ${name}`;
+    const result = (this.shared.reads.get(key) as Promise<T> | undefined) ?? read();
+    this.shared.reads.set(key, result);
+    try {
+      return await result;
+    } catch (error) {
+      if (!(error instanceof NodeRefusal)) this.shared.reads.delete(key);
+      throw error;
+    }
+  }
+
+  private readingRepository<T>(read: () => Promise<T>): Promise<T> {
+    const hasOwn = this.settings.cuda.from === "repository" && this.facts.toolkits.length > 0;
+    const fix =
+      "Check the node's network. `proxy:` names a proxy, and `repository:` a mirror and its key." +
+      (hasOwn ? " `cuda: installed` takes the toolkit that the node has." : "");
+    return reading("repository", `NVIDIA's repository for ${this.facts.os} cannot be read.`, fix, read);
+  }
+
+  async repository(): Promise<NonNullable<Stack["repository"]>> {
+    this.needApt();
+    const { wish, location, pin } = await this.readingRepository(() =>
+      repositoryWish(this.settings.repository, this.facts, this.sources),
+    );
+    const [locked] = this.book.platformPins(this.target, "repository", wish);
+    const pinned = locked ?? (await this.once(`pin ${wish}`, () => this.readingRepository(pin)));
+    return { ...this.book.use(this.target, "repository", wish, pinned), location };
+  }
+
+  async index(origin: PackageOrigin): Promise<PackageIndex> {
+    this.needApt();
+    if (origin === "distribution") {
+      return this.once("distribution", () => {
+        this.progress("read the distribution's package index");
+        const fix = "Check that `apt-get update` works on the node. `proxy:` names a proxy.";
+        return reading("node", "The distribution's package index cannot be read.", fix, () =>
+          this.sources.readDistribution(),
+        );
+      });
+    }
+    const repository = await this.repository();
+    return this.once(`index ${repository.url} ${repository.key}`, () => {
+      this.progress("read NVIDIA's package index");
+      return this.readingRepository(() =>
+        this.sources.readRepository(repository, isListed(repository.url, this.facts)),
+      );
+    });
+  }
+
+  private needApt(): void {
+    if (this.facts.hasApt) return;
+    throw new NodeRefusal(
+      "node",
+      `This node runs ${this.facts.os}, and gpunode installs packages with apt, on Ubuntu and Debian.`,
+      "Take it out of the fleet file, or give it a `hold:`.",
+    );
+  }
+}

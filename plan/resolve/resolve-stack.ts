@@ -1,0 +1,124 @@
+import { smOf } from "../../catalog/architectures";
+import type { GpuModel, Requirements } from "../../catalog/requirements";
+import { resolve } from "../../catalog/resolve";
+import { compareVersions } from "../../catalog/version";
+import type { Facts, Gpu } from "../../model/facts/facts";
+import { ownGpus } from "../../model/facts/gpus";
+import { NodeRefusal } from "../../model/refusal";
+import type { Stack } from "../../model/stack";
+import { gpuFaults, packageFaults } from "../../node/verify/faults";
+import { contextOf } from "../../recipes/apps/kinds";
+import { pinApps } from "../../recipes/apps/resolve";
+import { pinCuda } from "../../recipes/cuda/resolve";
+import { pinCudnn, pinOpenblas } from "../../recipes/cudnn/resolve";
+import { settledDriver, unfinishedChange } from "../../recipes/driver/change";
+import { pinDriver } from "../../recipes/driver/resolve";
+import { refuseBlockedLogins } from "../../recipes/environment/refuse-logins";
+import { pinNccl } from "../../recipes/library/resolve";
+import { driverWarnings } from "../guards/driver-warnings";
+import { shadowing } from "../guards/shadowing";
+import type { NodeContext } from "./node-context";
+
+/** PCI ids grow with time. From here on, an id that the catalog lacks is a card that is newer than it. */
+const firstRecentPciId = "2900";
+/** What such a card is taken for while its driver is chosen: one that needs the open modules. */
+const placeholderCapability = "12.0";
+
+/** A node's section of the lock: its OS, CPU architecture and class of GPU. */
+export function targetOf(facts: Facts): string {
+  const kinds = ownGpus(facts)
+    .toSorted((a, b) => compareVersions(a.computeCapability ?? "0", b.computeCapability ?? "0"))
+    .map(({ computeCapability, pciId }) =>
+      computeCapability ? `sm_${smOf(computeCapability)}` : `10de:${pciId}`,
+    );
+  return [facts.os, facts.machine, ...new Set(kinds)].join(" ");
+}
+
+function cardOf({ name, computeCapability, pciId, busId }: Gpu, facts: Facts): GpuModel {
+  if (computeCapability !== undefined) return { name, computeCapability, pciId };
+  if (facts.driver.loaded === undefined && (pciId ?? "") >= firstRecentPciId) {
+    return { name, computeCapability: placeholderCapability };
+  }
+  throw new NodeRefusal(
+    "node",
+    `Neither gpunode's catalog nor the node's driver knows the compute capability of ${name} at ${busId}.`,
+    "Install a driver in which `nvidia-smi --query-gpu=compute_cap` lists it. If it is not for computing, bind it to pci-stub.",
+  );
+}
+
+function wishOf({ settings, facts }: NodeContext): Requirements {
+  const { cuda, cudnn, driver, framework } = settings;
+  if (ownGpus(facts).length === 0) {
+    const reason =
+      facts.gpus.length > 0
+        ? "Every NVIDIA card is passed through to a virtual machine."
+        : "There is no NVIDIA card on its PCI bus.";
+    throw new NodeRefusal(
+      "node",
+      [reason, ...gpuFaults(facts)].join(" "),
+      "Check that this is the right host, or give it a `hold:`.",
+    );
+  }
+  return {
+    cards: ownGpus(facts).map((gpu) => cardOf(gpu, facts)),
+    os: facts.os,
+    packaged: false,
+    cuda: cuda.version,
+    cudnn: cudnn.from === "none" ? "none" : cudnn.version,
+    driver: driver.version,
+    modules: driver.modules,
+    installedDriver: settledDriver(facts)?.version,
+    installedModules: settledDriver(facts)?.modules,
+    installedDriverCuda: unfinishedChange(facts) ? undefined : facts.driver.cuda,
+    framework,
+  };
+}
+
+/** Settles the toolkit, then cuDNN, then the driver: each from the lock if it is there and fits, else afresh. */
+export async function resolveStack(context: NodeContext, settleDriver = pinDriver): Promise<Stack> {
+  const { settings, facts, warnings } = context;
+  const unknown = ownGpus(facts).find((gpu) => gpu.computeCapability === undefined);
+  let wish = wishOf(context);
+
+  const cuda = await pinCuda(context, wish);
+  wish = { ...wish, offer: { cuda: [cuda.version] } };
+  const cudnn = await pinCudnn(context, wish, cuda.version);
+  const builds = cudnn?.from === "repository" ? [cudnn] : undefined;
+  wish = { ...wish, cudnn: cudnn ? wish.cudnn : "none", offer: { ...wish.offer, cudnn: builds } };
+  const driver = await settleDriver(context, wish, unknown !== undefined);
+  if (driver && driver.version !== wish.installedDriver) wish = { ...wish, installedDriver: undefined };
+  const found = resolve({ ...wish, offer: { ...wish.offer, drivers: driver && [driver] } });
+
+  // The resolver warns of a gcc that is too new, which a host compiler of the stack's own has settled.
+  warnings.push(...found.warnings.filter((it) => !(cuda.hostCompiler && it.includes("gcc"))));
+  if (unknown)
+    warnings.push(
+      `${unknown.name} is newer than the catalog. The driver goes first, and then says what the card is.`,
+    );
+  const nccl = await pinNccl(context, cuda.version);
+  const usesRepository = nccl !== undefined || [cuda, cudnn, driver].some((it) => it?.from === "repository");
+  const { libraryPath = "auto" } = settings;
+  const stack: Stack = {
+    os: facts.os,
+    machine: facts.machine,
+    repository: usesRepository ? await context.repository() : undefined,
+    driver,
+    cuda,
+    cudnn,
+    nccl,
+    openblas: await pinOpenblas(context),
+    gencode: found.gencode,
+    libraryPath: libraryPath === "auto" && found.frameworkBringsLibraries ? false : libraryPath,
+    environment: settings.environment === "managed" ? undefined : settings.environment,
+    keep: settings.keep,
+    proxy: settings.proxy,
+    mirror: settings.mirror === undefined ? undefined : { location: settings.mirror },
+    driverOnly: unknown && true,
+  };
+  stack.apps = await pinApps(context, contextOf(stack), cuda.hostCompiler);
+  // An audit reports what it finds, and refuses nothing.
+  if (!context.trustsLock) refuseBlockedLogins(stack, facts);
+  warnings.push(...shadowing(stack, facts), ...driverWarnings(stack, facts));
+  warnings.push(...gpuFaults(facts), ...packageFaults(facts));
+  return stack;
+}

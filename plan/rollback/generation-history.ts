@@ -1,0 +1,87 @@
+// The generations that a node has run, as far as they can be gone back along.
+import type { NodeEvent, RequestedVersions } from "../../node/history/events";
+
+export interface Stop {
+  generation: string;
+  /** When the node came to it, and by which run. */
+  at?: string;
+  run?: string;
+  wishes?: RequestedVersions;
+}
+
+/**
+ * Oldest first, and ending in the current one. A rollback takes a stop off, so that a second one goes further
+ * back and never returns to what was given up. `recent` is newest first, and tells of the time before the history.
+ */
+export function generationHistory(current: string, events: NodeEvent[], recent: string[]): Stop[] {
+  const switches = events.filter(({ phase }) => phase === "switch");
+  const mentioned = new Set([current, ...switches.flatMap(({ from, generation }) => [from, generation])]);
+  const trail: Stop[] = recent
+    .filter((it) => !mentioned.has(it))
+    .map((generation) => ({ generation }))
+    .reverse();
+  // A switch that was cut off, and then undone, was no stop.
+  let isUnproved = false;
+  const undo = (to: string | undefined): void => {
+    if (!isUnproved || trail.at(-2)?.generation !== to) return;
+    trail.pop();
+    isUnproved = false;
+  };
+  // An older gpunode switches without a word in the history.
+  const reach = (generation: string | undefined): void => {
+    if (generation !== undefined) undo(generation);
+    if (generation !== undefined && trail.at(-1)?.generation !== generation) trail.push({ generation });
+  };
+  const leave = (to: string): void => {
+    const index = trail.findLastIndex(({ generation }) => generation === to);
+    trail.splice(index < 0 ? -1 : index + 1);
+  };
+  for (const [index, { from, generation, at, run, wishes, command, ending }] of switches.entries()) {
+    reach(from);
+    const next = index + 1 < switches.length ? switches[index + 1]?.from : current;
+    if (ending !== "done" && next !== generation) continue;
+    undo(generation);
+    isUnproved = ending !== "done" && (isUnproved || from !== generation);
+    if (command === "rollback") leave(generation);
+    const top = trail.at(-1);
+    if (top?.generation === generation) top.wishes = wishes ?? top.wishes;
+    else trail.push({ generation, wishes, ...(command !== "rollback" && { at, run }) });
+  }
+  reach(current);
+  return trail;
+}
+
+export interface DriverStop {
+  from: string;
+  at: string;
+  run?: string;
+}
+
+/** The driver that the node had before `driver`, if it was changed with the switch at `since` or later. */
+export function driverBefore(
+  events: NodeEvent[],
+  driver: string | undefined,
+  since = "",
+): string | undefined {
+  const changes = events.filter(
+    (it) => it.phase === "switch" && it.at >= since && it.fromDriver && it.driver,
+  );
+  const first = changes[0]?.fromDriver;
+  return first !== driver && changes.some((it) => it.driver === driver) ? first : undefined;
+}
+
+/** How the node came to `driver`, if that was after it came to its generation. */
+export function driverChangeSince(
+  events: NodeEvent[],
+  current: string,
+  driver?: string,
+): DriverStop | undefined {
+  const switches = events.filter(({ phase, generation }) => phase === "switch" && generation === current);
+  const changes = switches
+    .slice(switches.findLastIndex(({ from }) => from !== current) + 1)
+    .filter((it) => it.driver && it.fromDriver && it.driver !== it.fromDriver);
+  const last = changes.findLast((it) => it.driver === driver);
+  // A driver that was changed and changed back is no change.
+  if (!last?.fromDriver || changes[0]?.fromDriver === driver) return undefined;
+  return { from: last.fromDriver, at: last.at, run: last.run };
+}

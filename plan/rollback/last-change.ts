@@ -1,0 +1,75 @@
+// Which nodes the fleet's last change moved, and so where a rollback takes each.
+import type { Transition } from "../../fleet/lock";
+import { cudaOf } from "../../model/stack";
+import type { DriverStop, Stop } from "./generation-history";
+
+export interface Position {
+  name: string;
+  current: Stop;
+  previous?: Stop;
+  /** A change that the lock has for the node, and that it has not made. A lock with no moves cannot say `to`. */
+  awaits?: Partial<Pick<Transition, "to" | "rollback">>;
+  /** Whether the fleet file or the lock has left what it runs, as they do while it is unreachable. */
+  lags?: boolean;
+  /** A change of the driver alone, since it came to its generation. */
+  newDriver?: DriverStop;
+}
+
+/** Equal for one upgrade on different cards or systems, whose generations differ. */
+function kindOf(from: string, to: string): string {
+  return cudaOf(from) === cudaOf(to) ? to : cudaOf(to);
+}
+
+/**
+ * By node, the generation that it is to run. A node that the change did not reach is among them with the one that
+ * it runs, since its pin must go back too. A node that had no part in the change is not.
+ */
+export function undoLastChange(positions: Position[]): Map<string, Stop> {
+  const resumed = positions.flatMap(({ name, awaits, previous }): [string, Stop][] => {
+    if (!awaits?.rollback || awaits.to === undefined) return [];
+    return [[name, previous?.generation === awaits.to ? previous : { generation: awaits.to }]];
+  });
+  if (resumed.length > 0) return new Map(resumed);
+
+  const unmoved = positions.filter(({ awaits }) => awaits);
+  const moved = positions.flatMap(({ name, current, previous, awaits }) =>
+    previous && !awaits
+      ? [{ name, ...current, previous, kind: kindOf(previous.generation, current.generation) }]
+      : [],
+  );
+  const [newest] = moved.toSorted((a, b) => Date.parse(b.at ?? "0") - Date.parse(a.at ?? "0"));
+  const leaders =
+    unmoved.length === 0
+      ? moved.filter((it) => it === newest)
+      : moved.filter(({ kind, previous }) =>
+          unmoved.some(({ current: { generation }, awaits }) =>
+            awaits?.to === undefined
+              ? cudaOf(previous.generation) === cudaOf(generation) &&
+                (kind !== cudaOf(generation) || previous.generation === generation)
+              : awaits.to !== generation && kind === kindOf(generation, awaits.to),
+          ),
+        );
+  // One change may take several runs: a canary first, or a second try.
+  const sameRun = moved.filter((it) =>
+    leaders.some((leader) => leader === it || (it.run && it.run === leader.run)),
+  );
+  const members = moved.filter(({ kind }) => sameRun.some((it) => it.kind === kind));
+  if (unmoved.length + members.length === 0) return new Map();
+  return new Map([
+    ...positions.filter((it) => it.awaits || it.lags).map(({ name, current }) => [name, current] as const),
+    ...members.map(({ name, previous }) => [name, previous] as const),
+  ]);
+}
+
+/** The nodes whose driver changed, if that is all that the fleet's last change did. */
+export function lastChangedDrivers<P extends Position>(positions: P[]): P[] {
+  if (positions.some(({ awaits }) => awaits)) return [];
+  const moves = positions.flatMap(({ current, previous }) => (previous ? [current] : []));
+  return positions.filter(
+    ({ newDriver }) =>
+      newDriver &&
+      moves.every(
+        ({ at, run }) => Date.parse(at ?? "0") < Date.parse(newDriver.at) && !(run && run === newDriver.run),
+      ),
+  );
+}

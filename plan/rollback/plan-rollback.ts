@@ -1,0 +1,199 @@
+// Finds a fleet file and a lock under which the nodes run their earlier generations.
+import { isDeepStrictEqual } from "node:util";
+import type { Edits } from "../../fleet/edit";
+import type { Fleet } from "../../fleet/fleet";
+import type { Lock, Transition } from "../../fleet/lock";
+import { installedDriver } from "../../model/facts/gpus";
+import { type Part, parts } from "../../model/pins";
+import type { Settings } from "../../model/settings";
+import { pinOfSource } from "../../model/source";
+import { digest, generationId } from "../../model/stack";
+import { steps } from "../../recipes";
+import { driverChange } from "../../recipes/driver/change";
+import { transitionOf } from "../guards/transitions";
+import {
+  type FleetPlan,
+  type LockChange,
+  type PlannedNode,
+  type PlanOptions,
+  type ReadyPlan,
+  refusePlan,
+} from "../plan";
+import { planFleet } from "../plan-fleet";
+import { restoredValues } from "./restore-settings";
+import {
+  cannotReturn,
+  type Destination,
+  type RollbackState,
+  type RollbackStateOptions,
+} from "./rollback-state";
+
+export interface RollbackOptions extends RollbackStateOptions, Pick<PlanOptions, "progress"> {
+  /** A fleet's nodes, as this run is to reach and treat them. */
+  nodesOf(fleet: Fleet): PlannedNode[];
+}
+
+export interface Rollback {
+  text: string;
+  fleet: Fleet;
+  plan: FleetPlan;
+}
+
+/** A node that cannot be asked goes with its like, so that it does not come back to the version that was given up. */
+function followers({ destinations, left }: RollbackState): [name: string, like: Destination][] {
+  return left.flatMap(({ node, status }): [string, Destination][] => {
+    const like = destinations.find((it) => isDeepStrictEqual(it.node.settings, node.settings));
+    return status === "unreachable" && like ? [[node.name, like]] : [];
+  });
+}
+
+/** The lock, noting that those nodes have this rollback still to make. */
+export function withFollowers(lock: Lock, survey: RollbackState): Lock {
+  const marked = followers(survey).map(([name, { facts, generation }]): [string, Transition] => [
+    name,
+    { ...(transitionOf(lock, name) ?? { to: facts.current ?? generation }), undone: true },
+  ]);
+  return marked.length > 0 ? { ...lock, moves: { ...lock.moves, ...Object.fromEntries(marked) } } : lock;
+}
+
+function editsFor(survey: RollbackState, exact: Set<Part>, { editor, lock }: RollbackOptions): Edits {
+  const edits: Edits = new Map();
+  for (const { node, facts, pins, wishes } of survey.destinations) {
+    const version = installedDriver(facts);
+    const lacksPin = facts.records.includes("driver") && !pins.driver;
+    const values = restoredValues({
+      settings: node.settings,
+      typed: (key) => editor.typed(node.name, key).value,
+      pins,
+      wishes,
+      driver: version === undefined ? undefined : { version, lacksPin },
+      exact,
+      lock,
+    });
+    edits.set(node.name, values);
+  }
+  for (const [name, like] of followers(survey)) edits.set(name, edits.get(like.node.name) ?? {});
+  return edits;
+}
+
+/** The parts whose answer in the lock was replaced, though a node that stays has the same wish. */
+function contested({ lockChanges }: FleetPlan, { nodes }: Fleet, edits: Edits): Part[] {
+  const going = nodes.filter(({ name }) => edits.has(name));
+  const staying = nodes.filter(({ name, hold }) => !edits.has(name) && hold === undefined);
+  const wishes = (settings: Settings, part: Part): string[] =>
+    part === "apps"
+      ? settings.apps.map(({ name, source }) => digest([name, source]))
+      : [digest([settings[part]])];
+  return parts.filter((part) => {
+    const needed = new Set(staying.flatMap(({ settings }) => wishes(settings, part)));
+    return (
+      lockChanges.some((it) => it.part === part && it.from !== undefined) &&
+      going.some(({ settings }) => wishes(settings, part).some((it) => needed.has(it)))
+    );
+  });
+}
+
+/** The parts for which nodes that go back to different pins would share one wish. Each keeps its own driver. */
+function ambiguous({ lock, lockChanges }: FleetPlan): Part[] {
+  return lockChanges
+    .filter(({ target, part, wish }) => {
+      const entries: { wish: string }[] = lock.targets[target]?.[part] ?? [];
+      return part !== "driver" && entries.filter((it) => it.wish === wish).length > 1;
+    })
+    .map(({ part }) => part);
+}
+
+/** What the file still says otherwise than it did when the generation was made. */
+function unrestored({ stack }: ReadyPlan, { pins }: Destination): string {
+  const files = (["cuda", "cudnn"] as const).flatMap((part) => {
+    const pin = pins[part];
+    if (digest([pin]) === digest([stack[part]])) return [];
+    return pin && "sha256" in pin
+      ? `${part} (the ${pin.from} of ${pin.version}, with sha256 ${pin.sha256})`
+      : part;
+  });
+  const apps = pins.apps.filter(({ name, source }) => {
+    const planned = stack.apps?.find((it) => it.name === name);
+    return !planned || !isDeepStrictEqual(pinOfSource(planned.source), source);
+  });
+  const named = [...files, ...apps.map(({ name }) => `the source of ${name}`)];
+  return named.join(", ") || "the options of an app or of OpenBLAS, or other cards";
+}
+
+function problemsOf({ nodes }: FleetPlan, { destinations }: RollbackState): string[] {
+  return destinations.flatMap((destination) => {
+    const { node, generation } = destination;
+    const plan = nodes.find((it) => it.node.name === node.name);
+    if (plan?.status !== "ready") return [];
+    if (generationId(plan.stack) !== generation) {
+      return (
+        `${node.places.node}  ${node.name}: ${generation} was made with settings that the node cannot tell in full: ${unrestored(plan, destination)}.\n` +
+        "  Put those back in the fleet file, from version control, and run `gpunode rollback` again."
+      );
+    }
+    const work = steps("stage", plan.stack, plan.facts).map(({ title }) => title);
+    const change = driverChange(plan.stack, plan.facts);
+    if (change) work.push(`change to driver ${change.to.version}`);
+    return work.length > 0 ? cannotReturn(node, generation, `needs work first: ${work.join("; ")}`) : [];
+  });
+}
+
+/** The first plan of a rollback adds entries, and the second drops those that they replace. Each such pair is one change. */
+export function netChanges(first: LockChange[], second: LockChange[]): LockChange[] {
+  const changes = [...first];
+  for (const change of second) {
+    const { target, part, from, to } = change;
+    const added = changes.findIndex(
+      (it) => it.target === target && it.part === part && it.from === undefined,
+    );
+    const addition = to === undefined && changes[added];
+    if (addition) changes[added] = { ...addition, from };
+    else changes.push(change);
+  }
+  return changes;
+}
+
+/** Changes no node and no file. */
+export async function planRollback(survey: RollbackState, options: RollbackOptions): Promise<Rollback> {
+  const { editor, lock, pool, progress } = options;
+  const restore = new Map(survey.destinations.map(({ node, pins }) => [node.name, pins]));
+  const { lockFile } = editor.fleet;
+  const shared = {
+    pool,
+    progress,
+    lockFile,
+    command: "rollback",
+    includes: (it: string) => restore.has(it),
+  } as const;
+  const exact = new Set<Part>();
+  for (;;) {
+    const edits = editsFor(survey, exact, options);
+    const { text, fleet } = editor.edit(edits, { dropsRedundant: true });
+    const nodes = options.nodesOf(fleet);
+    const restored = await planFleet(nodes, { ...shared, lock, restore, resolveOnly: true, partial: true });
+    const problems = problemsOf(restored, survey);
+    if (problems.length > 0) throw refusePlan(problems);
+
+    const loose = [...contested(restored, fleet, edits), ...ambiguous(restored)];
+    if (loose.some((it) => !exact.has(it))) {
+      for (const part of loose) exact.add(part);
+      continue;
+    }
+
+    // Planned again with nothing restored, as the next `up` will plan it.
+    const plan = await planFleet(nodes, { ...shared, lock: withFollowers(restored.lock, survey) });
+    const disagreements = problemsOf(plan, survey);
+    if (disagreements.length > 0) throw refusePlan(disagreements);
+    const left = new Map(survey.left.map((it) => [it.node.name, it]));
+    return {
+      text,
+      fleet,
+      plan: {
+        ...plan,
+        nodes: plan.nodes.map((it) => ({ ...(left.get(it.node.name) ?? it), node: it.node })),
+        lockChanges: netChanges(restored.lockChanges, plan.lockChanges),
+        hasNewMoves: !isDeepStrictEqual(plan.lock.moves, lock.moves),
+      },
+    };
+  }
+}

@@ -1,0 +1,192 @@
+// Reads where each node has been, and settles where a rollback takes it.
+import type { FleetEditor } from "../../fleet/edit";
+import type { Lock } from "../../fleet/lock";
+import { explain } from "../../input/problems";
+import type { Facts } from "../../model/facts/facts";
+import { damagedParts } from "../../model/facts/generations";
+import { installedDriver } from "../../model/facts/gpus";
+import type { Pin } from "../../model/pins";
+import { cudaOf } from "../../model/stack";
+import type { Typed } from "../../model/typed";
+import { arrival, type RequestedVersions } from "../../node/history/events";
+import { readHistory } from "../../node/history/read";
+import { probe } from "../../node/probe";
+import { unfinishedChange } from "../../recipes/driver/change";
+import { type Pins, pinsOf } from "../../recipes/generation/manifest";
+import { recentGenerations } from "../../recipes/generation/recent";
+import { isNodeFailure } from "../../ssh/connection";
+import type { Pool } from "../../ssh/pool";
+import { shellWord } from "../../system/shell-word";
+import { hasNotLeft } from "../guards/staleness";
+import { isLocked, lockPins, transitionOf } from "../guards/transitions";
+import { type PendingPlan, type PlannedNode, refusePlan } from "../plan";
+import { driverBefore, driverChangeSince, generationHistory } from "./generation-history";
+import { lastChangedDrivers, type Position, undoLastChange } from "./last-change";
+import { restoredValues } from "./restore-settings";
+
+export interface RollbackStateOptions {
+  pool: Pool;
+  editor: FleetEditor;
+  lock: Lock;
+}
+
+export interface Destination {
+  node: PlannedNode;
+  facts: Facts;
+  generation: string;
+  /** The generation's, and that of the driver which the node keeps. */
+  pins: Pins;
+  wishes?: RequestedVersions;
+}
+
+export interface RollbackState {
+  destinations: Destination[];
+  /** The nodes that the rollback leaves alone, and why. */
+  left: PendingPlan[];
+  /** The drivers that were changed with the change to undo or since. A rollback leaves them. */
+  keptDrivers: { name: string; driver: string; before: string }[];
+}
+
+interface Seen extends Position {
+  node: PlannedNode;
+  facts: Facts;
+  driver?: Pin<"driver">;
+  formerDriver?: string;
+}
+
+function areLocked(lock: Lock, { apps, ...parts }: Pins): boolean {
+  return (
+    Object.entries(parts).every(([part, pin]) => !pin || isLocked(lock, part as keyof typeof parts, pin)) &&
+    apps.every((pin) => isLocked(lock, "apps", pin))
+  );
+}
+
+/** How the node stands to what the fleet file and the lock want of it. */
+function standing(
+  { name, settings }: PlannedNode,
+  facts: Facts,
+  pins: Pins | undefined,
+  { lock, editor }: RollbackStateOptions,
+): Pick<Position, "awaits" | "lags"> {
+  const move = transitionOf(lock, name);
+  const hasArrived = move?.to === facts.current && [undefined, installedDriver(facts)].includes(move?.driver);
+  if (move && hasNotLeft(move, facts) && !hasArrived) return { awaits: move };
+  if (!pins) return {};
+  const isDropped = !areLocked(lock, pins);
+  // A lock from before moves were recorded shows one only by having dropped what the node runs. If the node was
+  // moved by a newer lock, then it is this one that is behind.
+  if (isDropped && !lock.moves && !arrival(facts)?.from && lockPins(lock, "cuda").length > 0)
+    return { awaits: {} };
+  const typed = (key: string): Typed | undefined => editor.typed(name, key).value;
+  const edits = restoredValues({ settings, typed, pins, exact: new Set(), lock });
+  return { lags: isDropped || Object.keys(edits).length > 0 };
+}
+
+async function look(node: PlannedNode, options: RollbackStateOptions): Promise<Seen | PendingPlan> {
+  const { pool, lock } = options;
+  if (node.hold !== undefined) return { status: "held", node, reason: node.hold };
+  try {
+    const connection = pool.get(node.address);
+    const [facts, { events, switchedAt }] = await Promise.all([probe(connection), readHistory(connection)]);
+    if (facts.current === undefined) return { status: "skipped", node, reason: "it has no generation yet" };
+    const trail = generationHistory(facts.current, events, recentGenerations(facts));
+    const current = {
+      at: arrival(facts) ? undefined : switchedAt,
+      generation: facts.current,
+      ...trail.at(-1),
+    };
+    const drivers = [...events.flatMap((it) => it.driverPin ?? []).reverse(), ...lockPins(lock, "driver")];
+    const driver = drivers.find(
+      ({ version, modules }) =>
+        version === installedDriver(facts) && modules === (facts.driver.modules ?? modules),
+    );
+    const stands = standing(node, facts, pinsOf(facts, facts.current), options);
+    const newDriver = driverChangeSince(events, facts.current, installedDriver(facts));
+    const formerDriver = driverBefore(events, installedDriver(facts), current.at);
+    return {
+      name: node.name,
+      node,
+      facts,
+      current,
+      previous: trail.at(-2),
+      driver,
+      newDriver,
+      formerDriver,
+      ...stands,
+    };
+  } catch (error) {
+    if (!isNodeFailure(error)) throw error;
+    return { status: "unreachable", node, reason: error.message };
+  }
+}
+
+function flawOf(facts: Facts, generation: string, pins: Pins | undefined): string | undefined {
+  if (!facts.generations[generation]) return "is no longer on the node, which keeps only `keep` generations";
+  if (!pins) return "has no manifest that can be read";
+  const damaged = damagedParts(facts, generation);
+  return damaged.length > 0
+    ? `is damaged: files of its ${damaged.join(" and ")} are missing or changed`
+    : undefined;
+}
+
+export function cannotReturn({ places, name }: PlannedNode, generation: string, flaw: string): string {
+  return (
+    `${places.node}  ${name}: ${generation} ${flaw}.\n` +
+    `  A rollback downloads and builds nothing. \`gpunode upgrade --cuda ${cudaOf(generation)}\` installs that CUDA anew,\n` +
+    "  and --limit leaves a node out."
+  );
+}
+
+function driverOnly({ node, facts, newDriver }: Seen): string {
+  return `${node.places.driver ?? node.places.node}  ${node.name}: The last change was of the driver alone, from ${newDriver?.from} to ${installedDriver(facts)}.`;
+}
+
+/** Going back past it to some older CUDA is not what anyone means by undoing that change. */
+function refuseDriverChange(seen: Seen[]): void {
+  const changed = lastChangedDrivers(seen);
+  if (!changed[0]) return;
+  throw refusePlan([
+    ...changed.map(driverOnly),
+    `  A rollback changes no driver. To go back, run \`gpunode upgrade --driver ${changed[0].newDriver?.from} --replace-driver\`.`,
+    "  For an earlier CUDA, run `gpunode upgrade --cuda VERSION`.",
+  ]);
+}
+
+/** `nodes` are those within the limit. It changes nothing. */
+export async function readRollbackState(
+  nodes: PlannedNode[],
+  options: RollbackStateOptions,
+): Promise<RollbackState> {
+  const looks = await Promise.all(nodes.map((node) => look(node, options)));
+  const seen = looks.filter((it): it is Seen => !("status" in it));
+  refuseDriverChange(seen);
+  const stops = undoLastChange(seen);
+  const keptDrivers = seen.flatMap(({ name, facts, formerDriver: before }) => {
+    const driver = installedDriver(facts);
+    return stops.has(name) && driver && before ? [{ name, driver, before }] : [];
+  });
+  const result: RollbackState = { destinations: [], left: looks.filter((it) => "status" in it), keptDrivers };
+  const problems: string[] = [];
+  for (const { node, facts, current, previous, driver } of seen) {
+    const stop = stops.get(node.name);
+    if (!stop) {
+      const why = previous
+        ? "the change to undo did not move it"
+        : "it has no earlier generation to go back to";
+      result.left.push({ status: "skipped", node, reason: `stays on ${current.generation}: ${why}` });
+      continue;
+    }
+    const { generation, wishes } = stop;
+    const pins = pinsOf(facts, generation);
+    const flaw = flawOf(facts, generation, pins);
+    if (unfinishedChange(facts)) {
+      const cause = `${node.places.node}  ${node.name}: A change of its driver has begun and not ended.`;
+      problems.push(
+        explain(cause, `Settle that first, with \`gpunode up --limit ${shellWord(node.name)}\`.`),
+      );
+    } else if (flaw) problems.push(cannotReturn(node, generation, flaw));
+    else if (pins) result.destinations.push({ node, facts, generation, wishes, pins: { ...pins, driver } });
+  }
+  if (problems.length > 0) throw refusePlan(problems);
+  return result;
+}

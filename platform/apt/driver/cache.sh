@@ -1,0 +1,70 @@
+#!/bin/sh
+# Puts on the node all that a driver change and its undoing need, so that neither depends on the network.
+. ../install/options.sh
+. ../../../recipes/driver/scripts/driver-state.sh
+. ./repack.sh
+
+# In a folder of ours, where `apt-get clean` does not reach.
+cached_apt_get() { apt_get -o "Dir::Cache::Archives=$CHANGE/new" "$@"; }
+
+# shellcheck disable=SC2016
+is_package() {
+  [ -f "$1" ] && [ "$(dpkg-deb -W --showformat '${Package}:${Architecture} ${Version}' "$1" 2>/dev/null)" = "$2 $3" ] &&
+    dpkg-deb --contents "$1" >/dev/null 2>&1
+}
+
+# keep_old NAME:ARCHITECTURE VERSION
+keep_old() {
+  kept=$(old_deb "$1" "$2")
+  [ ! -f "$kept" ] || return 0
+  for deb in "/var/cache/apt/archives/${1%:*}_"*.deb; do
+    if is_package "$deb" "$1" "$2"; then cp "$deb" "$kept~" && mv "$kept~" "$kept" && return 0; fi
+  done
+  rm -rf "$WORK/download"
+  mkdir "$WORK/download"
+  (cd "$WORK/download" && apt_get download "${1%:all}=$2") || true
+  for deb in "$WORK"/download/*.deb; do
+    # From a file: source it is a link.
+    if is_package "$deb" "$1" "$2"; then cp -L "$deb" "$kept~" && mv "$kept~" "$kept" && return 0; fi
+  done
+  note "${1%:*} $2 is no longer on offer: packing it again from its installed files"
+  rm -f "$kept~"
+  # In a job of its own, since a shell ignores `set -e` in a command whose failure it tests.
+  repack "$1" "$kept~" &
+  if ! wait $! || ! is_package "$kept~" "$1" "$2"; then
+    die "$1 $2 can be neither downloaded nor packed again, so there would be no way back. The driver was not changed."
+  fi
+  mv "$kept~" "$kept"
+}
+
+# fill_cache OLD NEW PACKAGE...: also sets $transaction, and lists the way back in $WORK/way-back.
+# shellcheck disable=SC2086
+fill_cache() {
+  from=$1 to=$2
+  shift 2
+  mkdir -p "$CHANGE/new/partial" "$CHANGE/old"
+  # apt takes a file in its cache on trust if the size is right.
+  for deb in "$CHANGE"/new/*.deb "$CHANGE"/old/*.deb; do
+    [ ! -f "$deb" ] || grep -qsxF "$(sha256sum "$deb")" "$CHANGE/sums" || rm "$deb"
+  done
+  select_packages "$@"
+  check_offered
+  solve_change "$from" "$to"
+  # Old apt asks whether to go on, and only then whether to take what is unsigned.
+  if [ -n "$old_apt" ] && printf 'y\nn\n' |
+    fixed_apt_get ${GPUNODE_MIRROR:+-c "$GPUNODE_MIRROR/apt.conf"} -o "Dir::Cache::Archives=$CHANGE/new" \
+      -o APT::Get::Assume-Yes=false --download-only install $transaction 2>&1 |
+    grep -q 'cannot be authenticated'; then
+    die "The new driver's packages are not signed by a key that apt trusts."
+  fi
+  cached_apt_get $old_apt --download-only install $transaction
+
+  # All of the old driver, since a package that stays may lose files to one that comes.
+  cat "$WORK/old-names" "$WORK/touched" | only_driver_packages >"$WORK/names"
+  package_states | awk -v list="$WORK/names" -v native="$native" '
+    BEGIN { while ((getline name < list) > 0) listed[name] = listed[name ":all"] = listed[name ":" native] = 1 }
+    $1 in listed { print $1, $2 }' >"$WORK/way-back"
+  while read -r package package_version; do keep_old "$package" "$package_version"; done <"$WORK/way-back"
+  find "$CHANGE/new" "$CHANGE/old" -name '*.deb' ! -path '*/partial/*' -exec sha256sum {} + >"$WORK/sums"
+  write_file "$CHANGE/sums" <"$WORK/sums"
+}

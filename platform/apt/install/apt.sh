@@ -1,0 +1,174 @@
+#!/bin/sh
+# Installs and pins packages. $WORK is the job's own folder.
+. ./guard.sh
+. ./options.sh
+. ./ledger.sh
+. ../remove/unneeded.sh
+
+# needrestart would restart the services of people who are using the machine.
+export DEBIAN_FRONTEND=noninteractive NEEDRESTART_MODE=l NEEDRESTART_SUSPEND=1 APT_LISTCHANGES_FRONTEND=none
+
+# Runs apt or dpkg, waiting up to 20 minutes while someone else has its lock. Old apt cannot wait by itself.
+patiently() {
+  waited=0
+  while :; do
+    rm -f "$WORK/ok"
+    # Callers act on what it printed, so output that a full disk cut short is a failure.
+    { "$@" 2>&1 </dev/null 3>&- && : >"$WORK/ok"; } | tee "$WORK/output" || return 1
+    [ ! -e "$WORK/ok" ] || return 0
+    grep -qE 'Could not get lock|locked by another process' "$WORK/output" && [ "$waited" -lt 1200 ] || return 1
+    [ "$waited" -gt 0 ] || note "waiting for another program to release the dpkg lock"
+    sleep 3
+    waited=$((waited + 3))
+  done
+}
+
+# With a pause between tries, apt 2.6 waits for ever when a server is gone and a source is a mirror list.
+apt_get() {
+  patiently fixed_apt_get ${GPUNODE_MIRROR:+-c "$GPUNODE_MIRROR/apt.conf"} \
+    -y -q -o Dpkg::Use-Pty=0 -o Acquire::Retries=2 -o Acquire::Retries::Delay=false \
+    -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold "$@"
+}
+
+apt_cache() { fixed_apt_cache ${GPUNODE_MIRROR:+-c "$GPUNODE_MIRROR/apt.conf"} "$@"; }
+
+apt_update() {
+  [ ! -e "$WORK/updated" ] || return 0
+  if [ -n "${GPUNODE_MIRROR:-}" ] && ! cmp -s "$GPUNODE_MIRROR/stamp" "$GPUNODE_MIRROR/lists-stamp"; then
+    # apt would keep an index that is newer than this mirror's, and then ask for packages that it does not hold.
+    find "$GPUNODE_MIRROR/lists" -type f -delete
+    cp "$GPUNODE_MIRROR/stamp" "$GPUNODE_MIRROR/lists-stamp"
+  fi
+  # One dead source of the owner's must not stop us. A package that is missing as a result is caught later.
+  apt_get update || true
+  : >"$WORK/updated"
+}
+
+# shellcheck disable=SC2046
+configure_unfinished() {
+  set -- $(unfinished_packages)
+  [ $# = 0 ] || patiently dpkg --force-confdef --force-confold --configure "$@" || true
+  patiently dpkg --triggers-only --pending || true
+}
+
+# Finishes a transaction of ours that a power cut stopped, or else takes it back. Someone else's is theirs to finish.
+# It leaves the ledger settled.
+apt_recover() {
+  settle_ledger
+  recorded apt-running || return 0
+  if is_cut_off; then
+    note "finishing an interrupted installation"
+    configure_unfinished
+  fi
+  if can_finish; then
+    # Those that dpkg had not reached left the ledger when it was settled.
+    in_simulation Inst | awk '$2 == "-" { print $1 }' >>"$LEDGER"
+    [ -z "$(in_simulation Inst)$(unfinished_packages)" ] || apt_get --fix-broken --no-remove install || apt_undo
+  elif is_cut_off; then
+    apt_undo
+  fi
+  settle_ledger
+  end_transaction
+}
+
+# Whether apt can complete our transaction and touch nothing else.
+can_finish() {
+  [ -z "$(unfinished_packages -v)" ] && apt_get --simulate --fix-broken --no-remove install >"$WORK/simulation" &&
+    [ -z "$(in_simulation Inst | sed 's/[: ].*//' | in_transaction -v)" ]
+}
+
+# While dpkg is still half-way through our packages, the record stays, and the next run takes it from there.
+end_transaction() {
+  is_cut_off || rm -f "$STATE/records/apt-running"
+}
+
+# take_back LIST_FILE: dpkg, unlike apt, removes only what it is told to, and refuses to break a dependency.
+# A package whose configuration was there before gpunode installed it keeps that.
+# shellcheck disable=SC2046
+take_back() {
+  [ -s "$1" ] || return 0
+  patiently dpkg --remove --force-remove-reinstreq $(cat "$1") || return 1
+  touch "$STATE/had-configuration"
+  grep -vxFf "$STATE/had-configuration" "$1" >"$WORK/to-purge" || return 0
+  patiently dpkg --purge $(cat "$WORK/to-purge")
+}
+
+# Takes back the packages that the last transaction added and that are still ours, so that dpkg is not left half-way.
+apt_undo() {
+  [ -s "$STATE/last-transaction" ] || return 0
+  echo "Removing what this step installed."
+  settle_ledger
+  grep -xFf "$LEDGER" "$STATE/last-transaction" >"$WORK/added" || return 0
+  unneeded "$WORK/added" >"$WORK/undone"
+  take_back "$WORK/undone" >"$WORK/undo.log" || cat "$WORK/undo.log"
+  settle_ledger
+}
+
+# other_pins NAME...: the pin file without those packages.
+other_pins() {
+  [ ! -f "$PINS" ] || awk -v names=" $* " 'BEGIN { RS = ""; ORS = "\n\n" } !index(names, " " $2 " ")' "$PINS"
+}
+
+# unpin LIST_FILE...: each line starts with a package's name.
+unpin() {
+  [ -f "$PINS" ] || return 0
+  other_pins "$(cut -d' ' -f1 "$@" | tr '\n' ' ')" >"$WORK/pins"
+  write_file "$PINS" <"$WORK/pins"
+}
+
+# Above 1000 a pin beats every other, NVIDIA's own included, and unattended upgrades obey it.
+pin_installed() {
+  [ $# -gt 0 ] || return 0
+  { own_pins "$PINS" && printf '%s\n' "$@"; } | sort -u | write_file "$OWN_PINS"
+  {
+    other_pins "$@"
+    for name; do
+      printf 'Package: %s\nPin: version %s\nPin-Priority: 1001\n\n' "$name" "$(installed_version "$name")"
+    done
+  } >"$WORK/pins"
+  write_file "$PINS" <"$WORK/pins"
+}
+
+# apt_install driver|no-driver PACKAGE...: see select_packages. The caller pins $pinned when it is content.
+# shellcheck disable=SC2086
+apt_install() {
+  mode=$1
+  shift
+  apt_recover
+  # Its list is all that tells its packages from the owner's.
+  ! recorded apt-running || die "An earlier installation could be neither finished nor taken back." \
+    "Run \`sudo dpkg --configure -a\` on the node, and repair what it reports."
+  : >"$STATE/last-transaction"
+  select_packages "$@"
+  is_any_missing || return 0
+  apt_update
+  check_offered
+  apt_get --download-only install $wanted
+  require_sound_dpkg
+  apt_get --simulate install $wanted >"$WORK/simulation" || die "$(cat "$WORK/simulation")"
+  guard_transaction "$mode"
+  # Those with no old version are new, and so ours to remove one day.
+  in_simulation Inst | awk '$2 == "-" { print $1 }' >"$STATE/last-transaction"
+  # The dependencies as they will be, should this be cut off.
+  printf '%s\n' $wanted | cut -d= -f1 >"$WORK/named"
+  grep -hsvxFf "$WORK/named" "$DEPENDENCIES" "$STATE/last-transaction" | write_file "$DEPENDENCIES"
+  cat "$STATE/last-transaction" >>"$LEDGER"
+  packages_in_state config-files | { grep -xFf "$STATE/last-transaction" || true; } >>"$STATE/had-configuration"
+  in_simulation Inst | awk '$2 != "-" { print $1 }' | write_file "$STATE/records/apt-running"
+  if ! apt_get --no-remove install $wanted; then
+    if ! has_mebibytes "$STATE" 8; then
+      rm -f "$RESERVE"
+      echo "The disk that holds $STATE is full."
+    fi
+    note_dependencies || true
+    apt_undo
+    # Those that it upgraded cannot be taken back. What dpkg says of them would hide the step's own error.
+    ! is_cut_off || configure_unfinished >"$WORK/undo.log"
+    end_transaction
+    exit 1
+  fi
+  note_dependencies
+  rm -f "$STATE/records/apt-running"
+  # A toolkit's packages are gigabytes.
+  while read -r name; do rm -f "/var/cache/apt/archives/${name}_"*.deb; done <"$STATE/last-transaction"
+}

@@ -1,0 +1,83 @@
+#!/bin/sh
+# Judges a simulated apt transaction. The plan and the real install share it.
+. ../../linux/jobs/step.sh
+
+DRIVER_PACKAGES='^(cuda-drivers|nvidia-(driver|open($|-)|dkms|headless|utils|smi|[0-9]|(open-|tesla-|tesla-[0-9]+-|legacy-[0-9a-z]+-)?(kernel|driver))|libnvidia-(compute|ml1|gl-|tesla)|libcuda1|linux-modules-nvidia)'
+
+# in_simulation Inst|Remv [FILE]: "NAME[:ARCHITECTURE] OLD_VERSION NEW_VERSION", with - for none.
+in_simulation() {
+  awk -v verb="$1" '$1 == verb || ($1 == "Purg" && verb == "Remv") {
+    old = $3 ~ /^\[/ ? $3 : "-"; new = verb == "Remv" ? "-" : old == "-" ? $3 : $4
+    gsub(/\[|\]/, "", old); sub(/^\(/, "", new); print $2, old, new
+  }' "${2:-$WORK/simulation}"
+}
+
+# guard_transaction driver|no-driver
+guard_transaction() {
+  removed=$(in_simulation Remv | awk '{ printf " %s", $1 }')
+  [ -z "$removed" ] || die "apt would remove packages to make room:$removed." \
+    "gpunode removes nothing that it did not install. Remove them yourself if they are not needed."
+  if [ "$1" = driver ]; then
+    # A distribution's toolkit may ask for the libraries of another driver than the one that the cards need.
+    libraries=$(in_simulation Inst | awk '$1 ~ /^(libcuda1|libnvidia-(compute|(.*-)?(cuda1|ml1)$))/ {
+      version = $3; sub(/^[0-9]+:/, "", version); sub(/[-+~].*/, "", version)
+      if (!seen[version]++) print $1, version }')
+    [ "$(printf '%s\n' "$libraries" | wc -l)" -le 1 ] ||
+      die "apt would install the libraries of two drivers, and no CUDA program could start:" "$libraries" \
+        "Take the toolkit from NVIDIA's repository or a runfile, which need no driver package."
+    return 0
+  fi
+  pulled=$(in_simulation Inst | cut -d' ' -f1 | grep -E "$DRIVER_PACKAGES" | tr '\n' ' ')
+  [ -z "$pulled" ] || die "apt would install or change driver packages along with it: $pulled" \
+    "Take the toolkit from the same place as the driver, or from NVIDIA's repository or a runfile."
+}
+
+# select_packages "NAME [VERSION SHA256 [shared]]"...: sets $wanted to apt's arguments, and $pinned to the names
+# that have a version.
+select_packages() {
+  wanted=
+  pinned=
+  for spec; do
+    read -r name version sha256 shared <<END
+$spec
+END
+    installed=$(installed_version "$name")
+    if [ -z "$version" ]; then
+      [ -n "$installed" ] || wanted="$wanted $name"
+      continue
+    fi
+    pinned="$pinned $name"
+    if [ -n "$installed" ] && [ -n "$shared" ] && dpkg --compare-versions "$installed" ge "$version"; then
+      version=$installed
+    fi
+    # Installed ones are named too, or apt would be free to move them.
+    wanted="$wanted $name=$version"
+    [ "$installed" = "$version" ] || printf '%s=%s %s\n' "$name" "$version" "$sha256"
+  done >"$WORK/expected"
+}
+
+# After select_packages. A name with no version is in $wanted only if it is missing.
+is_any_missing() { [ -s "$WORK/expected" ] || printf '%s' "$wanted" | grep -qE ' [^= ]+( |$)'; }
+
+installed_version() {
+  dpkg-query -W -f '${Status} ${Architecture} ${Version}\n' "$1" 2>/dev/null |
+    awk '$3 == "installed" && $4 != "i386" { print $5; exit }'
+}
+
+# check_offered, given an apt_cache function: the signed index must list each package that select_packages found missing, with
+# the checksum in the lock. apt then holds the download to that checksum.
+check_offered() {
+  [ -s "$WORK/expected" ] || return 0
+  # shellcheck disable=SC2046
+  apt_cache show $(cut -d= -f1 "$WORK/expected") 2>/dev/null | awk '
+    $1 == "Package:" { name = $2 } $1 == "Version:" { version = $2 }
+    $1 == "SHA256:" { print name "=" version, $2 }' >"$WORK/offered"
+  while read -r package sha256; do
+    grep -qxF "$package $sha256" "$WORK/offered" && continue
+    ! grep -qF "$package " "$WORK/offered" ||
+      die "The repository's $package is not the file that was locked: its checksum differs." \
+        "If the repository is right, run \`gpunode lock --update\`."
+    die "The node's package sources do not offer $package." \
+      "Check that it can reach them. If that version was withdrawn, run \`gpunode lock --update\`."
+  done <"$WORK/expected"
+}

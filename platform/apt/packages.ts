@@ -1,0 +1,45 @@
+import { compareDebian } from "../../catalog/version";
+import type { BeatenPin } from "../../model/facts/apt";
+import type { Facts } from "../../model/facts/facts";
+import type { PinnedPackage } from "../../model/pins";
+import { type Mismatch, subjects } from "../../model/recipe";
+import { unreadApt } from "./probe/parse";
+
+const pinFile = "/etc/apt/preferences.d/00-gpunode.pref";
+
+export function heldVersions(facts: Facts): Map<string, string> {
+  const stanzas = (facts.files[pinFile] ?? "").matchAll(
+    /^Package: (\S+)\nPin: version (\S+)\nPin-Priority: 1001$/gm,
+  );
+  return new Map([...stanzas].map(([, name = "", version = ""]) => [name, version]));
+}
+
+export function isInstalled({ name, version, shared }: PinnedPackage, facts: Facts): boolean {
+  const actual = facts.packages[name];
+  return (
+    actual === version || (shared === true && actual !== undefined && compareDebian(actual, version) > 0)
+  );
+}
+
+/** Whether one of gpunode's own files under /etc/apt may be there, though the facts do not have it. */
+export function isHidden(file: string, facts: Facts): boolean {
+  return unreadApt(facts, "pins").some((it) => `${file}/`.startsWith(`${it}/`));
+}
+
+export function describeBeaten({ candidate, priority, files }: BeatenPin): string {
+  return `overridden by ${files.join(" or ")} (priority ${priority}, candidate ${candidate})`;
+}
+
+/** Each package must be at its version, and held there. */
+export function packageDifferences(packages: PinnedPackage[], facts: Facts): Mismatch[] {
+  const held = heldVersions(facts);
+  return packages.flatMap((wanted) => {
+    const { name, version } = wanted;
+    const actual = facts.packages[name] ?? null;
+    if (!isInstalled(wanted, facts)) return { subject: name, expected: version, actual };
+    const beaten = facts.beatenPins?.find((it) => it.name === name);
+    const pin = beaten ? describeBeaten(beaten) : (held.get(name) ?? null);
+    if (pin === actual || isHidden(pinFile, facts)) return [];
+    return { subject: subjects.pinOn + name, expected: actual ?? version, actual: pin };
+  });
+}

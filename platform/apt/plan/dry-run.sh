@@ -1,0 +1,54 @@
+#!/bin/sh
+# dry-run.sh URL KEY_BASE64 PACKAGE_LOCATION GUARD MODE "UNPACKED=VERSION SHA256..." PACKAGE...
+# Has apt solve the whole change without making it, and prints what it would download. URL is empty where the
+# node's own sources have all that is needed. MODE is driver, no-driver, or "OLD NEW" for a change of driver.
+. ./private-apt.sh
+. ../mirror/needs.sh
+. ./blame.sh
+
+use_system_sources
+cp /etc/apt/preferences.d/* "$WORK/preferences/" 2>/dev/null || true
+printf 'Dir::Etc::PreferencesParts "%s";\n' "$WORK/preferences" >>"$WORK/apt.conf"
+if [ -n "$1" ]; then
+  # The node may list it already, with a key that is to be replaced. An entry of another form stays, and apt objects.
+  for list in "$WORK/sources.list" "$WORK"/sources/*.list; do
+    [ -f "$list" ] || continue
+    rest=$(URL=${1#*:} awk '$1 != "deb" || !index($0, ENVIRON["URL"])' "$list")
+    printf '%s\n' "$rest" >"$list"
+  done
+  use_repository "$1" "$2" "$3"
+  printf '%s' "$4" >"$WORK/preferences/zz-gpunode-repository.pref"
+fi
+mode=$5 unpacked=$6
+shift 6
+select_packages "$@"
+[ -z "$unpacked" ] || printf '%s\n' "$unpacked" >>"$WORK/expected"
+is_any_missing || [ -n "$(pins_naming rivals "$pinned")" ] || exit 0
+
+apt_get update >"$WORK/update.log" 2>&1 || true
+! grep -q '^E: Conflicting values' "$WORK/update.log" ||
+  die "The node lists the repository in a form of its own, and apt would not work with a second entry:" \
+    "$(update_complaints)" "Remove that entry, or write it with the repository's whole URL."
+(check_offered) || die "$(update_complaints)"
+if [ -z "$wanted" ]; then
+  tell_needs "$mode"
+  exit 0
+fi
+# shellcheck disable=SC2086
+case $mode in
+  *driver)
+    apt_get -y --simulate install $wanted >"$WORK/simulation" 2>&1 ||
+      { blame_settings && die "apt cannot install it:" "$(apt_complaints)"; }
+    guard_transaction "$mode"
+    ;;
+  *) solve_change $mode ;;
+esac
+{ in_simulation Remv && in_simulation Inst; } | awk '$2 != "-" { print "replace " $0 }'
+tell_needs "$mode"
+tell_beaten_pins
+coming "$WORK/simulation" >"$WORK/coming"
+[ -s "$WORK/coming" ] || exit 0
+# shellcheck disable=SC2046
+apt_cache show $(cat "$WORK/coming") | awk '
+  $1 == "Package:" { name = $2 } $1 == "Version:" { version = $2 }
+  $1 == "Size:" && !seen[name]++ { print "download", name, version, $2 }'

@@ -1,0 +1,27 @@
+#!/bin/sh
+# Part of the probe: whether gpunode's pins hold. apt is asked only where one of the owner's may beat them.
+. ./beaten-pins.sh
+
+say_beaten_pins() {
+  set -- -o APT::Color=false
+  # apt would save its cache.
+  [ ! -w /var/cache/apt ] || set -- "$@" -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache=
+  # shellcheck disable=SC2046
+  if [ -z "${closed_apt:-}" ] && policy=$(within 30 apt-cache "$@" policy $(say "$rivals" | awk '!seen[$1]++ { print $1 }')); then
+    say_lines beaten-pin "$(say "$policy" | beaten_pins "$pinned_versions" "$rivals")"
+  else
+    say_lines unranked-pins "$(say "$rivals" | awk '!seen[$2]++ { print $2 }')"
+  fi
+}
+
+at "apt's pins"
+pinned_names='' pinned_versions=''
+[ ! -f /etc/apt/preferences.d/00-gpunode.pref ] || while read -r pin_field pin_value; do
+  case $pin_field in
+    Package:) pinned_names="$pinned_names $pin_value" ;;
+    Pin:) pinned_versions="$pinned_versions ${pinned_names##* }=${pin_value#version }" ;;
+  esac
+done </etc/apt/preferences.d/00-gpunode.pref
+rivals=
+[ -z "$pinned_names" ] || rivals=$(pins_naming rivals "$pinned_names")
+[ -z "$rivals" ] || say_beaten_pins

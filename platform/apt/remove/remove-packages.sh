@@ -1,0 +1,50 @@
+#!/bin/sh
+# Removes the packages in the ledger, but for those that something of the owner's has come to need.
+. ../../linux/files/added-lines.sh
+. ../install/apt.sh
+. ../../../recipes/cuda/scripts/cuda-link.sh
+. ../../linux/files/machine-marks.sh
+
+link_before=$(readlink "$LINK" || true)
+is_changed=
+if [ -s "$LEDGER" ]; then
+  is_changed=yes
+  apt_recover
+  cp "$LEDGER" "$WORK/ours"
+  unneeded "$WORK/ours" >"$WORK/going"
+  kept=$(comm -23 "$WORK/ours" "$WORK/going" | tr '\n' ' ')
+  [ -z "$kept" ] || note "keeping what other packages need, or is on hold: $kept"
+  take_back "$WORK/going"
+  if [ -d /sys/module/nvidia ] && grep -qE "$DRIVER_PACKAGES" "$WORK/going"; then
+    note "the driver is removed from the disk, but its module is still loaded: reboot the node to unload it"
+  fi
+fi
+give_back_loader_files
+
+for was_auto in "$STATE"/records/was-auto-*; do
+  group=${was_auto##*/was-auto-}
+  [ -n "$(alternative "$group" Link)" ] || continue
+  is_changed=yes
+  update-alternatives --auto "$group"
+done
+if recorded cuda-link; then
+  [ -e "$LINK" ] || rm -f "$LINK"
+elif [ -n "$link_before" ] && [ "$(readlink "$LINK")" != "$link_before" ] && (cd /usr/local && [ -e "$link_before" ]); then
+  write_link "$link_before" "$LINK"
+fi
+
+keep_added_lines "$PINS" /etc/apt/preferences.d/zz-gpunode-repository.pref /etc/apt/sources.list.d/gpunode-cuda.list \
+  /etc/modprobe.d/gpunode-nouveau.conf /etc/systemd/system/*.service.d/gpunode.conf
+[ ! -f "$STATE/installed-files" ] || xargs -r -d '\n' rm -f <"$STATE/installed-files"
+if [ -f "$STATE/backup/key" ] && [ -e "$(cat "$STATE/backup/key-file")" ]; then
+  write_file "$(cat "$STATE/backup/key-file")" <"$STATE/backup/key"
+fi
+rm -f "$PINS" /etc/apt/preferences.d/zz-gpunode-repository.pref /etc/apt/sources.list.d/gpunode-cuda.list
+if [ -e /etc/modprobe.d/gpunode-nouveau.conf ]; then
+  rm /etc/modprobe.d/gpunode-nouveau.conf
+  ! has update-initramfs || update-initramfs -u -k all 3>&-
+fi
+rm -rf "$STATE/mirror"
+! recorded builder || ! id gpunode-build >/dev/null 2>&1 || userdel gpunode-build
+[ -z "$is_changed" ] || ldconfig
+remove_marks

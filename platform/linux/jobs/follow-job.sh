@@ -1,0 +1,23 @@
+#!/bin/sh
+# follow-job.sh all|running: prints the last job's progress until it has ended. With `running`, prints nothing
+# of a job that had ended already.
+. ./step.sh
+
+progress=$STATE/last-job/progress
+[ -f "$progress" ] || exit 0
+[ "$1" = all ] || ! flock -n "$STATE/job.lock" true || exit 0
+seen=0
+while :; do
+  if flock -w 0.3 "$STATE/job.lock" true; then ended=yes; else ended=; fi
+  lines=$(wc -l <"$progress")
+  [ "$lines" -le "$seen" ] || sed -n "$((seen + 1)),${lines}p" "$progress"
+  seen=$lines
+  [ -z "$ended" ] || break
+done
+log=$(sed -n 's/^failed //p' "$progress")
+[ -n "$log" ] || exit 0
+{
+  # dpkg goes on with other packages after a failure, so the cause may be far above the end.
+  grep -q '^The build failed\.' "$log" || head -n -25 "$log" | grep -aE -m 3 -A 1 '^(dpkg: error|Error! )' || true
+  tail -n 25 "$log" | tac | sed '/^The build failed\./q' | tac
+} | cut -c 1-400 | awk '{ print "log " $0 }'

@@ -1,0 +1,33 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { NodeError } from "../../../model/node-error";
+import { type Connection, SshError } from "../../../ssh/connection";
+import { rebootSeconds } from "./timeouts";
+
+/** Returns when the node answers with a new boot id. An answer alone may come from the system going down. */
+export async function reboot(connection: Connection, bootId: string): Promise<void> {
+  await connection.run(
+    "PATH=$PATH:/usr/sbin:/sbin; setsid sh -c 'sleep 1; reboot' </dev/null >/dev/null 2>&1 &",
+    {
+      sudo: true,
+    },
+  );
+  const deadline = Date.now() + rebootSeconds() * 1000;
+  let last = "it never went down";
+  while (Date.now() < deadline) {
+    connection.disconnect();
+    await sleep(2000);
+    try {
+      const { stdout, code } = await connection.run("cat /proc/sys/kernel/random/boot_id", {
+        timeoutMs: 15_000,
+      });
+      if (code === 0 && stdout.trim() !== bootId) return;
+    } catch (error) {
+      // Logins are refused for a while on the way down and on the way up. Another host key never mends itself.
+      if (!(error instanceof SshError) || error.kind === "changed-host-key") throw error;
+      last = error.message;
+    }
+  }
+  throw new NodeError(
+    `The node did not come back within ${rebootSeconds()} seconds of its reboot: ${last}\nLook at its console.`,
+  );
+}

@@ -1,0 +1,20 @@
+#!/bin/sh
+# run-job.sh FOLDER: runs a job's steps in order, with the job lock on descriptor 9.
+. ./step.sh
+
+WORK=$1/work
+exec 3>>"$1/progress"
+trap 'rm -rf "$WORK" "$HOME_FOLDER/scratch"' EXIT
+for step in "$1"/steps/*; do
+  printf 'step %s\n' "$(cat "$step/title")" >&3
+  # A daemon that a package starts must not inherit the lock.
+  if ! WORK=$WORK FILES=$step/files sh "$step/script" >"$step/log" 2>&1 9>&-; then
+    full=$(df -Pk "$STATE" /etc /opt /usr /usr/local | awk 'NR > 1 && $4 < 1024 && !seen[$6]++ { print $6 }')
+    # Before anything is written, since a full disk may be why it failed.
+    rm -rf "$WORK" "$HOME_FOLDER/scratch" "$RESERVE"
+    for mount in $full; do echo "The disk at $mount is full." >>"$step/log" || true; done
+    printf 'failed %s\n' "$step/log" >&3
+    exit 1
+  fi
+done
+echo "done" >&3

@@ -1,0 +1,63 @@
+import type { Facts } from "../../model/facts/facts";
+import { ownGpus } from "../../model/facts/gpus";
+import { compare, type Mismatch, type Recipe } from "../../model/recipe";
+import { type App, digest, generationPath, type Stack } from "../../model/stack";
+import type { Step } from "../../model/step";
+import { buildSteps } from "../build/source-build";
+import { partDifferences } from "../generation/parts";
+import { contextOf, kinds, titleOf } from "./kinds";
+
+/** All that the build depends on, and nothing else: not its check, another app, or a library that it does not link. */
+export function buildKey(app: App, stack: Stack): string {
+  const { os, machine, cuda, gencode } = stack;
+  const libraries = kinds[app.kind].uses(app.options, contextOf(stack)).map((it) => [it, stack[it]]);
+  return `${app.name}-${digest({ os, machine, cuda, gencode, libraries, app: { ...app, check: undefined } })}`;
+}
+
+/** The variables that an app gives every user. */
+export function appEnvironment(
+  app: Pick<App, "name" | "kind" | "options">,
+  generation: string,
+): Record<string, string> {
+  return kinds[app.kind].environment(app.options, `${generation}/apps/${app.name}`);
+}
+
+function appDifferences(app: App, stack: Stack, facts: Facts): Mismatch[] {
+  const needed = [...kinds[app.kind].build(app.options, contextOf(stack)).tools, ...app.packages];
+  return [
+    ...partDifferences(`app-${app.name}`, "built", stack, facts).map((it) => ({ ...it, subject: app.name })),
+    ...facts.lostPackages
+      .filter((it) => needed.includes(it))
+      .flatMap((it) => compare(it, "installed", undefined)),
+  ];
+}
+
+function appSteps(app: App, stack: Stack, facts: Facts): Step[] {
+  const kind = kinds[app.kind];
+  const build = kind.build(app.options, contextOf(stack));
+  const [key, title, generation] = [buildKey(app, stack), titleOf(app), generationPath(stack)];
+  const cards = new Set(ownGpus(facts).flatMap((gpu) => gpu.computeCapability ?? []));
+  const place: Step = {
+    title: `put ${title} in the generation, and check its binaries`,
+    script: "recipes/apps/copy-app.sh",
+    args: [generation, app.name, key, kind.hasKernels ? "yes" : "no", [...cards].join(" "), ...kind.programs],
+    attachments: ["recipes/apps/check-binaries.sh"],
+  };
+  const against = { generation, compiler: app.compiler ?? stack.cuda.hostCompiler, gencode: stack.gencode };
+  const tools = [...build.tools, ...app.packages];
+  return buildSteps(
+    { ...build, tools, title, setting: app.name, key, source: app.source, against },
+    place,
+    facts,
+  );
+}
+
+export const apps: Recipe = {
+  name: "apps",
+  phase: "stage",
+  differences: (stack, facts) => (stack.apps ?? []).flatMap((app) => appDifferences(app, stack, facts)),
+  steps: (stack, facts) =>
+    (stack.apps ?? [])
+      .filter((app) => appDifferences(app, stack, facts).length > 0)
+      .flatMap((app) => appSteps(app, stack, facts)),
+};

@@ -1,0 +1,71 @@
+import { matchesVersion, seriesOf } from "../../catalog/version";
+import { NodeRefusal } from "../../model/refusal";
+import { pinOfSource } from "../../model/source";
+import type { App } from "../../model/stack";
+import type { NodeContext } from "../../plan/resolve/node-context";
+import { pinSource, sourceWish } from "../build/resolve-source";
+import { isTooNew, olderCompiler } from "../cuda/host-compiler";
+import type { AppContext } from "./app";
+import { kinds, titleOf } from "./kinds";
+import type { AppSetting } from "./settings";
+
+/** The first of the node's apps that cannot be built with this toolkit, as a refusal. */
+export function appAgainst(
+  { settings }: NodeContext,
+  cuda: string,
+  instead?: string,
+): NodeRefusal | undefined {
+  for (const app of settings.apps) {
+    const limit = kinds[app.kind].cudaRange;
+    if (!limit || matchesVersion(cuda, limit.range)) continue;
+    const fix = `Set \`cuda: ${instead ? seriesOf(instead) : JSON.stringify(limit.range)}\` for this node, or leave out ${app.name}.`;
+    return new NodeRefusal(
+      "cuda",
+      `${titleOf(app)} cannot be built with CUDA ${seriesOf(cuda)}. ${limit.reason}`,
+      fix,
+    );
+  }
+  return undefined;
+}
+
+async function pinApp(
+  context: NodeContext,
+  app: AppSetting,
+  stack: AppContext,
+  toolkitCompiler?: string,
+): Promise<App> {
+  const { book, target } = context;
+  const { name } = app;
+  const kind = kinds[app.kind];
+  const refusal = kind.refusal?.(app.options, stack);
+  if (refusal) throw new NodeRefusal(name, refusal.reason, refusal.fix);
+  const wished = app.source ?? kind.defaultSource;
+  if (!wished)
+    throw new NodeRefusal(
+      name,
+      `${name} has no source.`,
+      "Give it `git:` and `ref:`, `archive:` or `folder:`.",
+    );
+
+  const wish = `${name} ${sourceWish(wished)}`;
+  const locked = book.platformPins(target, "apps", wish)[0];
+  const source = await pinSource(context, name, wished, locked?.source);
+  const limit = kind.maxGcc?.(stack);
+  const compiler =
+    limit !== undefined && isTooNew(context, limit, toolkitCompiler)
+      ? await olderCompiler(context, limit, name, titleOf(app), locked?.compiler)
+      : undefined;
+  book.use(target, "apps", wish, { name, source: pinOfSource(source), compiler });
+  return { ...app, source, compiler, revision: kind.revision };
+}
+
+/** Nothing where there are no apps, so that such a stack's generation id does not depend on them. */
+export async function pinApps(
+  context: NodeContext,
+  stack: AppContext,
+  toolkitCompiler?: string,
+): Promise<App[] | undefined> {
+  const apps: App[] = [];
+  for (const app of context.settings.apps) apps.push(await pinApp(context, app, stack, toolkitCompiler));
+  return apps.length > 0 ? apps : undefined;
+}

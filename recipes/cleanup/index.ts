@@ -1,0 +1,80 @@
+// What follows a proved switch: pruning, offering the kept generations to users, and a patch release's packages.
+import type { Facts } from "../../model/facts/facts";
+import { compare, type Difference, type Recipe } from "../../model/recipe";
+import { generationId } from "../../model/stack";
+import type { Step } from "../../model/step";
+import { areChoicesWritten, offerStep } from "../choices";
+import { unverifiedSwitch } from "../environment";
+import { partsLeftBehind } from "../generation/copied-packages";
+import { revealingManifests } from "../generation/public-manifest";
+import { recentGenerations } from "../generation/recent";
+
+export const defaultKeep = 3;
+const week = 7 * 24 * 3600;
+/** This record stays while parts or packages of a pruned generation may be left. */
+const unfinishedPruning = "pruning";
+
+/** Whether a rollout, perhaps someone else's, may yet make it current. */
+function isWaiting(id: string, facts: Facts): boolean {
+  const { touched, sealed, proof } = facts.generations[id] ?? {};
+  if (!facts.times || !touched || touched > facts.times.lastSwitch) return true;
+  const isFit = sealed === true && proof?.status !== "failed";
+  return isFit && !recentGenerations(facts).includes(id) && facts.times.now - touched < week;
+}
+
+/** The generations that should go unless a process uses them. */
+export function surplusGenerations(facts: Facts, keep = defaultKeep): string[] {
+  if (facts.current === undefined || facts.records.includes(unverifiedSwitch)) return [];
+  const kept = [facts.current, ...recentGenerations(facts).slice(0, keep)];
+  return Object.keys(facts.generations).filter((id) => !kept.includes(id) && !isWaiting(id, facts));
+}
+
+/** The environment of what descends from `ownSession`, a process id, does not count as a use. */
+export function pruningSteps(facts: Facts, keep: number | undefined, ownSession: string): Step[] {
+  const surplus = surplusGenerations(facts, keep);
+  if (surplus.length === 0 && !facts.records.includes(unfinishedPruning)) return [];
+  return [
+    { title: "prune old generations", script: "recipes/cleanup/prune.sh", args: [ownSession, ...surplus] },
+  ];
+}
+
+export function offeringSteps(facts: Facts): Step[] {
+  return areChoicesWritten(facts) ? [] : [offerStep(facts)];
+}
+
+/** It has no steps: they run once the switch is proved, and their failure is not the node's. */
+export const cleanup: Recipe = {
+  name: "tidying",
+  phase: "switch",
+  differences: (stack, facts) => {
+    const behind = partsLeftBehind(stack, facts).flatMap((part) =>
+      compare(
+        `the installed ${part === "cuda" ? "toolkit" : "OpenBLAS"}`,
+        "this release",
+        "an earlier release",
+      ),
+    );
+    if (facts.current !== generationId(stack)) return behind;
+    const free = surplusGenerations(facts, stack.keep).filter((id) => !facts.generations[id]?.usedBy);
+    // A node from before there were choices is not behind for want of them while it has one generation.
+    const isOffering = facts.notes.generations !== undefined || recentGenerations(facts).length > 1;
+    return [
+      ...behind,
+      ...revealingManifests(facts).flatMap(({ id }) =>
+        compare(`the manifest of ${id}`, "without URLs and build commands", "with them"),
+      ),
+      ...free.flatMap((id) => compare(id, "pruned", "there")),
+      ...(facts.records.includes(unfinishedPruning)
+        ? compare("the last pruning", "finished", "cut off")
+        : []),
+      ...(isOffering && !areChoicesWritten(facts)
+        ? compare("use.sh with its modulefiles", "up to date", "out of date")
+        : []),
+    ];
+  },
+  steps: () => [],
+};
+
+export function isCleanup({ recipe }: Pick<Difference, "recipe">): boolean {
+  return recipe === cleanup.name;
+}

@@ -1,0 +1,17 @@
+import type { Step } from "../../model/step";
+
+/** Packages go by the node's own ledger, so this needs no stack and works when the lock and state are lost. */
+export function removalSteps(ownSession: string): Step[] {
+  return [
+    {
+      title: "remove the environment and the generations",
+      script: "recipes/environment/scripts/remove-environment.sh",
+      args: [ownSession],
+    },
+    {
+      title: "remove the packages that gpunode installed",
+      script: "platform/apt/remove/remove-packages.sh",
+      args: [],
+    },
+  ];
+}

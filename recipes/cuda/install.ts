@@ -1,0 +1,123 @@
+import { seriesOf } from "../../catalog/version";
+import type { Facts } from "../../model/facts/facts";
+import { compare, type Mismatch, type Recipe } from "../../model/recipe";
+import { digest, generationPath, type Stack } from "../../model/stack";
+import { installStep, mebibyte, packageArgument, type Step } from "../../model/step";
+import { cudnn } from "../cudnn/install";
+import { copiedPackageDifferences, isUnpacked, unpacking } from "../generation/copied-packages";
+import { partDifferences, repairSteps } from "../generation/parts";
+import { nccl } from "../nccl";
+
+/** A toolkit whose size is not known is taken to be as big as the biggest. */
+const wholeToolkit = 8192 * mebibyte;
+
+/** NVIDIA's packages bring a compiler when they are installed. The other ways to get a toolkit do not. */
+function compilerPackages(stack: Stack, facts: Facts): string[] {
+  const { cuda } = stack;
+  if (cuda.hostCompiler) return [`g++-${cuda.hostCompiler}`];
+  return ("packages" in cuda && !isUnpacked("cuda", stack, facts)) || !facts.hasApt ? [] : ["g++"];
+}
+
+/** Hard links cost nothing, but do not cross filesystems. */
+function copySpace(bytes: number, from: string, facts: Facts): Step["space"] {
+  return { "/opt": facts.disks[from]?.mount === facts.disks["/opt"]?.mount ? 0 : bytes };
+}
+
+function copySteps(stack: Stack, facts: Facts): Step[] {
+  const { cuda } = stack;
+  const series = seriesOf(cuda.version);
+  const step = (...args: string[]): Step => ({
+    title: `put CUDA ${cuda.version} in the generation`,
+    script: "recipes/cuda/scripts/copy-toolkit.sh",
+    args: [generationPath(stack), cuda.hostCompiler ?? "", ...args],
+  });
+  if (cuda.from === "installed") {
+    return [{ ...step("folder", cuda.path), space: copySpace(wholeToolkit, "/usr/local", facts) }];
+  }
+  if (cuda.from === "runfile") {
+    return [
+      {
+        ...step("runfile", cuda.sha256, series),
+        files: [{ ...cuda, setting: "cuda", name: "CUDA runfile" }],
+        space: { "/opt": 1.5 * wholeToolkit, "/var": wholeToolkit / 2 },
+      },
+    ];
+  }
+  if (isUnpacked("cuda", stack, facts)) {
+    const { key, steps } = unpacking("cuda", `CUDA ${cuda.version}`, stack, facts, [series]);
+    return [...steps, step("part", key)];
+  }
+  const names = cuda.packages.map(({ name }) => name);
+  const bytes = cuda.packages.reduce((sum, it) => sum + it.installedSize, 0);
+  if (cuda.from === "distribution") {
+    return [{ ...step("distribution", "-", ...names), space: copySpace(bytes, "/usr", facts) }];
+  }
+  return [
+    {
+      ...step("folder", `/usr/local/cuda-${series}`, ...names),
+      space: copySpace(bytes, "/usr/local", facts),
+    },
+  ];
+}
+
+/** Mending the copy brings back any cuDNN or NCCL that the owner put into the toolkit, over the generation's own. */
+function restoreSteps(stack: Stack, facts: Facts): Step[] {
+  const whole = [cudnn, nccl].filter((it) => it.differences(stack, facts).length === 0);
+  return whole.flatMap((it) => it.steps(stack, facts));
+}
+
+/** Puts the toolkit in the generation, over what is there. */
+export function copyAgainSteps(stack: Stack, facts: Facts): Step[] {
+  return [...copySteps(stack, facts), ...restoreSteps(stack, facts)];
+}
+
+function deviceQueryDifferences(stack: Stack, facts: Facts): Mismatch[] {
+  const suite = "demoSuite" in stack.cuda && stack.cuda.demoSuite;
+  return suite ? partDifferences("device-query", "NVIDIA's deviceQuery", stack, facts) : [];
+}
+
+function deviceQuerySteps(stack: Stack, facts: Facts): Step[] {
+  const suite = "demoSuite" in stack.cuda && stack.cuda.demoSuite;
+  if (!suite || deviceQueryDifferences(stack, facts).length === 0) return [];
+  const key = `device-query-${digest(suite)}`;
+  return [
+    {
+      title: "put NVIDIA's deviceQuery in the generation",
+      script: "recipes/cuda/scripts/unpack-device-query.sh",
+      args: [generationPath(stack), key, packageArgument(suite)],
+      unpacks: facts.keptParts.includes(key) ? [] : [suite],
+    },
+  ];
+}
+
+export const cuda: Recipe = {
+  name: "cuda",
+  phase: "stage",
+  differences: (stack, facts) => [
+    ...copiedPackageDifferences("cuda", stack, facts),
+    ...compilerPackages(stack, facts).flatMap((it) =>
+      facts.packages[it] ? [] : compare(it, "installed", undefined),
+    ),
+    ...partDifferences("cuda", stack.cuda.version, stack, facts),
+    ...deviceQueryDifferences(stack, facts),
+  ],
+  steps: (stack, facts) => {
+    const pinned = "packages" in stack.cuda && !isUnpacked("cuda", stack, facts) ? stack.cuda.packages : [];
+    const installs = [...pinned, ...compilerPackages(stack, facts).filter((it) => !facts.packages[it])];
+    const install =
+      pinned.length > 0
+        ? installStep(
+            `install CUDA ${stack.cuda.version}`,
+            installs,
+            "recipes/cuda/scripts/install-toolkit.sh",
+          )
+        : installStep("install a compiler", installs);
+    const isCopied = partDifferences("cuda", stack.cuda.version, stack, facts).length === 0;
+    return [
+      ...(installs.length > 0 ? [install] : []),
+      ...repairSteps("cuda", pinned, stack, facts),
+      ...(isCopied ? [] : copyAgainSteps(stack, facts)),
+      ...deviceQuerySteps(stack, facts),
+    ];
+  },
+};

@@ -1,0 +1,44 @@
+import type { Facts } from "../../model/facts/facts";
+import type { Recipe } from "../../model/recipe";
+import type { Stack } from "../../model/stack";
+import type { Step } from "../../model/step";
+import { isInstalled } from "../../platform/apt/packages";
+import { isUnpacked } from "../generation/copied-packages";
+import { partDifferences } from "../generation/parts";
+import { copyAgainSteps } from "./install";
+
+/** A write into a package's file reaches the generation's hard link, and need not change the size that its listing has. */
+function relinkSteps(stack: Stack, facts: Facts): Step[] {
+  const packages = stack.cuda.from === "repository" ? stack.cuda.packages : [];
+  const isReached = facts.damagedPackageFiles?.some(
+    (file) => file.state === "changed" && packages.some(({ name }) => name === file.package),
+  );
+  const isLinked =
+    !isUnpacked("cuda", stack, facts) &&
+    packages.every((it) => isInstalled(it, facts)) &&
+    partDifferences("cuda", stack.cuda.version, stack, facts).length === 0;
+  return isReached && isLinked ? copyAgainSteps(stack, facts) : [];
+}
+
+/** The files in /usr/local/cuda-X.Y of the packages that gpunode installed, which users may name by that path. */
+export const packageFiles: Recipe = {
+  name: "package files",
+  phase: "stage",
+  differences: (_, { damagedPackageFiles = [] }) =>
+    damagedPackageFiles.map((file) => ({
+      subject: file.path,
+      expected: `as in ${file.package}`,
+      actual: file.state === "missing" ? null : file.state,
+    })),
+  steps: (stack, facts) => {
+    const names = [...new Set(facts.damagedPackageFiles?.map((it) => it.package))];
+    return [
+      {
+        title: `reinstall ${names.join(", ")}`,
+        script: "platform/apt/install/reinstall-damaged.sh",
+        args: names,
+      },
+      ...relinkSteps(stack, facts),
+    ];
+  },
+};

@@ -1,0 +1,153 @@
+import * as z from "zod";
+import type { AvailableVersions, Requirements, Resolution } from "../../catalog/requirements";
+import { resolve, tryResolve } from "../../catalog/resolve";
+import { maxGcc, toolkitReleases } from "../../catalog/toolkits";
+import { matchesVersion, seriesOf } from "../../catalog/version";
+import type { Pin } from "../../model/pins";
+import { NodeRefusal } from "../../model/refusal";
+import type { Toolkit } from "../../model/stack";
+import type { NodeContext } from "../../plan/resolve/node-context";
+import { appAgainst } from "../apps/resolve";
+import { driversOnOffer, hasConsent } from "../driver/resolve";
+import { distributionToolkits, repositoryCudnn, repositoryToolkits } from "./apt";
+import { isTooNew, olderCompiler } from "./host-compiler";
+
+interface Candidate {
+  version: string;
+  pin(): Pin<"cuda">;
+}
+
+function installedCandidates({ settings: { cuda }, facts }: NodeContext): Candidate[] {
+  const asked = cuda.from === "installed" ? cuda.path : undefined;
+  const path = asked && (facts.realPaths[asked] ?? asked);
+  const found = facts.toolkits.filter((it) => (path ?? it.path) === it.path);
+  // A toolkit that gpunode installed goes when its generation is pruned, so the owner's comes first.
+  const owners = found.filter((it) => !it.isOurs && matchesVersion(it.version, cuda.version));
+  if (found.length > 0)
+    return (owners.length > 0 ? owners : found).map(({ path, nvcc, version }) => ({
+      version,
+      pin: () => ({ from: "installed", path, nvcc, version }),
+    }));
+  throw new NodeRefusal(
+    "cuda",
+    `There is no CUDA toolkit with an nvcc in ${asked ?? "/usr/local or /opt/cuda"} on this node.`,
+    "Name its folder with `path:`, or leave out `from: installed` to have one installed.",
+  );
+}
+
+async function candidates(context: NodeContext): Promise<Candidate[]> {
+  const { cuda } = context.settings;
+  if (cuda.from === "installed") return installedCandidates(context);
+  if (cuda.from === "runfile") {
+    const { from, version, sha256 } = cuda;
+    return [{ version, pin: () => ({ from, version, sha256 }) }];
+  }
+  const { from } = cuda;
+  const offered = (from === "repository" ? repositoryToolkits : distributionToolkits)(
+    await context.index(from),
+  );
+  if (offered.length > 0) {
+    return offered.map(({ version, packages, demoSuite }) => ({
+      version,
+      pin: () => ({ from, version, packages: packages(), demoSuite }),
+    }));
+  }
+  throw new NodeRefusal(
+    "cuda",
+    `The ${from} offers no CUDA toolkit for ${context.facts.os}.`,
+    from === "repository"
+      ? "Check `repository:`."
+      : "Enable Debian's non-free or Ubuntu's multiverse in the node's apt sources.",
+  );
+}
+
+/** What else is on offer, so that `auto` settles on a toolkit for which the rest can be had. */
+async function companions(context: NodeContext, wish: Requirements): Promise<AvailableVersions> {
+  const { cudnn } = context.settings;
+  return {
+    cudnn: cudnn.from === "repository" ? repositoryCudnn(await context.index("repository")) : undefined,
+    drivers:
+      wish.installedDriver === undefined && wish.driver !== "keep"
+        ? await driversOnOffer(context)
+        : undefined,
+  };
+}
+
+async function withHostCompiler(context: NodeContext, pin: Pin<"cuda">): Promise<Pin<"cuda">> {
+  const series = seriesOf(pin.version);
+  const limit = maxGcc(series);
+  if (limit === null || !isTooNew(context, limit)) return pin;
+  return {
+    ...pin,
+    hostCompiler: await olderCompiler(context, limit, "cuda", `CUDA ${series}`, pin.hostCompiler),
+  };
+}
+
+/** An installed toolkit's pin holds while the node has that toolkit, or a generation made from it. */
+function isStillThere({ facts }: NodeContext, pin: Pin<"cuda">): boolean {
+  if (pin.from !== "installed") return true;
+  const there = facts.toolkits.find(({ path }) => path === pin.path);
+  if (there) return there.nvcc === pin.nvcc;
+  // Another node of this target may have the same version in another folder.
+  const madeFromIt = z.object({ cuda: z.object({ path: z.literal(pin.path), nvcc: z.literal(pin.nvcc) }) });
+  return Object.values(facts.generations).some(({ manifest }) => madeFromIt.safeParse(manifest).success);
+}
+
+/** Where a source fails, a wish that no source could meet is the better reason: mending the source would not help. */
+function cardsFirst(wish: Requirements): (error: unknown) => never {
+  return (error) => {
+    const isKnown = toolkitReleases.some((it) => matchesVersion(it, wish.cuda ?? "auto"));
+    if (error instanceof NodeRefusal && isKnown) resolve(wish);
+    throw error;
+  };
+}
+
+async function choose(context: NodeContext, wish: Requirements, name: string): Promise<Pin<"cuda">> {
+  const { book, target, facts } = context;
+  const withPin = ({ version }: Pin<"cuda">): Resolution | undefined =>
+    appAgainst(context, version) ? undefined : tryResolve({ ...wish, offer: { cuda: [version] } });
+  const own = book.pins(target, "cuda", name).filter((pin) => isStillThere(context, pin));
+  // `auto` is the newest for this class of GPU, so another class's answer is no answer.
+  const others = /^\d+\.\d+/.test(wish.cuda ?? "") ? book.platformPins(target, "cuda", name) : [];
+  const fitting = [...own, ...others].filter((pin) => isStillThere(context, pin) && withPin(pin));
+  // Without consent, a wish that the node's driver can serve is resolved again, for that driver.
+  const mayMoveDriver = hasConsent(context) || !tryResolve(wish)?.driverKept;
+  const locked = fitting.find((pin) => withPin(pin)?.driverKept) ?? (mayMoveDriver ? fitting[0] : undefined);
+  if (locked) return locked;
+
+  const offered = await candidates(context).catch(cardsFirst(wish));
+  const rest = await companions(context, wish).catch(cardsFirst(wish));
+  const whole = { ...wish, offer: { cuda: offered.map((it) => it.version), ...rest } };
+  const forApps = {
+    ...whole,
+    offer: { ...whole.offer, cuda: whole.offer.cuda.filter((it) => !appAgainst(context, it)) },
+  };
+  const found = tryResolve(forApps) ?? resolve(whole);
+  const refusal = appAgainst(
+    context,
+    found.cudaRelease,
+    tryResolve({ ...forApps, cuda: "auto" })?.cudaRelease,
+  );
+  if (refusal) throw refusal;
+  if (own[0] && facts.current?.startsWith(`cuda-${own[0].version}-`)) {
+    throw new NodeRefusal(
+      "cuda",
+      `The locked CUDA ${own[0].version} no longer fits this node's other settings or its driver.`,
+      `\`gpunode lock --update cuda\` moves it to ${found.cudaRelease}.`,
+    );
+  }
+  const chosen = offered.find((it) => it.version === found.cudaRelease);
+  if (!chosen) throw new Error(`The resolver chose CUDA ${found.cudaRelease}, which was not on offer.`);
+  return chosen.pin();
+}
+
+export async function pinCuda(context: NodeContext, wish: Requirements): Promise<Toolkit> {
+  const { cuda, framework } = context.settings;
+  const detail = cuda.from === "runfile" ? cuda.sha256 : cuda.from === "installed" ? cuda.path : undefined;
+  const name = [cuda.version, `(${cuda.from})`, detail, framework && `for ${framework}`]
+    .filter(Boolean)
+    .join(" ");
+  const chosen = await withHostCompiler(context, await choose(context, wish, name));
+  const pin = context.book.use(context.target, "cuda", name, chosen);
+  return pin.from === "runfile" ? { ...pin, location: cuda.from === "runfile" ? cuda.location : "" } : pin;
+}

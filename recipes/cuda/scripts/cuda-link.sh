@@ -1,0 +1,95 @@
+#!/bin/sh
+# Keeps /usr/local/cuda where it is while a toolkit is installed. Every installer wants to move it, and with it
+# the libraries of every program on the node.
+. ../../../platform/apt/install/alternatives.sh
+
+LINK=/usr/local/cuda
+LOADER=/etc/ld.so.conf.d/0000-gpunode.conf
+HELD_BACK=$STATE/loader-files
+# An empty folder, which a restart removes.
+NO_TOOLKIT=/run/gpunode-no-toolkit
+# shellcheck disable=SC2034
+SET_ASIDE=$LINK.before-gpunode
+
+# For just before the link moves. The cache names a folder by the first path that led to it, and a loader file of the
+# owner's that sorts before ours may go through the link. Folders that are given to ldconfig come before them all.
+cache_real_paths() {
+  set --
+  while IFS= read -r listed; do [ ! -d "$listed" ] || set -- "$@" "$listed"; done <"$LOADER"
+  ldconfig "$@"
+}
+
+# update-alternatives points a link that is not its own at its own choice for a moment.
+guard_taken_link() { if recorded taken-over && [ -f "$LOADER" ]; then cache_real_paths; fi; }
+
+# NVIDIA's packages bring files for /etc/ld.so.conf.d, which would give every program their libraries at once.
+# hold_back_loader_files PACKAGE...: has dpkg put them elsewhere. One that is there already is in use, and stays.
+hold_back_loader_files() {
+  mkdir -p "$HELD_BACK"
+  printf '%s\n' "$@" | awk '{ split($1, part, "-") }
+    $1 == "cuda-toolkit-config-common" { print "000_cuda.conf" }
+    $1 ~ /^cuda-toolkit-[0-9]+-config-common$/ { print 1000 - part[3] "_cuda-" part[3] ".conf" }
+    $1 ~ /^cuda-cudart-[0-9]+-[0-9]+$/ && part[3] < 12 { print "cuda-" part[3] "-" part[4] ".conf" }
+    $1 ~ /^libcufile-[0-9]+-[0-9]+$/ { print "gds-" part[2] "-" part[3] ".conf" }' |
+    while read -r name; do
+      [ -e "/etc/ld.so.conf.d/$name" ] || dpkg-divert --local --quiet --divert "$HELD_BACK/$name" --add "/etc/ld.so.conf.d/$name" 2>/dev/null
+    done
+}
+
+# For when gpunode leaves: a package that stays for the owner's sake gets its file.
+give_back_loader_files() {
+  [ -d "$HELD_BACK" ] || return 0
+  dpkg-divert --list "$HELD_BACK/*" | awk '{ print $4, $NF }' | while read -r file held; do
+    if [ -f "$held" ] && [ ! -e "$file" ] && dpkg-query -S "$file" | grep -qv diversion; then write_file "$file" <"$held"; fi
+    dpkg-divert --local --quiet --remove "$file" 2>/dev/null
+  done
+  rm -r "$HELD_BACK"
+  ldconfig
+}
+
+# Whether the node has no /usr/local/cuda, or only what a staging that was cut off has left of one.
+has_no_link() {
+  [ -e "$LINK" ] || [ -L "$LINK" ] || return 0
+  recorded cuda-link && [ ! -L "$HOME_FOLDER/current" ] && [ -L "$LINK" ]
+}
+
+# Holds until the script ends.
+hold_cuda_link() {
+  link_before=$(readlink "$LINK" || true)
+  value_before=$(alternative cuda Value)
+  hand_made=
+  case $link_before in '' | /etc/alternatives/cuda) ;; *) hand_made=$(readlink -e "$LINK" || true) ;; esac
+  if has_no_link; then
+    record cuda-link
+    mkdir -p "$NO_TOOLKIT"
+    link_before='' value_before='' hand_made=$NO_TOOLKIT
+  fi
+  guard_taken_link
+  trap release_cuda_link EXIT
+  hold_alternatives 'cuda(-[0-9]+)?|cufile[.]json|nsys(-ui)?'
+  # update-alternatives replaces a link that is not its own, so it is given that link's target meanwhile.
+  [ -n "$hand_made" ] || return 0
+  update-alternatives --list cuda 2>/dev/null | grep -qxF "$hand_made" ||
+    update-alternatives --install "$LINK" cuda "$hand_made" 0
+  update-alternatives --set cuda "$hand_made"
+}
+
+release_cuda_link() {
+  guard_taken_link
+  if [ -n "$hand_made" ]; then
+    if update-alternatives --query cuda | grep -A 1 -xF "Alternative: $hand_made" | grep -qx 'Priority: 0'; then
+      update-alternatives --remove cuda "$hand_made" || true
+    fi
+    [ ! -e "$value_before" ] || update-alternatives --set cuda "$value_before" || true
+  fi
+  if [ "$hand_made" = "$NO_TOOLKIT" ]; then
+    rm -rf "$NO_TOOLKIT"
+    [ ! -L "$LINK" ] || rm "$LINK"
+    ldconfig
+    rm -f "$STATE/records/cuda-link"
+  fi
+  [ -n "$link_before" ] && [ "$(readlink "$LINK")" != "$link_before" ] || return 0
+  write_link "$link_before" "$LINK"
+  # An older package moves the link by itself, and the loader's cache was then made through it.
+  ldconfig
+}

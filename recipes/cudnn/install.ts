@@ -1,0 +1,59 @@
+import { agree } from "../../catalog/version";
+import type { Facts } from "../../model/facts/facts";
+import { compare, type Mismatch, type Recipe, subjects } from "../../model/recipe";
+import { type Cudnn, digest, generationId, generationPath, type Stack } from "../../model/stack";
+import { installStep, mebibyte, packageArgument } from "../../model/step";
+import { libraryDifferences } from "../generation/parts";
+
+/** Two releases' headers are often of one size. */
+function headerDifferences({ version }: Cudnn, stack: Stack, facts: Facts): Mismatch[] {
+  const header = facts.generations[generationId(stack)]?.libraries?.cudnnHeader;
+  return header === undefined || agree(header, version)
+    ? []
+    : compare(`${subjects.inGeneration}header`, version, header);
+}
+
+export const cudnn: Recipe = {
+  name: "cudnn",
+  phase: "stage",
+  differences: (stack, facts) =>
+    stack.cudnn
+      ? [
+          ...libraryDifferences("cudnn", stack.cudnn.version, stack, facts),
+          ...headerDifferences(stack.cudnn, stack, facts),
+        ]
+      : [],
+  steps: (stack, facts) => {
+    const { cudnn: wanted } = stack;
+    if (!wanted) return [];
+    const key = `cudnn-${digest(wanted)}`;
+    const step = {
+      title: `put cuDNN ${wanted.version} in the generation`,
+      script: "recipes/cudnn/unpack-cudnn.sh",
+    };
+    const args = [generationPath(stack), key, wanted.version];
+    const isOverwritten = headerDifferences(wanted, stack, facts).length > 0;
+    const forget = isOverwritten
+      ? [{ title: "forget the kept cuDNN", script: "recipes/generation/scripts/forget-part.sh", args: [key] }]
+      : [];
+    const isKept = facts.keptParts.includes(key) && !isOverwritten;
+    if (wanted.from === "repository") {
+      const packages = wanted.packages.map(packageArgument);
+      return [
+        ...forget,
+        { ...step, args: [...args, "packages", ...packages], unpacks: isKept ? [] : wanted.packages },
+      ];
+    }
+    const needsXz = wanted.location.endsWith("xz") && facts.hasApt && !facts.packages["xz-utils"];
+    return [
+      ...forget,
+      ...(needsXz ? [installStep("install xz", ["xz-utils"])] : []),
+      {
+        ...step,
+        args: [...args, "archive", wanted.sha256],
+        files: isKept ? [] : [{ ...wanted, setting: "cudnn", name: "cuDNN archive" }],
+        space: isKept ? {} : { "/opt": 3072 * mebibyte, "/var": 1024 * mebibyte },
+      },
+    ];
+  },
+};

@@ -1,0 +1,142 @@
+import { upstreamVersion } from "../../catalog/version";
+import { isDriverBroken, lostDriverFiles, lostUserSpace } from "../../model/facts/driver-files";
+import { hasFabricService } from "../../model/facts/fabric-manager";
+import type { Facts } from "../../model/facts/facts";
+import type { Pin, PinnedPackage } from "../../model/pins";
+import { compare, type Mismatch, type Recipe } from "../../model/recipe";
+import type { Stack } from "../../model/stack";
+import { packageArgument, type Step, type WantedPackage } from "../../model/step";
+import { isInstalled, packageDifferences } from "../../platform/apt/packages";
+import { driverChange, isSameDriver, settledDriver, unfinishedChange } from "./change";
+
+const blacklistFile = "/etc/modprobe.d/gpunode-nouveau.conf";
+const blacklist =
+  "# Written by gpunode: nouveau would take the cards first.\nblacklist nouveau\noptions nouveau modeset=0\n";
+
+function kernels({ kernel }: Facts): string[] {
+  return [...new Set([kernel.running, kernel.next])];
+}
+
+/** A Fabric Manager that the owner set up is left alone until the driver changes. Then it has to follow. */
+function pinnedPackages(driver: Pin<"driver">, facts: Facts): PinnedPackage[] {
+  const present = settledDriver(facts);
+  const follows = present !== undefined && !isSameDriver(present, driver) && hasFabricService(facts);
+  return [...driver.packages, ...(facts.nvswitch || follows ? (driver.fabricManager ?? []) : [])];
+}
+
+/** The pinned packages that the node has in another revision, where this very driver is running. */
+export function otherRevisions(driver: Pin<"driver">, facts: Facts): PinnedPackage[] {
+  const present = settledDriver(facts);
+  if (!present || !isSameDriver(present, driver) || facts.driver.loaded !== driver.version) return [];
+  return pinnedPackages(driver, facts).filter(
+    (it) => !isInstalled(it, facts) && upstreamVersion(facts.packages[it.name] ?? "") === driver.version,
+  );
+}
+
+/** A running driver keeps its revision: staging has no consent, no drain and no way back. */
+function packages(driver: Pin<"driver">, facts: Facts): PinnedPackage[] {
+  const pinned = pinnedPackages(driver, facts);
+  if (otherRevisions(driver, facts).length === 0) return pinned;
+  return pinned.flatMap((it) => {
+    const actual = facts.packages[it.name];
+    // A package that only the other revision has would bring the rest of that revision.
+    if (actual === undefined) return driver.packages.includes(it) ? [] : it;
+    const isStray =
+      upstreamVersion(it.version) === driver.version && upstreamVersion(actual) !== driver.version;
+    return isStray ? it : { ...it, version: actual };
+  });
+}
+
+/** The services that this driver needs running. None without systemd. */
+export function driverServices({ driver }: Stack, facts: Facts): string[] {
+  if (!driver || !facts.services) return [];
+  // Ubuntu's packages have the persistence daemon among the compute utilities.
+  const hasDaemon = driver.packages.some(({ name }) => /^nvidia-(persistenced|compute-utils)/.test(name));
+  return [...(hasDaemon ? ["nvidia-persistenced"] : []), ...(facts.nvswitch ? ["nvidia-fabricmanager"] : [])];
+}
+
+/** The driver's packages, and the headers that its modules need. */
+export function driverInstalls(wanted: Pin<"driver">, facts: Facts): WantedPackage[] {
+  const headers = kernels(facts).filter((it) => !facts.kernel.withHeaders.includes(it));
+  return [...packages(wanted, facts), ...headers.map((it) => `linux-headers-${it}`)];
+}
+
+/** The last arguments of the scripts that install a driver and that change one. */
+export function setupArguments(stack: Stack, facts: Facts, installs: WantedPackage[]): string[] {
+  const services = driverServices(stack, facts).join(" ");
+  return [kernels(facts).join(" "), blacklist, services, ...installs.map(packageArgument)];
+}
+
+function serviceDifferences(stack: Stack, facts: Facts, state: "enabled" | "active"): Mismatch[] {
+  return driverServices(stack, facts).flatMap((unit) =>
+    compare(unit, state, facts.services?.[unit]?.[state] ? state : `not ${state}`),
+  );
+}
+
+function absent(files: string[]): Mismatch[] {
+  return files.flatMap((it) => compare(it, "on the disk", undefined));
+}
+
+/** dpkg takes a package for installed though its files are gone. */
+function reinstallSteps(wanted: Pin<"driver">, facts: Facts): Step[] {
+  const args = wanted.packages.map(({ name }) => name).filter((it) => facts.packages[it]);
+  if (lostUserSpace(facts).length === 0 || args.length === 0) return [];
+  return [
+    {
+      title: "reinstall the driver's damaged packages",
+      script: "platform/apt/install/reinstall-damaged.sh",
+      args,
+    },
+  ];
+}
+
+/** The driver on the disk, ready for this boot and the next. */
+export const driver: Recipe = {
+  name: "driver",
+  phase: "stage",
+  differences: (stack, facts) => {
+    const { driver: wanted } = stack;
+    if (driverChange(stack, facts) || unfinishedChange(facts)) return [];
+    // No step repairs the owner's driver. The differences have the node checked, and refused.
+    if (!wanted) return isDriverBroken(facts) ? absent(lostDriverFiles(facts)) : [];
+    return [
+      ...packageDifferences(packages(wanted, facts), facts),
+      ...absent(lostUserSpace(facts)),
+      ...kernels(facts).flatMap((it) =>
+        compare(`the module for ${it}`, wanted.version, facts.driver.onDisk[it]),
+      ),
+      ...compare("nouveau", "blocked", facts.files[blacklistFile] === blacklist ? "blocked" : "allowed"),
+      ...(facts.records.includes("old-initramfs") ? compare("the initramfs", "rebuilt", "old") : []),
+      ...serviceDifferences(stack, facts, "enabled"),
+    ];
+  },
+  steps: (stack, facts) => {
+    if (!stack.driver) return [];
+    const installs = driverInstalls(stack.driver, facts);
+    return [
+      {
+        title: `install driver ${stack.driver.version} (${stack.driver.modules} modules)`,
+        script: "recipes/driver/scripts/install-driver.sh",
+        args: [stack.driver.version, ...setupArguments(stack, facts, installs)],
+        installs,
+        touchesDriver: true,
+      },
+      ...reinstallSteps(stack.driver, facts),
+    ];
+  },
+};
+
+/** The driver in the running kernel. It has no steps: loading may take a reboot, which no job outlives. */
+export const loadedDriver: Recipe = {
+  name: "loaded driver",
+  phase: "stage",
+  differences: (stack, facts) => {
+    if (driverChange(stack, facts) || unfinishedChange(facts)) return [];
+    const { loaded } = facts.driver;
+    return [
+      ...compare("the module in the kernel", stack.driver?.version ?? loaded ?? "loaded", loaded),
+      ...serviceDifferences(stack, facts, "active"),
+    ];
+  },
+  steps: () => [],
+};

@@ -1,0 +1,111 @@
+// The cards and their driver, from the probe's output.
+import { cardByPciId, isNvSwitch } from "../../../catalog/gpus";
+import type { DriverFacts } from "../../../model/facts/driver";
+import type { Facts, Gpu } from "../../../model/facts/facts";
+import { isHandedOver } from "../../../model/facts/gpus";
+import { recordOf, type TaggedLines } from "../../../system/tagged-lines";
+
+const driverVersion = /\b\d{3,}\.\d+(\.\d+)?\b/;
+
+interface SmiRow extends Gpu {
+  driver: string;
+}
+
+/** nvidia-smi pads the PCI domain to eight digits, and sysfs to four. */
+function sysfsBusId(busId: string): string {
+  return busId.toLowerCase().replace(/^0{1,4}(?=[0-9a-f]{4}:)/, "");
+}
+
+function smiRows(lines: TaggedLines): SmiRow[] {
+  // A slow nvidia-smi is asked twice.
+  return [...new Set(lines.all("smi"))].flatMap((line) => {
+    const [busId = "", id = "", driver = "", name, capability = "", mig] = line
+      .split(",")
+      .map((it) => it.trim());
+    if (!name || !/^[0-9a-f]+:[0-9a-f]{2}:[0-9a-f]{2}\.\d$/i.test(busId)) return [];
+    return {
+      busId: sysfsBusId(busId),
+      pciId: /^0x([0-9a-f]{4})10de$/i.exec(id)?.[1]?.toLowerCase(),
+      name,
+      driver,
+      computeCapability: /^\d+\.\d$/.test(capability) ? capability : undefined,
+      mig: mig === "Enabled",
+    };
+  });
+}
+
+function pciDevices(
+  lines: TaggedLines,
+): { busId: string; pciId: string; pciClass: string; boundTo?: string }[] {
+  return lines.words("pci").map(([busId = "", id = "", pciClass = "", boundTo]) => ({
+    busId,
+    pciId: id.replace(/^0x/, ""),
+    pciClass: pciClass.slice(2, 6),
+    boundTo: boundTo || undefined,
+  }));
+}
+
+export function readGpus(lines: TaggedLines): Gpu[] {
+  const seen = smiRows(lines);
+  const rows = new Map(seen.toReversed().map((it) => [it.busId, it]));
+  // A card's audio and USB functions carry NVIDIA's vendor id too.
+  const onBus = pciDevices(lines).filter(({ pciClass }) => pciClass === "0300" || pciClass === "0302");
+  // Some sandboxes show no PCI bus. There the driver's list is all there is.
+  const cards: { busId: string; pciId?: string; boundTo?: string }[] = onBus.length > 0 ? onBus : seen;
+  return cards.map(({ busId, pciId, boundTo }) => {
+    const row = rows.get(busId);
+    const known = pciId === undefined ? undefined : cardByPciId(pciId);
+    return {
+      busId,
+      pciId,
+      name: row?.name ?? known?.name ?? `NVIDIA device 10de:${pciId}`,
+      computeCapability: row?.computeCapability ?? known?.computeCapability,
+      boundTo,
+      mig: row?.mig,
+    };
+  });
+}
+
+export function readNvSwitch(lines: TaggedLines): boolean {
+  return pciDevices(lines).some((it) => isNvSwitch(it.pciId) && !isHandedOver(it));
+}
+
+function smiState(lines: TaggedLines): Pick<DriverFacts, "smi" | "isSmiSlow"> {
+  if (!lines.first("smi-ran")) return { smi: "absent" };
+  const exit = lines.all("smi").find((line) => line.startsWith("exit="));
+  if (exit === undefined || exit === "exit=137")
+    return smiRows(lines).length > 0 ? { smi: "ok", isSmiSlow: true } : { smi: "hung" };
+  if (exit !== "exit=0") return { smi: "failed" };
+  return lines.first("smi-slow") ? { smi: "ok", isSmiSlow: true } : { smi: "ok" };
+}
+
+export function readDriver(lines: TaggedLines): DriverFacts {
+  const banner = lines.first("nvrm");
+  const modules = lines.words("module");
+  const license = modules[0]?.slice(2).join(" ");
+  const open = banner?.includes("Open Kernel Module") ?? license?.includes("GPL");
+  return {
+    loaded: banner?.match(driverVersion)?.[0] ?? smiRows(lines)[0]?.driver.match(driverVersion)?.[0],
+    library: lines
+      .all("libcuda")
+      // cuda-compat's library is newer than the module on purpose.
+      .filter((path) => !path.includes("/compat/"))
+      .map((path) => /libcuda\.so\.(\d{3}[\d.]+)$/.exec(path)?.[1])
+      .find(Boolean),
+    onDisk: recordOf(modules.map(([kernel = "", version = ""]) => [kernel, version])),
+    modules: open === undefined ? undefined : open ? "open" : "proprietary",
+    cuda: /^CUDA.{0,40} Version *: (\d+\.\d+)$/im.exec(lines.all("smi").join("\n"))?.[1],
+    ...smiState(lines),
+    unpackaged: lines.all("unpackaged").find((path) => !path.includes("/compat/")),
+    uninstaller: lines.first("uninstaller"),
+    lacks: lines.all("driver-lacks"),
+  };
+}
+
+export function readSecureBoot(lines: TaggedLines): Facts["secureBoot"] {
+  // The variable is four bytes of attributes, then the value.
+  const on = lines.first("secure-boot")?.trim().split(/\s+/)[4] === "1";
+  const mok = lines.all("mok").join("\n");
+  if (!on || mok.includes("validation is disabled")) return "off";
+  return /is already (enrolled|in db|in the built-in)/.test(mok) ? "key-enrolled" : "no-key";
+}

@@ -1,0 +1,97 @@
+// A driver that takes the place of another: made ready by staging, and installed by the switch.
+import type { Facts } from "../../model/facts/facts";
+import { compare, type Recipe, subjects } from "../../model/recipe";
+import { digest, type Stack } from "../../model/stack";
+import { mebibyte, packageArgument, type Step } from "../../model/step";
+import { describeDriver, type DriverChange, driverChange, isSameDriver, unfinishedChange } from "./change";
+import { driverInstalls, setupArguments } from "./install";
+
+/** `done`: it was rebooted for this already, so another reboot is only for going back. */
+export type MayReboot = "yes" | "no" | "done";
+
+export function undoDriverStep(mayReboot: boolean): Step {
+  return {
+    title: "put the old driver back",
+    script: "recipes/driver/scripts/undo-driver.sh",
+    args: [mayReboot ? "yes" : "no"],
+  };
+}
+
+export const keepDriverStep: Step = {
+  title: "keep the new driver",
+  script: "recipes/driver/scripts/keep-driver.sh",
+  args: [],
+};
+
+export function changeDriverStep(
+  stack: Stack,
+  facts: Facts,
+  { from, to }: DriverChange,
+  mayReboot: MayReboot,
+): Step {
+  return {
+    title: `drain, then replace driver ${describeDriver(from)} with ${describeDriver(to)}`,
+    script: "recipes/driver/scripts/change-driver.sh",
+    args: [
+      mayReboot,
+      ...[from, to].flatMap(({ version, modules }) => [version, modules ?? "proprietary"]),
+      ...setupArguments(stack, facts, driverInstalls(to, facts)),
+    ],
+    attachments: ["recipes/driver/scripts/undo-driver.sh"],
+  };
+}
+
+/** A change that was cut off, and that this stack does not ask for. Undoing it may take a reboot, so it has no steps. */
+export const abandonedChange: Recipe = {
+  name: "driver change",
+  phase: "stage",
+  differences: (stack, facts) => {
+    const begun = unfinishedChange(facts)?.to;
+    if (!begun || (stack.driver && isSameDriver(begun, stack.driver))) return [];
+    return compare(`the change to ${begun.version}`, "undone", "unfinished");
+  },
+  steps: () => [],
+};
+
+/** The new packages, and the old ones for the way back, on the node's disk. */
+export const stagedDriver: Recipe = {
+  name: "new driver",
+  phase: "stage",
+  differences: (stack, facts) => {
+    const change = driverChange(stack, facts);
+    if (!change || unfinishedChange(facts)) return [];
+    const isStaged = facts.notes["driver-staged"]?.trim() === digest(change);
+    return compare(change.to.version, "downloaded", isStaged ? "downloaded" : undefined);
+  },
+  steps: (stack, facts) => {
+    const change = driverChange(stack, facts);
+    if (!change) return [];
+    const [from, to] = [change.from.version, change.to.version];
+    const installs = driverInstalls(change.to, facts);
+    // The old packages are taken to be as large as the new, and larger if they have to be packed again.
+    const wayBack = 2 * change.to.packages.reduce((sum, { size }) => sum + size, 32 * mebibyte);
+    return [
+      {
+        title: `download driver ${to}, and keep the packages of ${from} for the way back`,
+        script: "recipes/driver/scripts/stage-driver.sh",
+        args: [digest(change), from, to, ...installs.map(packageArgument)],
+        installs,
+        changesDriver: { from, to },
+        space: { "/var": wayBack },
+      },
+    ];
+  },
+};
+
+export const replacedDriver: Recipe = {
+  name: "driver",
+  phase: "switch",
+  differences: (stack, facts) => {
+    const change = driverChange(stack, facts);
+    return change ? compare(subjects.driver, describeDriver(change.to), describeDriver(change.from)) : [];
+  },
+  steps: (stack, facts) => {
+    const change = driverChange(stack, facts);
+    return change ? [changeDriverStep(stack, facts, change, "no")] : [];
+  },
+};

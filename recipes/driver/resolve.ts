@@ -1,0 +1,142 @@
+import type { Requirements } from "../../catalog/requirements";
+import { resolve, tryResolve } from "../../catalog/resolve";
+import { compareVersions, matchesVersion, upstreamVersion } from "../../catalog/version";
+import { isDriverUninstalled } from "../../model/facts/driver-files";
+import { needsFabricManager } from "../../model/facts/fabric-manager";
+import type { Facts } from "../../model/facts/facts";
+import type { Pin } from "../../model/pins";
+import { NodeRefusal } from "../../model/refusal";
+import type { Settings } from "../../model/settings";
+import type { NodeContext, PackageOrigin } from "../../plan/resolve/node-context";
+import { heldVersions } from "../../platform/apt/packages";
+import { type OfferedDriver, offeredDrivers } from "./apt";
+import { type DriverIdentity, isSameDriver, settledDriver, unfinishedChange } from "./change";
+import { refuseReplacement, refuseRunfile } from "./consent";
+
+function originOf(settings: Settings): PackageOrigin {
+  // A distribution's toolkit depends on that distribution's driver packages.
+  return settings.driver.from ?? (settings.cuda.from === "distribution" ? "distribution" : "repository");
+}
+
+/** The wish for a driver, as the lock names it. */
+export function driverWish(settings: Settings): string {
+  const { version, modules } = settings.driver;
+  return `${version}${modules ? ` (${modules})` : ""} from the ${originOf(settings)}`;
+}
+
+/** What a rollback leaves: the lock of the older generation, and the newer driver that gpunode pinned since. */
+export function isAheadOfLock(present: string, locked: string, settings: Settings, facts: Facts): boolean {
+  return (
+    settings.driver.version === "auto" &&
+    compareVersions(present, locked) > 0 &&
+    [...heldVersions(facts).values()].some((it) => upstreamVersion(it) === present)
+  );
+}
+
+export async function driversOnOffer(
+  context: NodeContext,
+  withFabricManager = needsFabricManager(context.facts),
+): Promise<OfferedDriver[]> {
+  const origin = originOf(context.settings);
+  const all = offeredDrivers(await context.index(origin), origin);
+  const fitting = all.filter((it) => it.hasFabricManager || !withFabricManager);
+  if (fitting.length > 0 || all.length === 0) return fitting;
+  throw new NodeRefusal(
+    "driver",
+    `This node ${context.facts.nvswitch ? "has NVSwitches" : "uses Fabric Manager"}, and no driver in the ${origin} has a Fabric Manager of the same version.`,
+    "Take the driver from a source that has both: `driver: { from: repository }` with NVIDIA's own repository.",
+  );
+}
+
+/** Of the lock's pins, those that the node's driver can be changed to. */
+function possibleTargets(locked: Pin<"driver">[], facts: Facts): Pin<"driver">[] {
+  return locked.filter((it) => it.fabricManager || !needsFabricManager(facts));
+}
+
+/** Consent that was given for a change holds until that change has ended. */
+export function hasConsent({ settings, facts }: NodeContext, pin?: Pin<"driver">): boolean {
+  const begun = unfinishedChange(facts)?.to;
+  return settings.replaceDriver === true || (begun !== undefined && isSameDriver(begun, pin ?? begun));
+}
+
+/** From the lock if a pin there fits the wish, else the best on offer. */
+async function freshDriver(
+  context: NodeContext,
+  wish: Requirements,
+  locked: Pin<"driver">[],
+  newest: boolean,
+): Promise<Pin<"driver"> | undefined> {
+  const withDrivers = (drivers: Pick<OfferedDriver, "version" | "modules">[]): Requirements => ({
+    ...wish,
+    offer: { ...wish.offer, drivers },
+  });
+  const fitting = possibleTargets(locked, context.facts).filter((pin) =>
+    tryResolve({ ...withDrivers([pin]), installedDriver: undefined }),
+  );
+  const begun = unfinishedChange(context.facts)?.to;
+  if (fitting[0]) return fitting.find((pin) => begun && isSameDriver(begun, pin)) ?? fitting[0];
+  const offered = await driversOnOffer(context);
+  const [latest] = offered
+    .filter((it) => matchesVersion(it.version, context.settings.driver.version))
+    .sort((a, b) => compareVersions(b.version, a.version));
+  const found = resolve(
+    withDrivers(offered.filter((it) => !newest || !latest || it.version === latest.version)),
+  );
+  return offered.find((it) => it.version === found.driver && it.modules === found.modules)?.pin();
+}
+
+/** For a driver of gpunode's that serves the wish: its own pin, the lock's if it may move there, or none. */
+async function servingDriver(
+  context: NodeContext,
+  wish: Requirements,
+  present: DriverIdentity,
+  locked: Pin<"driver">[],
+  use: (pin: Pin<"driver">) => Pin<"driver">,
+): Promise<Pin<"driver"> | undefined> {
+  const isPresent = (it: DriverIdentity): boolean => isSameDriver(it, present);
+  const same =
+    locked.find(isPresent) ??
+    (locked[0] ? undefined : (await driversOnOffer(context, context.facts.nvswitch)).find(isPresent)?.pin());
+  if (same) return use(same);
+  if (!locked[0]) return undefined;
+  const fitting = possibleTargets(locked, context.facts).find((pin) =>
+    tryResolve({ ...wish, installedDriver: undefined, offer: { ...wish.offer, drivers: [pin] } }),
+  );
+  const isAhead = isAheadOfLock(
+    present.version,
+    (fitting ?? locked[0]).version,
+    context.settings,
+    context.facts,
+  );
+  const target = isAhead || context.facts.driver.unpackaged ? undefined : fitting;
+  if (target && hasConsent(context, target)) return use(target);
+  use(locked[0]);
+  context.warnings.push(
+    `The lock has driver ${locked[0].version}, and the node ${present.version}. That serves the toolkit, so it stays. ` +
+      `\`gpunode lock --update driver\` records it${target ? ", and --replace-driver moves the node to the lock" : ""}.`,
+  );
+  return undefined;
+}
+
+/** The driver to install, to change to, or to keep as gpunode installed it. Nothing where it is left alone. */
+export async function pinDriver(
+  context: NodeContext,
+  wish: Requirements,
+  newest: boolean,
+): Promise<Pin<"driver"> | undefined> {
+  const { book, target, facts, settings } = context;
+  const { version } = settings.driver;
+  const present = settledDriver(facts);
+  const stays = present !== undefined && resolve(wish).driverKept;
+  const isOwners = !facts.records.includes("driver") && !isDriverUninstalled(facts);
+  if (stays && (version === "keep" || isOwners)) return undefined;
+  const name = driverWish(settings);
+  const use = (pin: Pin<"driver">): Pin<"driver"> => book.use(target, "driver", name, pin);
+  const locked = book.pins(target, "driver", name).filter((it) => it.fabricManager || !facts.nvswitch);
+  if (stays) return servingDriver(context, wish, present, locked, use);
+
+  if (present) refuseRunfile(context, wish, present);
+  const pin = await freshDriver(context, wish, locked, newest);
+  if (present && pin && !hasConsent(context, pin)) refuseReplacement(context, wish, present, pin);
+  return pin && use(pin);
+}

@@ -1,0 +1,39 @@
+#!/bin/sh
+# install-driver.sh VERSION "KERNEL..." BLACKLIST "SERVICE..." PACKAGE...
+. ./driver-setup.sh
+. ../../../platform/apt/driver/transaction.sh
+
+driver=$1 kernels=$2 blacklist=$3 services=$4
+shift 4
+
+explain_failure() {
+  # A driver that the owner installs after this is theirs.
+  [ -n "$was_ours" ] || driver_module "$(uname -r)" >/dev/null || rm -f "$STATE/records/driver"
+  explain_build "$driver"
+}
+
+was_ours=''
+! recorded driver || was_ours=yes
+keep_build_log
+trap explain_failure EXIT
+record driver
+apt_install driver "$@"
+# shellcheck disable=SC2086
+build_modules "$driver" $kernels || {
+  apt_undo
+  exit 1
+}
+trap - EXIT
+# shellcheck disable=SC2086
+pin_installed $pinned
+
+missing_header_twins >"$WORK/twins"
+while read -r is_offered headers; do
+  if [ "$is_offered" = yes ]; then
+    apt_install driver "$headers"
+  else
+    note "install $headers with the next kernel upgrade, or that kernel will have no driver"
+  fi
+done <"$WORK/twins"
+
+set_up_driver "$kernels" "$blacklist" "$services" "$(owns_driver && echo ours)"

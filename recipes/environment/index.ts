@@ -1,0 +1,160 @@
+import type { Facts } from "../../model/facts/facts";
+import { compare, type Mismatch, type Recipe, subjects } from "../../model/recipe";
+import { generationId, generationPath, generationsFolder, type Stack } from "../../model/stack";
+import { pinsOf } from "../generation/manifest";
+import { loaderFile, recentGenerations } from "../generation/recent";
+import { versionName, versionPath } from "../generation/versions";
+import { blockDifference, textDifference } from "./differences";
+import { loginVariables, profile } from "./variables";
+
+export const cudaLink = "/usr/local/cuda";
+/** Where a real folder at /usr/local/cuda is while that name is taken over. */
+export const setAside = "/usr/local/cuda.before-gpunode";
+/** Sorted after the owner's scripts, so that the pinned nvcc is the one found. */
+const profileFile = "/etc/profile.d/zz-gpunode.sh";
+
+/** This record stays until the proof after a switch has passed, so that a run that died in between is finished. */
+export const unverifiedSwitch = "before-switch";
+
+/** The setting of the last switch. */
+export const libraryPathNote = "library-path";
+
+/** pam_env gives these to every session, `ssh node command` included. The node adds the owner's entries. */
+function environmentLines(stack: Stack): string[] {
+  return Object.entries(loginVariables(stack)).map(([name, value]) => `${name}="${value}"`);
+}
+
+/** Whether /usr/local/cuda is the owner's, or was until gpunode took it over. */
+export function hasOwnLink(facts: Facts): boolean {
+  if (facts.formerCuda !== undefined || facts.cudaLink === cudaLink) return true;
+  return facts.cudaLink !== undefined && !facts.records.includes("cuda-link");
+}
+
+function isThere(file: string, { files, closedEnvironmentFiles = [] }: Facts): boolean {
+  return file in files || closedEnvironmentFiles.includes(file);
+}
+
+export function hasEnvironment(facts: Facts): boolean {
+  return isThere(loaderFile, facts) || isThere(profileFile, facts) || facts.environment.block.length > 0;
+}
+
+/** Of a node whose environment gpunode has set. It needs no stack. */
+export function missingEnvironmentFiles(facts: Facts): string[] {
+  return hasEnvironment(facts) ? [loaderFile, profileFile].filter((it) => !isThere(it, facts)) : [];
+}
+
+/** Where the owner's /usr/local/cuda is to be found once this stack has taken that name over. */
+export function formerCuda(stack: Stack, facts: Facts): string | undefined {
+  if (stack.environment !== "take-over" || !hasOwnLink(facts)) return undefined;
+  return facts.cudaLink === cudaLink ? setAside : (facts.formerCuda ?? facts.cudaLink);
+}
+
+/** The generations in the order that they will have once the stack's is current. */
+function recentAfter(stack: Stack, facts: Facts): string[] {
+  return [...new Set([generationId(stack), ...recentGenerations(facts)])];
+}
+
+/**
+ * Whether the generation's OpenBLAS was built from source. The distribution's is in the loader's cache already, where
+ * it displaces none that the owner has built or chosen.
+ */
+function hasBuiltOpenblas(id: string, stack: Stack, facts: Facts): boolean {
+  if (stack.openblas?.from === "distribution") return false;
+  return (id === generationId(stack) ? stack : pinsOf(facts, id))?.openblas?.from === "source";
+}
+
+/**
+ * Real paths, because the loader's cache keeps a symlink unresolved and a program starting during a switch
+ * would miss. Generations that were current before stay listed, for the programs linked against them, and so
+ * does the folder that /usr/local/cuda used to be.
+ */
+function loader(stack: Stack, facts: Facts): string {
+  const generations = recentAfter(stack, facts).flatMap((id) =>
+    ["cuda/lib64", ...(hasBuiltOpenblas(id, stack, facts) ? ["openblas/lib"] : [])].map(
+      (it) => `${generationsFolder}/${id}/${it}`,
+    ),
+  );
+  const former = formerCuda(stack, facts);
+  const owners = former ? ["lib64", "lib", "extras/CUPTI/lib64", "nvvm/lib64"] : [];
+  return [...generations, ...owners.map((it) => `${former}/${it}`)].map((it) => `${it}\n`).join("");
+}
+
+function linkDifferences(stack: Stack, facts: Facts): Mismatch[] {
+  const isWanted = stack.environment === "take-over" || (!stack.environment && !hasOwnLink(facts));
+  if (isWanted) {
+    return facts.cudaLink?.endsWith(`/${generationId(stack)}/cuda`)
+      ? []
+      : compare(cudaLink, `${generationPath(stack)}/cuda`, facts.cudaLink);
+  }
+  const isOurs = !hasOwnLink(facts) && facts.cudaLink?.includes("/generations/cuda-") === true;
+  return isOurs || facts.formerCuda !== undefined ? compare(cudaLink, "the node's own", "gpunode's") : [];
+}
+
+function settingDifferences(stack: Stack, facts: Facts): Mismatch[] {
+  if (stack.environment === "keep") {
+    return hasEnvironment(facts) ? compare("the environment", "the node's own", "gpunode's") : [];
+  }
+  // A loader file of the owner's that sorts first gives the generation's folder its name in the cache.
+  const isLinked = facts.cudaLink?.endsWith(`/${generationId(stack)}/cuda`);
+  const names = [generationPath(stack), ...(isLinked ? [cudaLink] : [])];
+  const isCached = facts.loaderCudart.some((it) => names.some((name) => it.startsWith(`${name}/`)));
+  return [
+    ...textDifference(loaderFile, loader(stack, facts), facts),
+    ...(isCached ? [] : compare(`libcudart${subjects.inLoaderCache}`, "this generation's", undefined)),
+    ...textDifference(profileFile, profile(stack), facts),
+    ...blockDifference(environmentLines(stack), facts),
+  ];
+}
+
+/** Under `environment: keep` too, since use.sh and the modules name the same paths and obey the same setting. */
+function pathDifferences(stack: Stack, facts: Facts): Mismatch[] {
+  const id = generationId(stack);
+  if (facts.current !== id) return [];
+  const hasFolder = facts.libraryFolders?.includes(id);
+  return [
+    ...compare(versionPath(stack), id, facts.versionLinks?.[versionName(stack)]),
+    ...compare(`${generationPath(stack)}/lib`, "there", hasFolder ? "there" : undefined),
+    ...compare("libraryPath", String(stack.libraryPath), facts.notes[libraryPathNote]?.trim()),
+  ];
+}
+
+export const environment: Recipe = {
+  name: "environment",
+  phase: "switch",
+  differences: (stack, facts) => [
+    ...compare(subjects.currentGeneration, generationId(stack), facts.current),
+    ...(facts.records.includes(unverifiedSwitch) ? compare(subjects.lastSwitch, "proved", "unfinished") : []),
+    ...settingDifferences(stack, facts),
+    ...linkDifferences(stack, facts),
+    ...pathDifferences(stack, facts),
+  ],
+  steps: (stack, facts) => {
+    const mode = stack.environment ?? "managed";
+    const isTaking = formerCuda(stack, facts) !== undefined && facts.formerCuda === undefined;
+    const isGiving = mode !== "take-over" && facts.formerCuda !== undefined;
+    const title = [
+      `switch to ${generationId(stack)}`,
+      mode === "keep" &&
+        `${hasEnvironment(facts) ? "giving back" : "leaving alone"} the node's own environment`,
+      isTaking && `taking over ${cudaLink}`,
+      isGiving && `giving back ${cudaLink}`,
+    ];
+    return [
+      {
+        title: title.filter(Boolean).join(", "),
+        script: "recipes/environment/scripts/switch.sh",
+        args: [
+          generationPath(stack),
+          loader(stack, facts),
+          profile(stack),
+          environmentLines(stack).join("\n"),
+          mode,
+          recentAfter(stack, facts).join("\n"),
+          versionName(stack),
+          String(stack.libraryPath),
+        ],
+        attachments: ["recipes/environment/scripts/undo-switch.sh"],
+      },
+    ];
+  },
+};

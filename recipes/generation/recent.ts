@@ -1,0 +1,16 @@
+import type { Facts } from "../../model/facts/facts";
+import { generationsFolder } from "../../model/stack";
+
+/** Sorted before NVIDIA's own `000_cuda.conf`. */
+export const loaderFile = "/etc/ld.so.conf.d/0000-gpunode.conf";
+
+/** The ids of a node's whole generations that are or have been current, the most recent first. */
+export function recentGenerations(facts: Facts): string[] {
+  // Where no switch has left a note yet, the loader's file has the same order.
+  const listed = (facts.files[loaderFile] ?? "")
+    .split("\n")
+    .filter((it) => it.startsWith(`${generationsFolder}/`))
+    .map((it) => it.split("/")[4] ?? "");
+  const ids = [facts.current ?? "", ...(facts.notes.generations ?? "").split("\n"), ...listed];
+  return [...new Set(ids)].filter((id) => facts.generations[id]?.sealed);
+}

@@ -1,0 +1,12 @@
+#!/bin/sh
+# unpack-openblas.sh KEY PACKAGE...
+. ../../platform/apt/install/unpack-packages.sh
+. ../generation/scripts/generation.sh
+
+key=$1
+shift
+! have_part "$key" || exit 0
+fresh_scratch
+unpack_packages "$scratch/all" "$@"
+unpacked_files "$scratch/all" | copy_package_files "$scratch/part" "$scratch/all"
+keep_part "$key" "$scratch/part"

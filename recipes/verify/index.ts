@@ -1,0 +1,60 @@
+import type { Facts } from "../../model/facts/facts";
+import { ownGpus } from "../../model/facts/gpus";
+import { acceptedGpus, failedGpus, missingGpus } from "../../model/facts/known-gpus";
+import { compare, type Recipe } from "../../model/recipe";
+import { digest, generationId, generationPath } from "../../model/stack";
+import { isVerifiableNow } from "../driver/change";
+import { partDifferences } from "../generation/parts";
+
+/** The programs that prove a generation, compiled by its own nvcc. */
+export const checks: Recipe = {
+  name: "checks",
+  phase: "stage",
+  differences: (stack, facts) => partDifferences("checks", "built", stack, facts),
+  steps: (stack) => [
+    {
+      title: "compile the GPU checks",
+      script: "recipes/verify/build-checks.sh",
+      args: [
+        generationPath(stack),
+        stack.cudnn ? "yes" : "no",
+        stack.openblas ? "yes" : "no",
+        ...stack.gencode,
+      ],
+      attachments: ["recipes/verify/"],
+    },
+  ],
+};
+
+/** A proof holds for the driver and the cards that it was made with. */
+export function verifiedHardware({ driver, gpus }: Facts): string {
+  return digest([driver.loaded, gpus.map(({ busId, pciId }) => [busId, pciId])]);
+}
+
+/** It has no steps: the checks run as the login user, outside any job, to show that users can compute. */
+export const gpuVerification: Recipe = {
+  name: "verification",
+  phase: "stage",
+  differences: (stack, facts) => {
+    if (!isVerifiableNow(stack, facts)) return [];
+    const broken = [
+      ...missingGpus(facts).flatMap(({ busId }) => compare(`GPU ${busId}`, "on the bus", undefined)),
+      ...failedGpus(facts).flatMap(({ busId }) => compare(`GPU ${busId}`, "verified", "failed")),
+    ];
+    if (broken.length > 0) return broken;
+    const last = facts.generations[generationId(stack)]?.proof;
+    if (last && last.subject !== verifiedHardware(facts)) {
+      return compare("the proof", "verified", "from another driver or other cards");
+    }
+    // A card that is split by MIG, passed through or given up must not keep a node from ever being up to date. One that
+    // was only busy is tried again.
+    const hasUntestable =
+      ownGpus(facts).length < facts.gpus.length ||
+      facts.gpus.some((gpu) => gpu.mig) ||
+      acceptedGpus(facts).length > 0;
+    return last?.status === "partly-verified" && hasUntestable
+      ? []
+      : compare("the proof", "verified", last?.status);
+  },
+  steps: () => [],
+};

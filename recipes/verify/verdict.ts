@@ -1,0 +1,237 @@
+import { smOf } from "../../catalog/architectures";
+import { isHandedOver } from "../../model/facts/gpus";
+import type { GpuVerdict, Verification } from "../../model/verification";
+import type { CheckFailure, Exit, GpuCheck, VerifyRun } from "./gpu-check";
+import { formatPciLocation, parsePciLocation, samePciLocation } from "./read-device-query";
+
+/** A card on the node's PCI bus, or, where the node shows no bus, one that nvidia-smi lists. */
+export interface ExpectedGpu {
+  /** Such as `0000:3b:00.0`. */
+  busId: string;
+  name: string;
+  computeCapability?: string;
+  /** The kernel driver that holds the card, such as `nvidia` or `vfio-pci`. */
+  boundTo?: string;
+  mig?: boolean;
+}
+
+/** What a generation must prove. */
+export interface Expected {
+  generationPath: string;
+  /** The series, such as `12.8`. */
+  cuda: string;
+  /** These may have more or fewer parts than the library reports. */
+  cudnn?: string;
+  nccl?: string;
+  openblas?: string;
+  gpus: ExpectedGpu[];
+}
+
+type Outcome = Pick<GpuVerdict, "status" | "detail" | "isNodesFault">;
+
+const titles = new Map([
+  ["kernel", "the kernel"],
+  ["cudart", "the CUDA runtime"],
+  ["cublas", "cuBLAS"],
+  ["cudnn", "cuDNN"],
+  ["nccl", "NCCL"],
+  ["openblas", "OpenBLAS"],
+]);
+const title = (name: string): string => titles.get(name) ?? "CUDA";
+const failed = (detail: string): Outcome => ({ status: "failed", detail });
+const blocked = (detail: string): Outcome => ({ status: "failed", detail, isNodesFault: true });
+const notTested = (detail: string): Outcome => ({ status: "not-tested", detail });
+const isMigInstance = (gpu: { name: string }): boolean => / MIG \d/.test(gpu.name);
+const rebuild = "Run `gpunode up` to mend the generation. If that does not help, `gpunode destroy` first.";
+const splitByMig = "Split by MIG.";
+export const kernelLog = "Look for NVRM and Xid lines in `dmesg`.";
+export const behindMig = "CUDA hides it while another card has MIG instances.";
+export const unseen = `On the PCI bus, but CUDA does not see it. ${kernelLog}`;
+
+/** Whether two versions agree in every part that both have: `9.1.0` and `9.1.0.70-1` do. */
+export function versionsAgree(a: string, b: string): boolean {
+  const parts = (version: string): number[] =>
+    /^(?:\d+:)?v?(\d+(?:\.\d+)*)/.exec(version)?.[1]?.split(".").map(Number) ?? [];
+  const [left, right] = [parts(a), parts(b)];
+  return left.length > 0 && right.length > 0 && left.every((part, index) => part === (right[index] ?? part));
+}
+
+/** Why CUDA cannot have the whole card, where that is as its owner wants it. */
+export function whySetAside(gpu: ExpectedGpu): string | undefined {
+  if (isHandedOver(gpu)) return `Passed through to a virtual machine (${gpu.boundTo}).`;
+  return gpu.mig ? splitByMig : undefined;
+}
+
+export function describeExit(program: string, { exitCode, lastLine }: Exit, fix = rebuild): string {
+  if (exitCode === 124 || exitCode === 137) return `${program} hung or was killed. ${kernelLog}`;
+  const said = lastLine ? ` Its last line: ${JSON.stringify(lastLine)}.` : "";
+  return `${program} exited with ${exitCode} and gave no full result.${said} ${fix}`;
+}
+
+export function describeHidden(value: string): string {
+  return `CUDA_VISIBLE_DEVICES is ${JSON.stringify(value)} for this login. Unset it and try again.`;
+}
+
+export function describeFailure(
+  { step, kind, code, message }: CheckFailure,
+  run: Pick<VerifyRun, "visibleDevices">,
+): string {
+  if (kind === "wrong-result") {
+    const fix = step === "openblas" ? rebuild : `The card may be faulty. ${kernelLog}`;
+    return `Wrong result from ${title(step)}: ${message}. ${fix}`;
+  }
+  const cause = `Error ${code} from ${title(step)}: ${message}.`;
+  if (kind === "old-driver") return `${cause} Load a driver that serves this CUDA, or choose an older CUDA.`;
+  if (kind === "no-device" && run.visibleDevices !== undefined)
+    return `${cause} ${describeHidden(run.visibleDevices)}`;
+  if (kind === "no-device")
+    return `${cause} Check that the driver is loaded and that this login can open /dev/nvidia*.`;
+  if (step === "count" && code === 802)
+    return `${cause} Start nvidia-fabricmanager, at the driver's version.`;
+  if (step === "count" && code === 803)
+    return `${cause} The driver's module and libraries differ. Reboot the node.`;
+  if (step === "cublas" || step === "cudnn" || step === "nccl")
+    return `${cause} Check that this build of it is for this CUDA and card.`;
+  return `${cause} ${kernelLog}`;
+}
+
+function judgeCheck(check: GpuCheck & Exit, capability: string, expected: Expected, run: VerifyRun): Outcome {
+  const { architecture, failure } = check;
+  const fix = `Build the generation with code for sm_${smOf(capability)}: run \`gpunode up\`.`;
+  if (failure?.kind === "no-image") {
+    return blocked(
+      `Wrong architecture: no code for compute capability ${capability} (error ${failure.code}). ${fix}`,
+    );
+  }
+  if (architecture !== undefined && parseInt(architecture) !== parseInt(capability)) {
+    return blocked(
+      `Wrong architecture: this ${capability} card ran only PTX made for ${architecture}. ${fix}`,
+    );
+  }
+  if (failure?.kind === "busy") return notTested(`Busy: ${failure.message}. Verify again when it is free.`);
+  if (failure) return failed(describeFailure(failure, run));
+  const libraries = (["cudnn", "nccl"] as const).filter((it) => expected[it] !== undefined);
+  const steps = ["kernel", "cublas", ...libraries];
+  if (check.exitCode !== 0 || architecture === undefined || !steps.every((it) => check.passed.includes(it))) {
+    return failed(describeExit("gpu-check", check));
+  }
+  return {
+    status: "passed",
+    detail: `Right results from ${steps.map(title).join(", ")}; code for ${architecture}.`,
+  };
+}
+
+function judgeUnseen(gpu: ExpectedGpu, run: VerifyRun): Outcome {
+  if (gpu.boundTo !== undefined && gpu.boundTo !== "nvidia") {
+    return blocked(`Held by ${gpu.boundTo}, not by NVIDIA's driver. Run \`gpunode up\` and allow a reboot.`);
+  }
+  if (run.node?.count === undefined && run.node?.failure?.kind !== "no-device") {
+    return blocked("CUDA did not start on this node.");
+  }
+  if (run.visibleDevices !== undefined)
+    return blocked(`Hidden from CUDA: ${describeHidden(run.visibleDevices)}`);
+  if (run.deviceQuery?.gpus.some(isMigInstance)) return notTested(behindMig);
+  return run.node?.failure ? blocked(unseen) : failed(unseen);
+}
+
+function judgeGpu(gpu: ExpectedGpu, expected: Expected, run: VerifyRun): GpuVerdict {
+  const location = parsePciLocation(gpu.busId);
+  const queried = run.deviceQuery?.gpus.find((it) => samePciLocation(it.location, location));
+  const check = run.gpus.find((it) => samePciLocation(it.gpu?.location, location));
+  const outcome = (): Outcome => {
+    const setAside = whySetAside({ ...gpu, mig: gpu.mig || (queried && isMigInstance(queried)) });
+    if (setAside) return notTested(setAside);
+    if (!queried && !check) return judgeUnseen(gpu, run);
+    if (!queried) return blocked(`deviceQuery does not list it. ${rebuild}`);
+    if (check?.gpu) return judgeCheck(check, check.gpu.computeCapability, expected, run);
+    const nameless = run.gpus.find((it) => !it.gpu) ?? run.node;
+    const fault = nameless === run.node ? blocked : failed;
+    if (nameless?.failure) return fault(describeFailure(nameless.failure, run));
+    return fault(nameless ? describeExit("gpu-check", nameless) : `gpu-check did not run. ${rebuild}`);
+  };
+  const computeCapability = queried?.computeCapability ?? gpu.computeCapability;
+  return { busId: gpu.busId, name: gpu.name, ...(computeCapability && { computeCapability }), ...outcome() };
+}
+
+function* libraryProblems(expected: Expected, node: GpuCheck, run: VerifyRun): Generator<string> {
+  for (const file of new Set([node, ...run.gpus].flatMap((it) => it.loaded))) {
+    if (file.startsWith(`${run.generation}/`)) continue;
+    yield `${file} was loaded from outside the generation. Take it out of LD_PRELOAD if it is there. ${rebuild}`;
+  }
+  const wanted = {
+    cudart: expected.cuda,
+    cublas: undefined,
+    cudnn: expected.cudnn,
+    nccl: expected.nccl,
+    openblas: expected.openblas,
+  };
+  for (const [name, version] of Object.entries(wanted)) {
+    const [header, library] = ["header", "library"].map(
+      (from) => node.versions.find((it) => it.name === name && it.from === from)?.version,
+    );
+    const found = library ?? header;
+    if (header && library && !versionsAgree(header, library)) {
+      yield `The header of ${title(name)} is ${header}, but its library is ${library}. ${rebuild}`;
+    } else if (version !== undefined && found && !versionsAgree(version, found)) {
+      yield `The generation should have ${title(name)} ${version}, but it has ${found}. ${rebuild}`;
+    }
+    const needed = version !== undefined || name === "cublas";
+    if (needed && !node.loaded.some((file) => file.split("/").at(-1)?.startsWith(`lib${name}`))) {
+      yield `gpu-check did not load ${title(name)}. ${rebuild}`;
+    }
+  }
+  if (
+    expected.openblas !== undefined &&
+    !node.passed.includes("openblas") &&
+    node.failure?.step !== "openblas"
+  ) {
+    yield `gpu-check did not test OpenBLAS. ${rebuild}`;
+  }
+}
+
+function* nodeProblems(expected: Expected, run: VerifyRun): Generator<string> {
+  const { node, deviceQuery } = run;
+  if (expected.gpus.length === 0)
+    yield "The node has no NVIDIA GPU. Check that `lspci -d 10de:` lists the cards.";
+  if (!node || !deviceQuery) {
+    const missing = run.generation === undefined ? expected.generationPath : `${run.generation}/verify`;
+    yield `${missing} is missing, incomplete or closed to this login. ${rebuild}`;
+    return;
+  }
+  if (!node.failure && (node.exitCode !== 0 || node.count === undefined)) {
+    yield describeExit("gpu-check", node);
+    return;
+  }
+  yield* libraryProblems(expected, node, run);
+
+  if (node.failure) {
+    // With every card passed through, the driver does not even load.
+    const noneToSee =
+      node.failure.step === "count" &&
+      expected.gpus.every((gpu) => isHandedOver(gpu) || (gpu.mig && node.failure?.kind === "no-device"));
+    if (!noneToSee) yield describeFailure(node.failure, run);
+  } else if (deviceQuery.exitCode !== 0 || deviceQuery.ok === false || deviceQuery.gpus.length === 0) {
+    yield deviceQuery.errorCode === undefined
+      ? describeExit("deviceQuery", deviceQuery)
+      : `Error ${deviceQuery.errorCode} from deviceQuery: ${deviceQuery.errorText ?? "no reason given"}. ${kernelLog}`;
+  }
+  for (const { name, location } of expected.gpus.length > 0 ? deviceQuery.gpus : []) {
+    if (expected.gpus.some((gpu) => samePciLocation(parsePciLocation(gpu.busId), location))) continue;
+    const place = location ? formatPciLocation(location) : "an unknown place";
+    yield `deviceQuery lists ${name} at ${place}, where the PCI bus has no GPU. Compare \`lspci -d 10de:\` with \`nvidia-smi\`.`;
+  }
+}
+
+/** A GPU passes only on results that were seen to be right: never on an exit code. */
+export function judge(expected: Expected, run: VerifyRun): Verification {
+  const problems = [...nodeProblems(expected, run)];
+  const gpus = expected.gpus.map((gpu) => judgeGpu(gpu, expected, run));
+  return { status: overallStatus(gpus, problems), deviceQuery: run.origin ?? null, gpus, problems };
+}
+
+export function overallStatus(gpus: GpuVerdict[], problems: string[]): Verification["status"] {
+  const passed = gpus.filter((it) => it.status === "passed").length;
+  if (problems.length > 0 || gpus.some((it) => it.status === "failed")) return "failed";
+  if (passed === gpus.length) return "verified";
+  return passed > 0 ? "partly-verified" : "not-tested";
+}

@@ -1,0 +1,41 @@
+import { readdirSync, readFileSync } from "node:fs";
+import path from "node:path";
+import { packageFile } from "./package-file";
+
+const loaded = new Map<string, string>();
+const lean = new Map<string, string>();
+
+/** A file of this package, by its path from the package's root. */
+export function readAsset(file: string): string {
+  return readFileSync(packageFile(file), "utf8");
+}
+
+/** The file itself, or the files in it where the path ends in a slash. */
+export function assetFiles(asset: string): string[] {
+  return asset.endsWith("/") ? readdirSync(packageFile(asset)).map((name) => asset + name) : [asset];
+}
+
+function inline(file: string, seen: Set<string>): string {
+  if (seen.has(file)) return "";
+  seen.add(file);
+  return readAsset(file).replace(/^\. (\.\.?\/\S+\.sh)$/gm, (_, sourced: string) =>
+    inline(path.posix.join(path.posix.dirname(file), sourced), seen),
+  );
+}
+
+/** A shell script with the files that it sources put in their place, since a node has none of them. */
+export function loadScript(file: string): string {
+  let script = loaded.get(file);
+  if (script === undefined) loaded.set(file, (script = inline(file, new Set())));
+  return script;
+}
+
+/**
+ * The same without comments and indentation, which are a quarter of it, for a script that every run sends to every
+ * node. It must have no here-document or quoted text in which they matter.
+ */
+export function loadLeanScript(file: string): string {
+  let script = lean.get(file);
+  if (script === undefined) lean.set(file, (script = loadScript(file).replace(/^ *#(?!!).*\n|^ +/gm, "")));
+  return script;
+}
