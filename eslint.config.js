@@ -1,24 +1,37 @@
 const js = require("@eslint/js");
 const ts = require("typescript-eslint");
 
-// Each folder, and the folders it may import. docs/architecture.md gives the reasons.
-const belowNode = ["catalog", "facts", "recipes", "ssh", "disk"];
-const layers = {
-  catalog: [],
-  facts: ["catalog"],
-  recipes: ["catalog", "facts"],
-  disk: [],
-  fleet: ["catalog", "recipes", "disk"],
-  ssh: [],
-  node: belowNode,
-  plan: [...belowNode, "node", "fleet"],
-  audit: [...belowNode, "node", "fleet", "plan"],
-  provider: [...belowNode, "node"],
-  components: [...belowNode, "node", "fleet", "plan", "provider"],
-  cli: [...belowNode, "node", "fleet", "plan", "audit", "provider", "components"],
+// A folder may import those before it. CONTRIBUTING.md says what each is for.
+const order = [
+  "system",
+  "catalog",
+  "model",
+  "input",
+  "ssh",
+  "mirror",
+  "platform",
+  "recipes",
+  "fleet",
+  "node",
+  "plan",
+  "audit",
+  "diagnose",
+  "provider",
+  "components",
+  "engine",
+  "cli",
+];
+// Of the folders before it, these it has no business with.
+const apart = {
+  node: ["fleet"],
+  provider: ["fleet", "plan", "audit", "diagnose"],
+  components: ["audit", "diagnose"],
 };
-const loadsPulumi = ["provider", "components", "cli"];
-const pure = ["catalog", "facts", "recipes"];
+const layers = Object.fromEntries(
+  order.map((layer, index) => [layer, order.slice(0, index).filter((it) => !apart[layer]?.includes(it))]),
+);
+const loadsPulumi = ["provider", "components", "engine", "cli"];
+const pure = ["catalog", "model", "recipes"];
 
 // no-restricted-imports sees neither import() nor require(). A selector's regex cannot hold a slash.
 function lazyLoad({ regex, message }) {

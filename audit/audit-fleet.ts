@@ -1,7 +1,7 @@
 import type { Lock } from "../fleet/lock";
 import { bySeverity, type Finding } from "../model/finding";
-import { toolkitPaths } from "../model/settings";
 import type { PlannedNode } from "../plan/plan";
+import { toolkitPaths } from "../recipes/cuda/schema";
 import { SshError } from "../ssh/connection";
 import type { Pool } from "../ssh/pool";
 import { PromptCancelled } from "../ssh/prompter";

@@ -11,7 +11,7 @@ import { isSet, withConsent } from "./consent";
 import { failProgram, forPulumi } from "./failure";
 import { PlannedFleet } from "./planned-fleet";
 import { planInProgram } from "./planning";
-import type { CommandResources } from "./site-commands";
+import type { CommandResources } from "./resources";
 
 export interface GpuFleetArgs {
   /** The fleet file. Its lock file is beside it. Give this or `nodes`. */

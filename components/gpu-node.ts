@@ -6,16 +6,10 @@ import { FleetError } from "../input/problems";
 import type { Verification } from "../model/verification";
 import { withConsent } from "./consent";
 import { failProgram, forPulumi } from "./failure";
-import {
-  declareStaging,
-  declareSwitch,
-  type NodeArgs,
-  type NodeOutputs,
-  outputsOf,
-  type Versions,
-} from "./generations";
+import { declareStaging, declareSwitch, type NodeOutputs, outputsOf, type Versions } from "./generations";
 import { planInProgram } from "./planning";
 import { type PlanInputs, publicTarget } from "./resource-inputs";
+import type { NodeArgs } from "./resources";
 import { hasEmptyPassphrase } from "./state-passphrase";
 
 export interface GpuNodeArgs extends Omit<NodeInput, "host" | "port" | "user"> {

@@ -1,4 +1,7 @@
-export type { CaffeInput, KaldiInput, NodeInput, OwnAppInput } from "../fleet/schema/keys";
+export type { NodeInput } from "../fleet/schema/keys";
+export type { CaffeInput } from "../recipes/apps/caffe/key";
+export type { OwnAppInput } from "../recipes/apps/own/key";
+export type { KaldiInput } from "../recipes/apps/kaldi/key";
 export type { IgnoreInput } from "../fleet/schema/ignore";
 export type { RolloutInput } from "../fleet/schema/rollout";
 export type { GpuVerdict, Verification } from "../model/verification";

@@ -2,18 +2,10 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Rollout } from "../fleet/schema/rollout";
 import type { PlannedNode } from "../plan/plan";
 import { planRollout } from "../plan/rollout";
-import {
-  type CurrentGeneration,
-  declareStaging,
-  declareSwitch,
-  type NodeArgs,
-  type NodeOutputs,
-  outputsOf,
-  type StagedGeneration,
-} from "./generations";
+import { declareStaging, declareSwitch, type NodeOutputs, outputsOf } from "./generations";
 import { gateCount, type PlanInputs, publicTarget, resourceName } from "./resource-inputs";
+import type { CommandResources, CurrentGeneration, NodeArgs, StagedGeneration } from "./resources";
 import { declareRollout, type RolloutGate } from "./rollout";
-import type { CommandResources } from "./site-commands";
 
 interface Declared {
   args: NodeArgs;

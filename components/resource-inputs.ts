@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import type { SiteCommand } from "../fleet/fleet";
 import type { Rollout } from "../fleet/schema/rollout";
-import { describeDifference } from "../model/recipe";
+import { describeDifference } from "../model/difference";
 import type { Policy } from "../node/outcome";
 import { leftOut, type NodePlan, type PlannedNode } from "../plan/plan";
 import { mostBatches, type RolloutStatus, rolloutStatusOf } from "../plan/rollout";

@@ -3,8 +3,8 @@ import * as pulumi from "@pulumi/pulumi";
 import { batchTitle, type RolloutPlan } from "../plan/rollout";
 import { gateType } from "../provider/properties";
 import { approved } from "./approved";
-import type { CurrentGeneration, StagedGeneration } from "./generations";
 import { gateName } from "./resource-inputs";
+import type { CurrentGeneration, StagedGeneration } from "./resources";
 
 export interface RolledNodes {
   staged(name: string): StagedGeneration;

@@ -5,10 +5,8 @@ import { commandType } from "../provider/properties";
 import type { Target } from "../ssh/connection";
 import { approved } from "./approved";
 import { interpreterFor } from "./command-interpreter";
-import type { CurrentGeneration, NodeArgs } from "./generations";
 import { commandName, type Site } from "./resource-inputs";
-
-export type CommandResources = "gpunode" | "@pulumi/command";
+import type { CurrentGeneration, NodeArgs } from "./resources";
 
 /** What a node's commands have in common in this run. */
 interface Occasion {

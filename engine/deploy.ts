@@ -12,11 +12,11 @@ import { skippingCheckpoints, skipsCheckpoints, UnsavedMoves } from "./checkpoin
 import { hasPluginCommands } from "./command-migration";
 import { hasDanglingDependencies } from "./dangling-dependencies";
 import { folderWithoutRoom, refuseFullDisk } from "./disk-room";
-import { EngineError, RunCutOff } from "./engine-error";
+import { EngineError, type NodeResult, RunCutOff } from "./engine-error";
 import type { EngineJob } from "./engine-process";
 import { hostProvider } from "./hosted-provider";
 import { privateNetwork } from "./isolation";
-import { NodeEvents, type NodeResult } from "./node-events";
+import { NodeEvents } from "./node-events";
 import { repairState } from "./repair-state";
 import { runEngine } from "./run-engine";
 import { type Deployment, localDeployment, type StateOptions, statePlace } from "./state";

@@ -3,8 +3,8 @@ import { execFile } from "node:child_process";
 import { mkdir } from "node:fs/promises";
 import path from "node:path";
 import { promisify } from "node:util";
+import { checksumOf } from "../mirror/upload";
 import { download } from "../mirror/upstream";
-import { checksumOf } from "../platform/linux/jobs/upload";
 
 export interface EngineFile {
   url: string;

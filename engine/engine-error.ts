@@ -1,6 +1,6 @@
 import { shownName } from "../input/text-file";
+import type { Verification } from "../model/verification";
 import { fullDiskText, isDiskFull } from "../system/full-disk";
-import type { NodeResult } from "./node-events";
 import { stateFile, type StatePlace } from "./state";
 
 /** The Pulumi engine could not be had, or a run of it failed. Its message names the cause and the fix. */
@@ -29,4 +29,14 @@ export function engineError(error: unknown, place?: StatePlace): EngineError {
         "records the nodes again and installs nothing anew, though site commands run once more."
       : "";
   return new EngineError(`Pulumi failed: ${(said ?? message).trim()}${remedy}`);
+}
+
+export interface NodeResult {
+  name: string;
+  status: "done" | "pending" | "deferred" | "failed" | "interrupted";
+  isUnreachable?: boolean;
+  changed: boolean;
+  /** Only one that this run made. */
+  verification?: Verification;
+  message?: string;
 }

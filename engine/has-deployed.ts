@@ -7,7 +7,6 @@ import {
   resourceName,
 } from "../components/resource-inputs";
 import type { Fleet } from "../fleet/fleet";
-import { generationId } from "../model/stack";
 import type { NodePlan, ReadyPlan } from "../plan/plan";
 import { checkedInputs, neededChange } from "../provider/change";
 import {
@@ -18,6 +17,7 @@ import {
   stagedType,
   stateFormat,
 } from "../provider/properties";
+import { generationId } from "../recipes/stack";
 import { hasPluginCommands } from "./command-migration";
 import {
   componentName,

@@ -1,6 +1,5 @@
 import type { DiagnosticEvent, EngineEvent, StepEventMetadata } from "@pulumi/pulumi/automation";
 import { type Intent, resourceName } from "../components/resource-inputs";
-import type { Verification } from "../model/verification";
 import { hasWork } from "../plan/plan-fleet";
 import { rolloutStatusOf } from "../plan/rollout";
 import {
@@ -14,19 +13,9 @@ import {
   typeInUrn,
 } from "../provider/properties";
 import { isDanglingError } from "./dangling-dependencies";
-import { EngineError } from "./engine-error";
+import { EngineError, type NodeResult } from "./engine-error";
 import type { Watcher } from "./hosted-provider";
 import { componentName } from "./state";
-
-export interface NodeResult {
-  name: string;
-  status: "done" | "pending" | "deferred" | "failed" | "interrupted";
-  isUnreachable?: boolean;
-  changed: boolean;
-  /** Only one that this run made. */
-  verification?: Verification;
-  message?: string;
-}
 
 /** The engine reports this as the error of whichever resource it was at. */
 const stateNotSaved = /^(pre|post)-step event returned an error|^failed to save snapshot/;

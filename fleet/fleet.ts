@@ -1,4 +1,4 @@
-import type { Settings } from "../model/settings";
+import type { Settings } from "../recipes/settings";
 import type { Rollout } from "./schema/rollout";
 
 /** How to reach a node, as the fleet file says it. Paths are absolute. It fits `Target` in ssh/. */

@@ -1,8 +1,9 @@
 // A node from its levels: the defaults, its group, itself.
 import { whyNotHost } from "../input/names";
 import { explain, type Path, quoted } from "../input/problems";
-import type { Settings } from "../model/settings";
+import { kinds } from "../recipes/apps/kinds";
 import type { AppSetting } from "../recipes/apps/settings";
+import type { Settings } from "../recipes/settings";
 import { defined } from "../system/defined";
 import type { FleetNode, Ignore } from "./fleet";
 import { defaultSettings, type Level } from "./schema/keys";
@@ -55,9 +56,12 @@ export function inherit(name: string, place: string, levels: PlacedLevel[]): Fle
     Object.assign(places, typedAt);
   }
   merged.apps = [...apps.keys()].sort().flatMap((name) => apps.get(name) || []);
-  if (!("nccl" in merged) && merged.apps.some((app) => app.kind === "caffe" && app.options.nccl)) {
-    merged.nccl = "auto";
-    places.nccl = places.caffe ?? place;
+  for (const app of merged.apps) {
+    for (const library of kinds[app.kind].asksFor?.(app.options) ?? []) {
+      if (library in merged) continue;
+      Object.assign(merged, { [library]: "auto" });
+      places[library] = places[app.name] ?? place;
+    }
   }
   const {
     host = name,

@@ -6,13 +6,14 @@ import { whyNotNodeName } from "../input/names";
 import { didYouMean, explain, FleetError, type Path, type Problem, quoted, refuse } from "../input/problems";
 import { readText, shownName } from "../input/text-file";
 import { isName, NAME_RULE } from "../input/values";
+import { isMap } from "../model/typed";
 import type { Fleet, FleetNode } from "./fleet";
 import { hostProblem, inherit, placed, type PlacedLevel } from "./inherit";
 import { expandRanges, MAX_NODES } from "./ranges";
 import { type Schemas, schemas } from "./schema";
 import type { Level } from "./schema/keys";
 import { rollout } from "./schema/rollout";
-import { isMap, parseYaml, type YamlFile } from "./yaml/file";
+import { parseYaml, type YamlFile } from "./yaml/file";
 
 export function loadFleet(file: string): Fleet {
   const text = readText(file, 2);

@@ -1,6 +1,6 @@
 // The keys that everything built from source shares.
 import * as z from "zod";
-import { packageName } from "../model/pins";
+import { packageName } from "../model/packages";
 import type { SourceSetting } from "../model/source";
 import { checkForm } from "./forms";
 import { checkedUrl, location, reject, sha256, text, textThat } from "./values";

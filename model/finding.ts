@@ -4,22 +4,8 @@ import { defined } from "../system/defined";
 export const severities = ["info", "warning", "error"] as const;
 export type Severity = (typeof severities)[number];
 
-/** The columns of the node-by-component matrix. `node` is the machine itself: reaching it and reading it. */
-export const components = [
-  "node",
-  "gpus",
-  "kernel",
-  "driver",
-  "repository",
-  "cuda",
-  "nvcc",
-  "cudnn",
-  "nccl",
-  "openblas",
-  "environment",
-  "apps",
-] as const;
-export type Component = (typeof components)[number];
+/** A column of the audit's table: a recipe's name, or a part of the machine such as `kernel`. */
+export type Component = string;
 
 /** One kind of thing that can be wrong. `audit`, `explain` and the manual all take their words from it. */
 export interface Rule {

@@ -1,4 +1,4 @@
-import { describeDifference, type Difference } from "./recipe";
+import { describeDifference, type Difference } from "./difference";
 
 /** Told one line at a time what is happening on a node. */
 export type Progress = (line: string) => void;

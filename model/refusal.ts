@@ -1,5 +1,3 @@
-import type { DownloadSource } from "../mirror/download-source";
-
 /** One node cannot have what is wished for it. `field` is the setting to point at. */
 export class NodeRefusal extends Error {
   constructor(
@@ -34,7 +32,7 @@ export class SourceError extends Error {}
 
 /** The message names the files that a mirror cannot give, and the fix. */
 export class MirrorError extends SourceError {
-  constructor(reasons: string[], { fix }: DownloadSource) {
+  constructor(reasons: string[], { fix }: { fix: string }) {
     const more = reasons.length > 8 ? [`And ${reasons.length - 8} more.`] : [];
     super([...reasons.slice(0, 8), ...more, fix].join("\n"));
   }

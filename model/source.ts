@@ -1,6 +1,6 @@
 import * as z from "zod";
 
-export const sha256 = z.string().regex(/^[0-9a-f]{64}$/);
+export const checksum = z.string().regex(/^[0-9a-f]{64}$/);
 
 /**
  * Where a file is: an `http(s)://` URL that the node downloads, a `file:///` path on the node, or an absolute
@@ -32,7 +32,7 @@ export function pinOfSource(source: PinnedSource): SourcePin {
 
 export const sourcePin = z.discriminatedUnion("kind", [
   z.strictObject({ kind: z.literal("git"), commit: z.string().regex(/^[0-9a-f]{40,64}$/) }),
-  z.strictObject({ kind: z.enum(["archive", "folder"]), sha256 }),
+  z.strictObject({ kind: z.enum(["archive", "folder"]), sha256: checksum }),
 ]);
 export type SourcePin = z.infer<typeof sourcePin>;
 
@@ -44,3 +44,9 @@ export function sourceId(source: SourcePin): string {
 export function isOnController(location: Location): boolean {
   return location.startsWith("/");
 }
+
+/** Reads a source's pin from a manifest, which may say more of it. */
+export const sourceInManifest = z.discriminatedUnion("kind", [
+  sourcePin.options[0].strip(),
+  sourcePin.options[1].strip(),
+]);

@@ -1,6 +1,5 @@
-import type { PinnedPackage } from "./pins";
+import type { PinnedPackage, Repository } from "./packages";
 import type { PinnedFile } from "./source";
-import type { Stack } from "./stack";
 
 /** A pinned package, or the name of one of the distribution's whose version does not matter. */
 export type WantedPackage = PinnedPackage | string;
@@ -18,7 +17,7 @@ export interface Step {
   /** Files that it finds in the node's store, under their checksums. `setting` is the key that named one. */
   files?: (PinnedFile & { setting: string; name: string; version: string; bytes?: number })[];
   /** The repository that it adds to apt's sources. */
-  addsRepository?: Stack["repository"];
+  addsRepository?: Repository;
   /** The commit that it fetches with git. */
   checkout?: { url: string; commit: string };
   /** The packages that it has apt install. */

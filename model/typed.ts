@@ -1,5 +1,3 @@
-import { isMap } from "../fleet/yaml/file";
-
 /** A value as the fleet file is read: every scalar is text. */
 export type Typed = string | null | Typed[] | { [key: string]: Typed };
 export type TypedMap = Record<string, Typed>;
@@ -22,4 +20,8 @@ export function withVersion(typed: Typed | undefined, version: string): Typed {
   if (typed === "distribution" || typed === "installed")
     return version === "auto" ? typed : { from: typed, version };
   return isTypedMap(typed) && !isFile(typed) ? { ...typed, version } : version;
+}
+
+export function isMap(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

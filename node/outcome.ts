@@ -1,6 +1,6 @@
 import type { Progress } from "../model/node-error";
-import type { Settings } from "../model/settings";
 import type { Verification } from "../model/verification";
+import type { Settings } from "../recipes/settings";
 import type { Origin } from "./history/events";
 
 /** What the operator allows and asks of one run on one node. Plain JSON, with no secret. */

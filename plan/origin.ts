@@ -3,27 +3,21 @@ import path from "node:path";
 import type { Lock } from "../fleet/lock";
 import { lockDigest } from "../fleet/lock/file";
 import { installedDriver } from "../model/facts/gpus";
-import type { Settings } from "../model/settings";
-import type { RequestedVersions } from "../node/history/events";
+import { recipes } from "../recipes";
+import { partOf } from "../recipes/pins";
+import type { RequestedVersions } from "../recipes/restore";
+import type { Settings } from "../recipes/settings";
 import { operator } from "../system/operator";
 import { hasNotLeft } from "./guards/staleness";
 import { transitionOf } from "./guards/transitions";
 import type { NodePlan, PlanOptions } from "./plan";
 
 /** No location is among them: a URL may hold a token, and every user of a node can read its history. */
-export function requestedVersionsOf({
-  cuda,
-  cudnn,
-  nccl,
-  driver,
-  framework,
-  apps,
-}: Settings): RequestedVersions {
+export function requestedVersionsOf(settings: Settings): RequestedVersions {
+  const { driver, framework, apps } = settings;
   const refs = apps.flatMap(({ name, source }) => (source?.kind === "git" ? [[name, source.ref]] : []));
   return {
-    cuda: cuda.version,
-    cudnn: cudnn.from === "none" ? "none" : cudnn.version,
-    nccl,
+    ...Object.fromEntries(recipes.map((it) => [it.name, it.requested?.(partOf(settings, it.name))])),
     driver: driver.version,
     framework,
     refs: refs.length > 0 ? Object.fromEntries(refs) : undefined,

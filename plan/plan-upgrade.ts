@@ -1,13 +1,13 @@
 // What an upgrade changes in the fleet file.
 import { matchesVersion } from "../catalog/version";
 import type { Edits, FleetEditor } from "../fleet/edit";
-import { installedAt } from "../fleet/edit/levels";
 import type { FleetNode } from "../fleet/fleet";
 import { explain, refuse } from "../input/problems";
 import type { Facts } from "../model/facts/facts";
-import { type CudaSetting, toolkitPaths } from "../model/settings";
 import { isFile, type Typed, withVersion } from "../model/typed";
 import { probe } from "../node/probe";
+import { installedAt } from "../recipes/cuda/restore";
+import { type CudaSetting, toolkitPaths } from "../recipes/cuda/schema";
 import { SshError } from "../ssh/connection";
 import type { Pool } from "../ssh/pool";
 import { shellWord } from "../system/shell-word";

@@ -1,12 +1,11 @@
 import type { FleetNode } from "../fleet/fleet";
 import type { Lock } from "../fleet/lock";
 import type { DownloadSource } from "../mirror/download-source";
+import type { Differences } from "../model/difference";
 import type { Facts } from "../model/facts/facts";
-import type { Part } from "../model/pins";
-import type { Differences } from "../model/recipe";
-import type { Stack } from "../model/stack";
 import type { Origin } from "../node/history/events";
-import type { Pins } from "../recipes/generation/manifest";
+import type { Part, Pins } from "../recipes/pins";
+import type { Stack } from "../recipes/stack";
 import type { Target } from "../ssh/connection";
 import type { Pool } from "../ssh/pool";
 

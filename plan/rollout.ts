@@ -1,9 +1,9 @@
 // The order in which a fleet's nodes switch. Pure.
 import type { Rollout, Share } from "../fleet/schema/rollout";
-import { generationId } from "../model/stack";
 import { needsSwitch } from "../recipes";
 import { driverChange, unfinishedChange } from "../recipes/driver/change";
 import { unverifiedSwitch } from "../recipes/environment";
+import { generationId } from "../recipes/stack";
 import type { NodePlan, ReadyPlan } from "./plan";
 import { targetOf } from "./resolve/resolve-stack";
 

@@ -1,6 +1,7 @@
 // Decides what a resource needs, from its properties alone.
 import { isDeepStrictEqual } from "node:util";
-import { digest, type Stack } from "../model/stack";
+import type { Stack } from "../recipes/stack";
+import { digest } from "../system/digest";
 import {
   type Inputs,
   type Outputs,

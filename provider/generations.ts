@@ -1,5 +1,5 @@
 // The life cycle of StagedGeneration and CurrentGeneration.
-import { describeDifference } from "../model/recipe";
+import { describeDifference } from "../model/difference";
 import { activate } from "../node/apply/activate";
 import { remove } from "../node/apply/remove";
 import { stage } from "../node/apply/stage";

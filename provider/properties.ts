@@ -1,9 +1,11 @@
 // What the resources keep in Pulumi's state. Nothing here loads Pulumi.
 import { createHash } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
-import { generationId, type Stack } from "../model/stack";
 import type { Verification } from "../model/verification";
 import type { Policy } from "../node/outcome";
+import { generationRecipes } from "../recipes";
+import { partOf } from "../recipes/pins";
+import { generationId, partVersions, type Stack } from "../recipes/stack";
 import type { Target } from "../ssh/connection";
 
 export const stagedType = "gpunode:index:StagedGeneration";
@@ -17,13 +19,12 @@ export const stateFormat = 1;
 /** How the engine sends a value that a preview does not know yet. */
 export const unknown = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 
-/** A stack, as the preview shows it. */
+/** A stack, as the preview shows it. Each other part of the generation has its version under its name. */
 export interface StackProperties {
   generation?: string;
   cuda?: string;
   cudnn?: string;
   openblas?: string;
-  nccl?: string;
   apps?: string[];
   driver?: string;
   gencode?: string[];
@@ -103,11 +104,11 @@ export function typeInUrn(urn: string): string | undefined {
 
 export function stackProperties(stack: Stack): StackProperties {
   return {
+    ...Object.fromEntries(partVersions(stack)),
     generation: generationId(stack),
     cuda: stack.cuda.version,
     cudnn: stack.cudnn?.version ?? "none",
     openblas: stack.openblas?.version ?? "none",
-    nccl: stack.nccl?.version,
     apps: stack.apps?.map(({ name }) => name),
     driver: stack.driver?.version ?? "keep",
     gencode: stack.gencode,
@@ -116,8 +117,8 @@ export function stackProperties(stack: Stack): StackProperties {
 }
 
 export function pickStackProperties(from: StackProperties): StackProperties {
-  const { generation, cuda, cudnn, openblas, nccl, apps, driver, gencode, __stack } = from;
-  return { generation, cuda, cudnn, openblas, nccl, apps, driver, gencode, __stack };
+  const keys = ["generation", "driver", "gencode", "__stack", ...generationRecipes.map((it) => it.name)];
+  return Object.fromEntries(keys.map((key) => [key, partOf(from, key)]));
 }
 
 export function stackOf({ __stack }: StackProperties): Stack | undefined {

@@ -1,66 +1,98 @@
+import type { Difference, Differences } from "../model/difference";
 import type { Facts } from "../model/facts/facts";
-import type { Difference, Differences, Recipe } from "../model/recipe";
-import type { Stack } from "../model/stack";
 import type { Step } from "../model/step";
-import { apps } from "./apps/install";
+import { apps } from "./apps";
 import { cleanup, isCleanup } from "./cleanup";
-import { cuda } from "./cuda/install";
-import { packageFiles } from "./cuda/package-files";
-import { cudnn } from "./cudnn/install";
-import { drained } from "./driver/drain";
-import { driver, loadedDriver } from "./driver/install";
-import { abandonedChange, replacedDriver, stagedDriver } from "./driver/replace";
+import { cuda } from "./cuda";
+import { cudnn } from "./cudnn";
+import { driver } from "./driver";
+import { drained } from "./driver/drained";
+import { installDriver, loadedDriver } from "./driver/install";
 import { environment } from "./environment";
 import { finalise } from "./generation/parts";
 import { nccl } from "./nccl";
-import { openblas } from "./openblas/install";
+import { openblas } from "./openblas";
+import type { LibraryFiles, Recipe, Task } from "./recipe";
 import { repository } from "./repository";
+import type { Stack } from "./stack";
 import { checks, gpuVerification } from "./verify";
 
-/** In the order in which they run. */
-const recipes: Recipe[] = [
-  abandonedChange,
+/** Every recipe, and the tasks that belong to no component, in the order in which they run. */
+const registry = [
   repository,
   driver,
-  stagedDriver,
-  packageFiles,
   cuda,
   cudnn,
-  nccl,
   openblas,
+  nccl,
   checks,
   apps,
   finalise,
-  loadedDriver,
   gpuVerification,
-  replacedDriver,
   environment,
   drained,
   cleanup,
-];
+] as const;
 
-function recipesFor(stack: Stack): Recipe[] {
-  return stack.driverOnly ? [repository, driver, loadedDriver] : recipes;
+const entries: readonly (Recipe | Task)[] = registry;
+export const recipes = entries.filter((it) => "tasks" in it);
+const tasks = entries.flatMap((it) => ("tasks" in it ? it.tasks : it));
+
+/** The recipes' names. */
+export const parts = recipes.map((it) => it.name);
+export const generationRecipes = recipes.filter((it) => it.scope === "generation");
+export const libraries = recipes.filter(
+  (it): it is Recipe & { library: LibraryFiles } => it.library !== undefined,
+);
+/** The libraries that a node has only where its settings ask for them. */
+export const extraLibraries = libraries.filter((it) => it.default.setting === undefined);
+
+type InputsOf<List> = List extends readonly [infer First, ...infer Rest]
+  ? (First extends Recipe<infer Input> ? Input : unknown) & InputsOf<Rest>
+  : unknown;
+
+/** The keys that all the recipes take. */
+export type RecipeInputs = InputsOf<typeof registry>;
+
+function tasksFor(stack: Stack): Task[] {
+  return stack.driverOnly ? [...repository.tasks, installDriver, loadedDriver] : tasks;
 }
 
 export function differences(stack: Stack, facts: Facts): Differences {
   const found: Differences = { stage: [], switch: [] };
-  for (const recipe of recipesFor(stack)) {
-    found[recipe.phase].push(
-      ...recipe.differences(stack, facts).map((it) => ({ recipe: recipe.name, ...it })),
-    );
+  for (const task of tasksFor(stack)) {
+    found[task.phase].push(...task.differences(stack, facts).map((it) => ({ recipe: task.name, ...it })));
   }
   return found;
 }
 
-/** Whether a difference of the switch's phase takes a switch to mend. Resuming the node and tidying come after it. */
+/** Whether a difference of the switch's phase takes a switch to repair. Resuming the node and cleanup come after it. */
 export function needsSwitch(difference: Difference): boolean {
   return difference.recipe !== drained.name && !isCleanup(difference);
 }
 
-/** The steps of each recipe of that phase that differs. */
+/** The steps of each task of that phase that differs. */
 export function steps(phase: keyof Differences, stack: Stack, facts: Facts): Step[] {
-  return recipesFor(stack)
-    .filter((recipe) => recipe.phase === phase && recipe.differences(stack, facts).length > 0)
-    .flatMap((recipe) => recipe.steps(stack, facts));
+  const chosen: Step[] = [];
+  for (const task of tasksFor(stack).filter((it) => it.phase === phase)) {
+    const isUndone = chosen.some((it) => task.isUndoneBy?.(it));
+    if (isUndone || task.differences(stack, facts).length > 0) chosen.push(...task.steps(stack, facts));
+  }
+  return chosen;
+}
+
+/** Each difference, with the code under which `audit` reports it and whether it is about the host. */
+export function codedDifferences(
+  stack: Stack,
+  facts: Facts,
+): (Difference & { code: string; isOfHost: boolean })[] {
+  const ofHost = [drained, ...recipes.filter((it) => it.scope === "host").flatMap((it) => it.tasks)];
+  return tasksFor(stack).flatMap((task) =>
+    task.differences(stack, facts).map((it) => ({
+      ...it,
+      recipe: task.name,
+      code: it.kind === "pin" ? "pins" : task.findingCode(it),
+      isOfHost: ofHost.includes(task),
+    })),
+  );
 }

@@ -1,6 +1,6 @@
 import type { Finding, Unknown } from "../../model/finding";
-import type { Settings } from "../../model/settings";
-import type { Stack } from "../../model/stack";
+import type { Settings } from "../../recipes/settings";
+import type { Stack } from "../../recipes/stack";
 import type { AuditFacts } from "../probe/parse";
 
 /** One node, as a check sees it. */

@@ -1,8 +1,8 @@
 // Which of a node's toolkits and libraries its users get.
 import { seriesOf } from "../../catalog/version";
 import type { Facts } from "../../model/facts/facts";
-import { cudaOf, generationOf, generationsFolder } from "../../model/stack";
 import { hasEnvironment } from "../../recipes/environment";
+import { cudaOf, generationOf, generationsFolder } from "../../recipes/stack";
 import type { Header, LibraryFile, Shell, Software } from "../probe/software";
 import type { Subject } from "./check";
 

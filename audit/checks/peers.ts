@@ -3,6 +3,7 @@ import type { GpuModel } from "../../catalog/requirements";
 import { tryResolve } from "../../catalog/resolve";
 import type { Gpu } from "../../model/facts/facts";
 import { type Component, type Finding, finding } from "../../model/finding";
+import { libraries } from "../../recipes";
 import { groupedBy, groupsByKey } from "../../system/grouped";
 import type { NodeAudit } from "../audit";
 import { peerRules } from "../rules/peer";
@@ -28,8 +29,7 @@ const comparisons: Comparison[] = [
   { component: "driver" },
   { component: "cuda" },
   { component: "nvcc", follows: "cuda" },
-  { component: "cudnn" },
-  { component: "nccl" },
+  ...libraries.map(({ name }) => ({ component: name })),
   { component: "openblas", among: ({ os }) => os },
   { component: "apps", isMinor: true },
   { component: "kernel", among: ({ os }) => os, isMinor: true },

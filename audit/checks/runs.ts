@@ -2,7 +2,9 @@ import { compareVersions, majorOf, upstreamVersion } from "../../catalog/version
 import type { Facts } from "../../model/facts/facts";
 import { installedDriver } from "../../model/facts/gpus";
 import { sourceId } from "../../model/source";
-import { type Pins, pinsOf } from "../../recipes/generation/manifest";
+import { libraries } from "../../recipes";
+import type { Pins } from "../../recipes/pins";
+import { pinsOf } from "../../recipes/stored-pins";
 import type { NodeAudit } from "../audit";
 import type { Software } from "../probe/software";
 import type { Subject } from "./check";
@@ -24,9 +26,9 @@ function packaged(names: RegExp, { packages }: Facts): string | undefined {
 }
 
 /** That of the library that the loader picks for the header's major, else for the newest major. */
-function libraryVersion(library: string, subject: Subject): string | undefined {
+function libraryVersion(part: string, library: string, subject: Subject): string | undefined {
   const { software } = subject;
-  const header = includedHeader(library, subject)?.version;
+  const header = includedHeader(part, subject)?.version;
   const majors = software.libraries
     .flatMap(({ name }) => /^lib(\w+)\.so\.(\d+)$/.exec(name)?.[2] ?? [])
     .map(Number);
@@ -71,8 +73,9 @@ export function runsOf(subject: Subject): NodeAudit["runs"] {
     repository: repository(facts),
     cuda: toolkitInUse(subject)?.version,
     nvcc,
-    cudnn: libraryVersion("cudnn", subject),
-    nccl: libraryVersion("nccl", subject),
+    ...Object.fromEntries(
+      libraries.map(({ name, library }) => [name, libraryVersion(name, library.libraries[0], subject)]),
+    ),
     openblas: offered?.openblas?.version ?? openblas(facts, software),
     environment: offered && "gpunode",
     apps: apps(pins),

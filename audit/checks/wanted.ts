@@ -5,13 +5,13 @@ import { matchesVersion } from "../../catalog/version";
 import type { Lock } from "../../fleet/lock";
 import type { Facts } from "../../model/facts/facts";
 import { type Finding, finding } from "../../model/finding";
-import type { Settings } from "../../model/settings";
-import { generationId, type Stack } from "../../model/stack";
 import type { PlannedNode } from "../../plan/plan";
 import { asTarget, lockedGeneration, lockedStack } from "../../plan/resolve/locked-stack";
 import { targetOf } from "../../plan/resolve/resolve-stack";
 import { describeDriver, isSameDriver, settledDriver } from "../../recipes/driver/change";
 import { driverWish } from "../../recipes/driver/resolve";
+import type { Settings } from "../../recipes/settings";
+import { generationId, type Stack } from "../../recipes/stack";
 import { recordOf } from "../../system/tagged-lines";
 import { driftRules } from "../rules/drift";
 

@@ -92,7 +92,7 @@ sw_read_login() {
 
 sw_libraries() {
   for line in $cached; do
-    case $line in ?libcudnn.so* | ?libnccl.so* | ?libcudart.so* | ?libcuda.so* | ?libopenblas.so*) ;; *) continue ;; esac
+    case $line in ?libcudart.so* | ?libcuda.so* | ?libopenblas.so*) ;; *) library_of "${line#?}" || continue ;; esac
     case ${line%%=>*} in *\(*64*) file=${line#*=> } ;; *) continue ;; esac
     sw_add_folder "${file%/*}"
     sw_say cached "$real" "${file##*/}"
@@ -116,8 +116,9 @@ sw_libraries() {
   set --
   for folder in $folders; do
     set +f
-    for file in "$folder"/lib[cno][ucp][dce]*.so*; do
-      case ${file##*/} in libcudnn.so* | libnccl.so* | libcudart.so* | libcuda.so* | libopenblas*) set -- "$@" "$file" ;; esac
+    for file in "$folder"/$library_glob; do
+      case ${file##*/} in libcudart.so* | libcuda.so* | libopenblas*) ;; *) library_of "${file##*/}" || continue ;; esac
+      set -- "$@" "$file"
     done
   done
   set -f

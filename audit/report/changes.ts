@@ -1,9 +1,10 @@
 // What changed between two audits.
-import { type Component, components, type Finding } from "../../model/finding";
+import type { Component, Finding } from "../../model/finding";
 import { groupedBy } from "../../system/grouped";
 import { plain } from "../../system/plain";
 import type { Audit, NodeAudit } from "../audit";
-import { componentTitles, type OnNode, seenText } from "./overview";
+import { components, componentTitle } from "../columns";
+import { type OnNode, seenText } from "./overview";
 import { oneLine } from "./text";
 
 export interface VersionChange {
@@ -160,7 +161,7 @@ export function changeRows(changes: Changes): ChangeRow[] {
     ...rows("resolved", changes.resolved, (it) => [it.code, subject(it)]),
     ...rows("ignored", changes.ignored, (it) => [it.code, subject(it)]),
     ...rows("version", changes.versions, ({ component, from, to }) => [
-      component === "os" ? "OS" : componentTitles[component],
+      component === "os" ? "OS" : componentTitle(component),
       `${oneLine(from ?? "none")} -> ${oneLine(to ?? "none")}`,
     ]),
     ...rows("added", named(changes.nodesAdded), () => ["", ""]),

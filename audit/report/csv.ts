@@ -1,7 +1,8 @@
 // An audit as RFC 4180 CSV: a row for each finding, ignored finding and unknown check, and one for a clean node.
 import { stringify } from "csv-stringify/sync";
-import { components, type Finding } from "../../model/finding";
+import type { Finding } from "../../model/finding";
 import type { Audit, NodeAudit } from "../audit";
+import { components } from "../columns";
 import { clipped } from "./text";
 
 const columns = [

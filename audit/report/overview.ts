@@ -2,25 +2,11 @@
 import { type Component, type Finding, severities, type Severity, type Unknown } from "../../model/finding";
 import { type Group, groupedBy } from "../../system/grouped";
 import type { Audit, IgnoredFinding, NodeAudit } from "../audit";
+import { componentTitle } from "../columns";
 import { counted, oneLine } from "./text";
 
 export type OnNode<T> = T & { node: string };
 export type Mark = Severity | "unknown";
-
-export const componentTitles: Record<Component, string> = {
-  node: "Node",
-  gpus: "GPUs",
-  kernel: "Kernel",
-  driver: "Driver",
-  repository: "Repository",
-  cuda: "CUDA",
-  nvcc: "nvcc",
-  cudnn: "cuDNN",
-  nccl: "NCCL",
-  openblas: "OpenBLAS",
-  environment: "Environment",
-  apps: "Apps",
-};
 
 export const worstFirst = severities.toReversed();
 
@@ -109,5 +95,5 @@ export function runsAt(node: NodeAudit, component: Component): string | undefine
 }
 
 export function columnTitle(component: Component): string {
-  return component === "node" ? "OS" : componentTitles[component];
+  return component === "node" ? "OS" : componentTitle(component);
 }

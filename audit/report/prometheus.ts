@@ -1,8 +1,9 @@
 // An audit in Prometheus's text format, for node_exporter's textfile collector.
 import { Gauge, Registry } from "prom-client";
-import { components, severities } from "../../model/finding";
+import { severities } from "../../model/finding";
 import { groupedBy } from "../../system/grouped";
 import { type Audit, statuses } from "../audit";
+import { components } from "../columns";
 import { oneLine } from "./text";
 
 type Labels = Record<string, string>;

@@ -2,8 +2,9 @@
 import * as z from "zod";
 import { explain, refuse } from "../../input/problems";
 import { readText, shownName } from "../../input/text-file";
-import { components, severities } from "../../model/finding";
+import { severities } from "../../model/finding";
 import { type Audit, statuses } from "../audit";
+import { components } from "../columns";
 import type { Measurement } from "../measurement";
 import { oneLine } from "./text";
 

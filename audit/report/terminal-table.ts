@@ -1,7 +1,7 @@
 // What the nodes run, with equal nodes in one row.
-import { components } from "../../model/finding";
 import { groupedBy } from "../../system/grouped";
 import type { NodeAudit } from "../audit";
+import { components } from "../columns";
 import { foldedNames } from "./names";
 import { columnTitle, type Mark, markOf, runsAt } from "./overview";
 import { aligned, oneLine, wrapped } from "./text";

@@ -1,9 +1,11 @@
 // A node that is not as its lock says, or whose CUDA software disagrees with itself.
-import { rulesOf } from "../../model/finding";
+import { type Rule, rulesOf } from "../../model/finding";
+import { libraries } from "../../recipes";
+import { partOf } from "../../recipes/pins";
 
 const up = "Run `gpunode up`.";
 
-export const driftRules = rulesOf({
+const fixedRules = rulesOf({
   "not-locked": {
     severity: "warning",
     component: "node",
@@ -189,21 +191,6 @@ export const driftRules = rulesOf({
     cause: "The toolkit is installed, but its bin folder is not on the shell's PATH.",
     fix: "Put `export PATH=/usr/local/cuda/bin:$PATH` in a file in /etc/profile.d, and log in again.",
   },
-  "cudnn-version": {
-    severity: "error",
-    component: "cudnn",
-    title: "cuDNN is not the locked one",
-    cause:
-      "The generation's cuDNN is another version, was changed or deleted, or another copy is loaded first.",
-    fix: up,
-  },
-  "cudnn-header-mismatch": {
-    severity: "error",
-    component: "cudnn",
-    title: "cuDNN's header and library are of different versions",
-    cause: "One was replaced without the other, so programs are compiled for one cuDNN and run with another.",
-    fix: "Remove both, install the header and the libraries from one cuDNN release, and run `sudo ldconfig`.",
-  },
   "cudnn-copies": {
     severity: "warning",
     component: "cudnn",
@@ -218,21 +205,6 @@ export const driftRules = rulesOf({
     title: "OpenBLAS is not the locked one",
     cause: "The generation's OpenBLAS is another version, or was changed or deleted.",
     fix: up,
-  },
-  "nccl-version": {
-    severity: "error",
-    component: "nccl",
-    title: "NCCL is not the locked one",
-    cause:
-      "The generation's NCCL is another version, was changed or deleted, or another copy is loaded first.",
-    fix: up,
-  },
-  "nccl-header-mismatch": {
-    severity: "error",
-    component: "nccl",
-    title: "NCCL's header and library are of different versions",
-    cause: "One was replaced without the other, so programs are compiled for one NCCL and run with another.",
-    fix: "Remove both, install the header and the library from one NCCL release, and run `sudo ldconfig`.",
   },
   "package-version": {
     severity: "warning",
@@ -302,4 +274,32 @@ export const driftRules = rulesOf({
   },
 });
 
-export type DriftCode = keyof typeof driftRules;
+function libraryRules({ name, title }: { name: string; title: string }): Record<string, Rule> {
+  return rulesOf({
+    [`${name}-version`]: {
+      severity: "error",
+      component: name,
+      title: `${title} is not the locked one`,
+      cause: `The generation's ${title} is another version, was changed or deleted, or another copy is loaded first.`,
+      fix: up,
+    },
+    [`${name}-header-mismatch`]: {
+      severity: "error",
+      component: name,
+      title: `${title}'s header and library are of different versions`,
+      cause: `One was replaced without the other, so programs are compiled for one ${title} and run with another.`,
+      fix: `Remove both, install the header and the libraries from one ${title} release, and run \`sudo ldconfig\`.`,
+    },
+  });
+}
+
+export const driftRules: Record<keyof typeof fixedRules | "cudnn-header-mismatch", Rule> = Object.assign({}, fixedRules, ...libraries.map(libraryRules));
+
+/** For a code that a recipe gives. */
+export function driftRule(code: string): Rule {
+  const rule = partOf<Rule>(driftRules, code);
+  if (!rule) throw new Error(`A recipe names the finding ${code}, which has no rule.`);
+  return rule;
+}
+
+export type DriftCode = keyof typeof fixedRules | `${string}-version` | `${string}-header-mismatch`;

@@ -1,6 +1,5 @@
 // The last lines of a run that may have changed nodes.
-import { RunCutOff } from "../../engine/engine-error";
-import type { NodeResult } from "../../engine/node-events";
+import { type NodeResult, RunCutOff } from "../../engine/engine-error";
 import { exitCodeOf } from "../print/failure";
 import { type Ending, tally, tallyText } from "../print/tally";
 import type { EngineFlags, Session } from "../session";

@@ -1,8 +1,8 @@
 import type { Measurement, NodeMeasurement } from "../../audit/measurement";
 import { compareTwins } from "../../diagnose/bench/compare-gpus";
 import { benchNode } from "../../diagnose/bench/judge-node";
-import { toolkitPaths } from "../../model/settings";
 import type { PlannedNode } from "../../plan/plan";
+import { toolkitPaths } from "../../recipes/cuda/schema";
 import { type HostFlags, namedFleet } from "../fleet/named";
 import { benchText } from "../print/bench";
 import { prepareBenchReports, type ReportFlags } from "../print/reports";

@@ -117,7 +117,7 @@ export function declare(program: Command, finished: (code: number) => void): voi
   online("lock", "resolve versions and record them in the lock file; changes no node")
     .option(
       "--update [part]",
-      "resolve anew what is locked: all, or one of repository, driver, cuda, cudnn, openblas, nccl, apps",
+      "resolve anew what is locked: all, or one component, such as driver, cuda or apps",
     )
     .addOption(replaceDriver);
   online("mirror", "gather all that the nodes would download into one folder, and lock it; changes no node")

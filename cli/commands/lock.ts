@@ -1,7 +1,8 @@
 import { didYouMean, explain, FleetError, quoted } from "../../input/problems";
 import { shownName } from "../../input/text-file";
-import { type Part, parts } from "../../model/pins";
 import { saveLock } from "../../plan/plan-fleet";
+import { parts } from "../../recipes";
+import type { Part } from "../../recipes/pins";
 import { anyUnreachable, planSession } from "../apply/planning";
 import { lockChangeText, nodeDocument } from "../print/plan";
 import { openSession, type SessionFlags } from "../session";

@@ -6,6 +6,8 @@ import { readLock } from "../../fleet/lock/file";
 import { refuse } from "../../input/problems";
 import { shownName } from "../../input/text-file";
 import { refuseSameAddress, resolvedOf, resolvingOnce } from "../../plan/guards/same-address";
+import { extraLibraries } from "../../recipes";
+import { partOf } from "../../recipes/pins";
 import { SshError, type Target } from "../../ssh/connection";
 import { type ResolvedTarget, resolveTarget } from "../../ssh/openssh/config";
 import { createOutput, table } from "../print/output";
@@ -71,7 +73,9 @@ export async function run(_args: string[], flags: Flags): Promise<number> {
     [
       group && `group ${group}`,
       settings.framework,
-      settings.nccl && `NCCL ${settings.nccl}`,
+      ...extraLibraries.map(
+        ({ name, title }) => partOf(settings, name) !== undefined && `${title} ${partOf(settings, name)}`,
+      ),
       ...settings.apps.map((app) => app.name),
       hold && `held: ${hold}`,
     ]
@@ -91,7 +95,7 @@ export async function run(_args: string[], flags: Flags): Promise<number> {
       cudnn: versionOf(settings.cudnn),
       openblas: settings.openblas.from === "distribution" ? "distribution" : versionOf(settings.openblas),
       driver: settings.driver.version,
-      nccl: settings.nccl ?? "none",
+      ...Object.fromEntries(extraLibraries.map(({ name }) => [name, partOf(settings, name) ?? "none"])),
       apps: settings.apps.map((app) => app.name),
       framework: settings.framework,
       group,

@@ -1,19 +1,19 @@
 // What `up` will do on one node, in words and in order.
+import { defaultDeadlineSeconds } from "../../model/drain";
 import type { Facts } from "../../model/facts/facts";
-import { generationId } from "../../model/stack";
 import type { Step } from "../../model/step";
 import type { ReadyPlan } from "../../plan/plan";
 import { isInstalled, packageDifferences } from "../../platform/apt/packages";
 import { needsSwitch, steps } from "../../recipes";
 import { offeringSteps, pruningSteps, surplusGenerations } from "../../recipes/cleanup";
 import { driverChange, unfinishedChange } from "../../recipes/driver/change";
-import { defaultDeadlineSeconds } from "../../recipes/driver/drain";
 import { loadedDriver } from "../../recipes/driver/install";
 import { abandonedChange } from "../../recipes/driver/replace";
 import { unverifiedSwitch } from "../../recipes/environment";
 import { catchingUpSteps } from "../../recipes/generation/copied-packages";
 import { concealingSteps } from "../../recipes/generation/public-manifest";
 import { recentGenerations } from "../../recipes/generation/recent";
+import { generationId } from "../../recipes/stack";
 
 /** A step that installs runs whenever its recipe differs in any way, and then may find its packages there. */
 function stepLines({ title, installs, touchesDriver }: Step, { facts, downloads }: ReadyPlan): string[] {

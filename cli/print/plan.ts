@@ -1,8 +1,7 @@
 // A plan, for people and for programs.
 import type { Rollout } from "../../fleet/schema/rollout";
+import { describeDifference } from "../../model/difference";
 import { installedDriver } from "../../model/facts/gpus";
-import { describeDifference } from "../../model/recipe";
-import { generationId } from "../../model/stack";
 import {
   type Download,
   downloadTotal,
@@ -13,7 +12,10 @@ import {
 } from "../../plan/plan";
 import { hasWork } from "../../plan/plan-fleet";
 import { batchTitle, rolloutOf, type RolloutPlan } from "../../plan/rollout";
+import { libraries } from "../../recipes";
 import { titleOf } from "../../recipes/apps/kinds";
+import { partOf, versionOf } from "../../recipes/pins";
+import { generationId } from "../../recipes/stack";
 import { formatBytes } from "../../system/format-bytes";
 import { shellWord } from "../../system/shell-word";
 import { actions } from "./plan-actions";
@@ -25,11 +27,12 @@ export function indent(text: string): string {
 export function stackSummary({ stack, facts }: ReadyPlan): string {
   const driver = `driver ${stack.driver?.version ?? `${installedDriver(facts) ?? "not loaded"} (left alone)`}`;
   if (stack.driverOnly) return driver;
-  const { cuda, cudnn, openblas } = stack;
+  const { cuda, openblas } = stack;
   return [
     `CUDA ${cuda.version}`,
-    cudnn && `cuDNN ${cudnn.version}`,
-    stack.nccl && `NCCL ${stack.nccl.version}`,
+    ...libraries.map(
+      ({ name, title }) => partOf(stack, name) !== undefined && `${title} ${versionOf(partOf(stack, name))}`,
+    ),
     ...(stack.apps ?? []).map(titleOf),
     openblas && `OpenBLAS ${openblas.version}`,
     driver,
@@ -128,8 +131,7 @@ export function nodeDocument(plan: NodePlan): object {
     status: planStatus(plan),
     generation: generationId(stack),
     cuda: stack.cuda.version,
-    cudnn: stack.cudnn?.version ?? null,
-    nccl: stack.nccl?.version ?? null,
+    ...Object.fromEntries(libraries.map(({ name }) => [name, versionOf(partOf(stack, name)) ?? null])),
     apps: (stack.apps ?? []).map(({ name }) => name),
     openblas: stack.openblas?.version ?? null,
     driver: stack.driver?.version ?? facts.driver.loaded ?? null,

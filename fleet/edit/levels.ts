@@ -1,6 +1,6 @@
 // Which level of a fleet file's text gives a node its value for a key.
-import { seriesOf } from "../../catalog/version";
 import { isFile, type Key, type Typed, withVersion } from "../../model/typed";
+import { recipes } from "../../recipes";
 import { expandRanges } from "../ranges";
 import type { YamlText } from "../yaml/edit";
 
@@ -25,21 +25,10 @@ export function entriesOf(text: YamlText): NodeEntry[] {
 }
 
 /** What a key means where nobody typed it. */
-const untyped: Record<Key, string> = {
-  cuda: "auto",
-  cudnn: "auto",
-  driver: "auto",
-  openblas: "distribution",
-  nccl: "none",
+const untyped: Partial<Record<Key, string>> = {
+  ...Object.fromEntries(recipes.map((it) => [it.name, it.default.text])),
   framework: "none",
 };
-
-/** The wish for a toolkit of this release that a node has in this folder. The usual folder goes without saying. */
-export function installedAt(path: string, release: string, wish: string): Typed {
-  return path === `/usr/local/cuda-${seriesOf(release)}`
-    ? withVersion("installed", wish)
-    : { from: "installed", version: wish, path };
-}
 
 export interface Inherited {
   value: Typed | undefined;

@@ -2,9 +2,9 @@
 import path from "node:path";
 import { explain, type FleetError, refuse } from "../../input/problems";
 import { givenName, readGivenText, shownName } from "../../input/text-file";
+import { isMap } from "../../model/typed";
 import type { Address, FleetNode } from "../fleet";
 import { nodeFromInput, type NodeInput } from "../node-input";
-import { isMap } from "../yaml/file";
 import { readIni } from "./ini";
 import { at, type Inventory, type Variables } from "./inventory";
 import { howToList, isEncrypted, onlyAnsibleReads, refuseIfOnlyAnsibleReads } from "./needs-ansible";

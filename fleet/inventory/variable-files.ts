@@ -2,7 +2,8 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import path from "node:path";
 import { readText } from "../../input/text-file";
-import { isMap, parseYaml } from "../yaml/file";
+import { isMap } from "../../model/typed";
+import { parseYaml } from "../yaml/file";
 import type { Variables } from "./inventory";
 import { isEncrypted } from "./needs-ansible";
 

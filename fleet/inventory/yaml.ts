@@ -1,8 +1,9 @@
 // Ansible's YAML inventory, the JSON that `ansible-inventory --list` prints, and a YAML or JSON list of hosts.
 import { nodeNameFor } from "../../input/names";
 import { explain, type Path } from "../../input/problems";
+import { isMap } from "../../model/typed";
 import { MAX_DEPTH } from "../yaml/document";
-import { isMap, parseYaml } from "../yaml/file";
+import { parseYaml } from "../yaml/file";
 import { Inventory } from "./inventory";
 
 const MAX_GROUPS = 100_000;

@@ -1,11 +1,6 @@
 import * as z from "zod";
-import { type Part, type Pin, pins } from "../../model/pins";
-
-function entries<T extends z.ZodType>(pin: T): z.ZodOptional<z.ZodArray<z.ZodType<Entry<z.infer<T>>>>> {
-  return z
-    .array(z.strictObject({ wish: z.string(), pin }) as unknown as z.ZodType<Entry<z.infer<T>>>)
-    .optional();
-}
+import { recipes } from "../../recipes";
+import type { Part, SharedPins } from "../../recipes/pins";
 
 /** A pin, and the wish that it answers. A changed wish finds no entry, and is resolved anew. */
 export interface Entry<T> {
@@ -13,7 +8,9 @@ export interface Entry<T> {
   pin: T;
 }
 
-export type LockSection = { [P in Part]?: Entry<Pin<P>>[] };
+export type LockSection = { [P in keyof SharedPins]?: Entry<SharedPins[P]>[] } & Partial<
+  Record<Part, Entry<object>[]>
+>;
 
 const move = z.strictObject({
   /** The generation that the node ran when the move was planned, and when it had come to that one. */
@@ -46,15 +43,11 @@ export const lockSchema: z.ZodType<Lock> = z.strictObject({
   format: z.literal([1, 2]),
   targets: z.record(
     z.string(),
-    z.strictObject({
-      repository: entries(pins.repository),
-      driver: entries(pins.driver),
-      cuda: entries(pins.cuda),
-      cudnn: entries(pins.cudnn),
-      openblas: entries(pins.openblas),
-      nccl: entries(pins.nccl),
-      apps: entries(pins.apps),
-    }),
+    z.strictObject(
+      Object.fromEntries(
+        recipes.map(({ name, pin }) => [name, z.array(z.strictObject({ wish: z.string(), pin })).optional()]),
+      ),
+    ) as z.ZodType<LockSection>,
   ),
   moves: z.record(z.string(), move).optional(),
 });

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { explain } from "../../input/problems";
 import { flag, isName, mapping, NAME_RULE, oneOf, reject, shellText, textThat } from "../../input/values";
-import type { DrainSetting } from "../../recipes/driver/drain";
+import type { DrainSetting } from "../../model/drain";
 
 export type DrainInput =
   | "wait"

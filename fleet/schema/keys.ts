@@ -1,11 +1,10 @@
-// Every key of a node. A new one goes into `NodeInput` and `nodeKeys`, which the compiler holds in step;
+// Every key of a node. A recipe brings its own. Any other goes into `NodeInput` and `nodeKeys`, which the compiler holds in step;
 // validation, inheritance, places, "did you mean" and the JSON Schema follow from them.
 import path from "node:path";
 import * as z from "zod";
 import { parseFramework } from "../../catalog/frameworks";
 import { Refusal } from "../../catalog/requirements";
 import { explain } from "../../input/problems";
-import type { SourceInput } from "../../input/source";
 import {
   asFlag,
   flag,
@@ -19,52 +18,20 @@ import {
   user,
   wholeNumber,
 } from "../../input/values";
-import type { Settings } from "../../model/settings";
-import { type AppLevel, caffe, kaldi, ownApps } from "../../recipes/apps/keys";
+import { extraLibraries, type RecipeInputs, recipes } from "../../recipes";
+import type { AppLevel } from "../../recipes/apps/keys";
+import { type OwnAppInput, ownApps } from "../../recipes/apps/own/key";
+import type { Settings } from "../../recipes/settings";
+import { defined } from "../../system/defined";
 import type { Address, SiteCommand } from "../fleet";
-import { cuda, cudnn, driver, nccl, openblas, repository } from "../parts";
 import { drain, type DrainInput } from "./drain";
 import { ignore, type IgnoreInput } from "./ignore";
-
-interface AppInput extends SourceInput {
-  /** More of the distribution's packages that it needs. */
-  packages?: string[];
-  /** Shell text, or its lines, that proves it on one GPU by exiting with 0. */
-  check?: string | string[];
-}
-
-export interface CaffeInput extends AppInput {
-  /** Default: `openblas`. */
-  blas?: "openblas" | "atlas";
-  /** Default: on where the stack has cuDNN. */
-  cudnn?: boolean;
-  /** Training on several GPUs. Default: on where the stack has NCCL. */
-  nccl?: boolean;
-  /** pycaffe. Default: false. */
-  python?: boolean;
-  /** The image layers. Default: true. */
-  opencv?: boolean;
-  /** The LMDB and LevelDB data layers. Default: true. */
-  databases?: boolean;
-}
-
-export interface KaldiInput extends AppInput {
-  /** OpenFst's source, in place of the release that gpunode names. */
-  openfst?: { version: string; archive: string; sha256: string };
-}
-
-/** It needs a source. */
-export interface OwnAppInput extends AppInput {
-  /** Shell text, or its lines, run in a copy of the source. It installs into `$OUT`. */
-  build: string | string[];
-  check: string | string[];
-}
 
 /**
  * One node, as the fleet file says it. Versions are text. A file is an `http(s)://` URL that the node
  * downloads, a `file:///` path on the node, or a path on this machine, which is uploaded.
  */
-export interface NodeInput {
+export interface NodeInput extends RecipeInputs {
   /** A host name, an address, an alias from the ssh config, or `local`. Default: the node's name. */
   host?: string;
   /** Default: the ssh config's, then 22. */
@@ -83,36 +50,6 @@ export interface NodeInput {
   hold?: string | boolean;
   /** Your own steps, as shell text by name. They run after the switch, and again when the stack changes. */
   commands?: Record<string, string>;
-  /** Where NVIDIA's packages come from: NVIDIA (the default), a mirror, or a .deb that enrols a repository. */
-  repository?: "nvidia" | { url: string; key: string } | { package: string; sha256?: string; key?: string };
-  /** `auto` (the default), a branch such as `550`, a version such as `550.54.15`, or `keep`. */
-  driver?:
-    string | { version?: string; from?: "repository" | "distribution"; modules?: "open" | "proprietary" };
-  /** A version such as `12.8`, a range, `auto` (the default), `distribution` or `installed`. */
-  cuda?:
-    | string
-    | { version?: string; from?: "repository" | "distribution" }
-    | { version?: string; from: "installed"; path?: string }
-    | { version: string; runfile: string; sha256: string };
-  /** A version such as `9`, a range, `auto` (the default) or `none`. */
-  cudnn?: string | { version: string; archive: string; sha256: string };
-  /** `distribution` (the default), `none`, or a release to build from source, such as `0.3.29`. */
-  openblas?:
-    | string
-    | { version?: string; from: "distribution" }
-    | (SourceInput & {
-        version: string;
-        /** Variables for make, such as `TARGET`. */
-        options?: Record<string, string>;
-        /** More of the distribution's packages that the build needs. */
-        packages?: string[];
-      });
-  /** `none` (the default), `auto`, a version such as `2.28`, or a range. */
-  nccl?: string;
-  /** Whether to build Caffe for the node's GPUs, or how. */
-  caffe?: boolean | CaffeInput;
-  /** Whether to build Kaldi for the node's GPUs, or how. */
-  kaldi?: boolean | KaldiInput;
   /** Your own programs, by name. `false` takes back an inherited one. */
   apps?: Record<string, false | OwnAppInput>;
   /** Such as `tensorflow@1.4` or `pytorch@2.5`: CUDA and cuDNN are chosen to fit it. */
@@ -147,15 +84,10 @@ export type Level = Partial<
     AppLevel & { group: string; hold: string; commands: SiteCommand[]; ignore: IgnoreInput[] }
 >;
 
-export const defaultSettings: Settings = {
-  repository: { kind: "nvidia" },
-  driver: { version: "auto" },
-  cuda: { from: "repository", version: "auto" },
-  cudnn: { from: "repository", version: "auto" },
-  openblas: { from: "distribution", version: "auto" },
-  apps: [],
+export const defaultSettings = defined({
+  ...Object.fromEntries(recipes.map((it) => [it.name, it.default.setting])),
   reboot: false,
-};
+}) as Settings;
 
 const framework = line.transform((it, context) => {
   if (it === "none") return undefined;
@@ -198,11 +130,23 @@ const proxy = z
   )
   .transform((it) => it || undefined);
 
-/** An app could have one of these names before they were keys, so it still can. */
-const laterKeys = ["replaceDriver", "drain", "keep", "environment", "ignore", "mirror"];
+/** A fleet file may have had an app of such a name before that became a key, so it still can. */
+const laterKeys = [
+  "replaceDriver",
+  "drain",
+  "keep",
+  "environment",
+  "ignore",
+  "mirror",
+  ...extraLibraries.map((it) => it.name),
+];
+
+type Schemas<Input> = {
+  [Key in keyof Required<Input>]: z.ZodType<Key extends keyof Level ? Level[Key] : unknown>;
+};
 
 /** Relative paths are taken from `baseDir`. */
-export function nodeKeys(baseDir: string): { [Key in keyof Required<NodeInput>]: z.ZodType<Level[Key]> } {
+export function nodeKeys(baseDir: string): Schemas<NodeInput> {
   const keys = {
     host: line.describe("A host name, an address, an ssh alias, or local. Default: the node's name."),
     port: port.describe("Default: the ssh config's, then 22."),
@@ -213,18 +157,7 @@ export function nodeKeys(baseDir: string): { [Key in keyof Required<NodeInput>]:
     group: line.describe("The group whose settings it inherits."),
     hold: hold.describe("Why the node must not be changed. false lifts an inherited hold."),
     commands: commands.describe("Your own steps, as shell text by name. They run when the stack changes."),
-    repository: repository(baseDir).describe("nvidia (default), a mirror {url, key}, or {package}."),
-    driver: driver().describe("auto (default), a branch such as 550, an exact version, or keep."),
-    cuda: cuda(baseDir).describe(
-      "A version such as 12.8, a range, auto (default), distribution or installed.",
-    ),
-    cudnn: cudnn(baseDir).describe("A version such as 9, a range, auto (default) or none."),
-    openblas: openblas(baseDir).describe(
-      "distribution (default), none, or a release to build, such as 0.3.29.",
-    ),
-    nccl: nccl.describe("none (default), auto, a version such as 2.28, or a range."),
-    caffe: caffe(baseDir).describe("Whether to build Caffe for the node's GPUs, or how."),
-    kaldi: kaldi(baseDir).describe("Whether to build Kaldi for the node's GPUs, or how."),
+    ...(Object.assign({}, ...recipes.map((it) => it.keys(baseDir))) as Schemas<RecipeInputs>),
     framework: framework.describe(
       "Such as tensorflow@1.4 or pytorch@2.5. Picks CUDA and cuDNN over inherited versions.",
     ),

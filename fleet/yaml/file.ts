@@ -21,10 +21,6 @@ export interface YamlOptions {
   forAnsible?: boolean;
 }
 
-export function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 function syntaxProblem(error: yaml.YAMLError, line: string): string {
   if (error.code === "RESOURCE_EXHAUSTION")
     return explain(`It is nested more than ${MAX_DEPTH} deep.`, "Check its brackets and indentation.");

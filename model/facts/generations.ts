@@ -1,9 +1,8 @@
 /** What a generation's toolkit folder holds, by the files' own word. */
 export interface GenerationLibraries {
   cudnnHeader?: string;
-  /** The versions in the names of the libraries' files. */
-  cudnn: string[];
-  nccl: string[];
+  /** By recipe: the versions in the names of its library's files. */
+  versions: Record<string, string[]>;
 }
 
 export interface GenerationFacts {

@@ -1,9 +1,9 @@
 import type { Facts } from "../../model/facts/facts";
 import { NodeError } from "../../model/node-error";
-import { generationId, type Stack } from "../../model/stack";
 import { JobRunner } from "../../platform/linux/jobs/job";
 import { differences } from "../../recipes";
 import { driverChange } from "../../recipes/driver/change";
+import { generationId, type Stack } from "../../recipes/stack";
 import { verifiedHardware } from "../../recipes/verify";
 import type { Connection } from "../../ssh/connection";
 import { resumeIfLeftDrained } from "../drain";

@@ -4,11 +4,11 @@
 import { createHash } from "node:crypto";
 import { appendFile, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
+import { checksumOf } from "../../mirror/upload";
 import type { Progress } from "../../model/node-error";
 import type { PinnedFile } from "../../model/source";
 import type { Step } from "../../model/step";
 import type { JobRunner } from "../../platform/linux/jobs/job";
-import { checksumOf } from "../../platform/linux/jobs/upload";
 import type { Connection } from "../../ssh/connection";
 import { cacheFolder } from "../../system/cache-folder";
 

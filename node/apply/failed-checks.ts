@@ -1,21 +1,14 @@
 // What, in a node's facts alone, would make a change fail or do harm.
-import type { BeatenPin } from "../../model/facts/apt";
 import { describeLostDriverFiles, isDriverBroken, lostDriverFilesFix } from "../../model/facts/driver-files";
 import type { Facts } from "../../model/facts/facts";
 import { installedDriver } from "../../model/facts/gpus";
-import type { Stack } from "../../model/stack";
+import type { FailedCheck } from "../../model/failed-check";
 import { mebibyte, pinnedNames, type Step } from "../../model/step";
-import { describeBeaten, isInstalled } from "../../platform/apt/packages";
+import { failedPinChecks, isInstalled } from "../../platform/apt/packages";
 import { driverChange, unfinishedChange } from "../../recipes/driver/change";
 import { otherRevisions } from "../../recipes/driver/install";
+import type { Stack } from "../../recipes/stack";
 import { formatBytes } from "../../system/format-bytes";
-
-export interface FailedCheck {
-  /** The setting to point at. */
-  field: string;
-  reason: string;
-  fix: string;
-}
 
 /** For logs, apt's lists, and the distribution's packages that come along, such as a compiler. */
 const margin = 512 * mebibyte;
@@ -106,20 +99,6 @@ function driverObstacles(stack: Stack, facts: Facts): FailedCheck[] {
     );
   }
   return [];
-}
-
-/** gpunode edits no pin of the owner's, and none of its own can be read before /etc/apt/preferences. */
-export function failedPinChecks([first, ...others]: BeatenPin[]): FailedCheck[] {
-  if (!first) return [];
-  const more = others.length > 0 ? ` The same holds for ${others.map((it) => it.name).join(", ")}.` : "";
-  const files = [...new Set([first, ...others].flatMap((it) => it.files))].join(" and ");
-  return [
-    {
-      field: "node",
-      reason: `gpunode's pin on ${first.name} is ${describeBeaten(first)}, so apt would not keep to the locked version.${more}`,
-      fix: `Take these packages out of ${files}, or move that pin to /etc/apt/preferences.d/50-site, with a priority of at most 1000.`,
-    },
-  ];
 }
 
 export function failedChecks(stack: Stack, facts: Facts, steps: Step[]): FailedCheck[] {

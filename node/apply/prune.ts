@@ -1,9 +1,9 @@
 import { NodeError } from "../../model/node-error";
-import type { Stack } from "../../model/stack";
 import type { JobRunner } from "../../platform/linux/jobs/job";
 import { offeringSteps, pruningSteps } from "../../recipes/cleanup";
 import { catchingUpSteps } from "../../recipes/generation/copied-packages";
 import { concealingSteps } from "../../recipes/generation/public-manifest";
+import type { Stack } from "../../recipes/stack";
 import { type Connection, SshError } from "../../ssh/connection";
 import { loadScript } from "../../system/script";
 import type { ApplyOptions } from "../outcome";

@@ -1,12 +1,12 @@
 import { describeMissing, missingGpus } from "../../model/facts/known-gpus";
 import { failIfStillDiffers, NodeError } from "../../model/node-error";
-import { generationId, type Stack } from "../../model/stack";
 import { JobRunner } from "../../platform/linux/jobs/job";
 import { differences, steps } from "../../recipes";
 import { isVerifiableNow } from "../../recipes/driver/change";
 import { loadedDriver } from "../../recipes/driver/install";
 import { abandonedChange } from "../../recipes/driver/replace";
 import { concealingSteps } from "../../recipes/generation/public-manifest";
+import { generationId, type Stack } from "../../recipes/stack";
 import { gpuVerification } from "../../recipes/verify";
 import type { Connection } from "../../ssh/connection";
 import { presentable } from "../../system/presentable";

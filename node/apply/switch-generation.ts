@@ -1,13 +1,13 @@
+import type { Difference } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
 import { failIfStillDiffers, NodeError } from "../../model/node-error";
-import type { Difference } from "../../model/recipe";
-import { generationId, type Stack } from "../../model/stack";
 import type { Step } from "../../model/step";
 import type { Verification } from "../../model/verification";
 import type { JobRunner } from "../../platform/linux/jobs/job";
 import { differences, needsSwitch, steps } from "../../recipes";
 import { unfinishedDriverChange } from "../../recipes/driver/change";
 import { unverifiedSwitch } from "../../recipes/environment";
+import { generationId, type Stack } from "../../recipes/stack";
 import type { Connection } from "../../ssh/connection";
 import { presentable } from "../../system/presentable";
 import { loadScript } from "../../system/script";

@@ -1,6 +1,6 @@
 // Draining by a site's own commands.
+import type { DrainCommands, DrainNote } from "../../model/drain";
 import { NodeError } from "../../model/node-error";
-import type { DrainCommands, DrainNote } from "../../recipes/driver/drain";
 import { type Connection, SshError } from "../../ssh/connection";
 import { Pool } from "../../ssh/pool";
 import { presentable } from "../../system/presentable";

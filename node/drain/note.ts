@@ -1,6 +1,6 @@
+import { type DrainNote, parseDrainNote } from "../../model/drain";
 import { NodeError } from "../../model/node-error";
 import { unfinishedDriverChange } from "../../recipes/driver/change";
-import { type DrainNote, parseDrainNote } from "../../recipes/driver/drain";
 import type { Connection } from "../../ssh/connection";
 import { TaggedLines } from "../../system/tagged-lines";
 import { runDrainScript } from "./script";

@@ -1,8 +1,8 @@
 // Draining through Slurm, with the node's own scontrol. The reason that Slurm shows says whose drain it is.
 import { setTimeout as sleep } from "node:timers/promises";
+import type { DrainNote } from "../../model/drain";
 import { NodeError, type Progress } from "../../model/node-error";
 import { reconnectSeconds } from "../../platform/linux/jobs/timeouts";
-import type { DrainNote } from "../../recipes/driver/drain";
 import type { Connection } from "../../ssh/connection";
 import { TaggedLines } from "../../system/tagged-lines";
 import type { ApplyOptions } from "../outcome";

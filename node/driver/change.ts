@@ -2,7 +2,6 @@
 import { compareVersions } from "../../catalog/version";
 import type { Facts } from "../../model/facts/facts";
 import { failIfStillDiffers, NodeError, NodeUnfit } from "../../model/node-error";
-import { generationId, type Stack } from "../../model/stack";
 import { reboot } from "../../platform/linux/jobs/reboot";
 import { differences } from "../../recipes";
 import {
@@ -18,6 +17,7 @@ import {
   type MayReboot,
   undoDriverStep,
 } from "../../recipes/driver/replace";
+import { generationId, type Stack } from "../../recipes/stack";
 import { gpuVerification } from "../../recipes/verify";
 import { SshError } from "../../ssh/connection";
 import { presentable } from "../../system/presentable";

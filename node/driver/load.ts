@@ -1,9 +1,9 @@
 import type { Facts } from "../../model/facts/facts";
 import { NodeError } from "../../model/node-error";
-import type { Stack } from "../../model/stack";
 import type { NodeLock } from "../../platform/linux/jobs/node-lock";
 import { reboot } from "../../platform/linux/jobs/reboot";
 import { driverServices } from "../../recipes/driver/install";
+import type { Stack } from "../../recipes/stack";
 import type { Connection } from "../../ssh/connection";
 import { presentable } from "../../system/presentable";
 import { loadScript } from "../../system/script";

@@ -1,6 +1,6 @@
 import { installedDriver } from "../../model/facts/gpus";
 import { NodeError } from "../../model/node-error";
-import { generationId } from "../../model/stack";
+import { generationId } from "../../recipes/stack";
 import { arrival, arrivalText, type Attempt, notedEvents, type Origin } from "./events";
 
 /** A plan is agreed against what the node ran then. Another run may have had the node's lock since. */

@@ -1,24 +1,23 @@
 // The stored form of a node's history. Each line is JSON, and a later line adds to the event of the same id.
 import * as z from "zod";
 import type { Facts } from "../../model/facts/facts";
-import { driverPin } from "../../model/pins";
-import type { Stack } from "../../model/stack";
+import { driverPin } from "../../recipes/driver/schema";
+import type { RequestedVersions } from "../../recipes/restore";
+import type { Stack } from "../../recipes/stack";
 
 /** Raise it when older code could no longer read a line. A field that is only added does not need that. */
 const historyFormat = 1;
 
 const generationName = z.string().regex(/^cuda-[\d.]+-[0-9a-f]+$/);
 
-/** Versions and git refs as the fleet file had them, so that a rollback can write them back. */
-const wishes = z.object({
+/** Each other recipe's version is under its name. */
+const wishes = z.looseObject({
   cuda: z.string(),
   cudnn: z.string().optional(),
-  nccl: z.string().optional(),
   driver: z.string(),
   framework: z.string().optional(),
   refs: z.record(z.string(), z.string()).optional(),
 });
-export type RequestedVersions = z.infer<typeof wishes>;
 
 const event = z.object({
   id: z.string(),
@@ -34,7 +33,7 @@ const event = z.object({
   /** What the node ran before. */
   from: generationName.optional(),
   fromDriver: z.string().optional(),
-  wishes: wishes.optional(),
+  wishes: (wishes as z.ZodType<RequestedVersions>).optional(),
   /** Absent while the work goes on, and for good if it was cut off. */
   ending: z.string().optional(),
   endedAt: z.iso.datetime().optional(),

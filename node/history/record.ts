@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { NodeError, NodeUnfit } from "../../model/node-error";
-import { generationId } from "../../model/stack";
+import { generationId } from "../../recipes/stack";
 import { type Connection, SshError } from "../../ssh/connection";
 import { operator } from "../../system/operator";
 import { presentable } from "../../system/presentable";

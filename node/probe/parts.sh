@@ -1,6 +1,7 @@
 #!/bin/sh
 # The parts of the probe. Their files are read by the next `run_readers`.
 . ../../platform/linux/probe/base.sh
+. ../../recipes/registry.sh
 . ../../platform/linux/probe/mounts.sh
 . ../../platform/linux/probe/reader.sh
 . ../../platform/linux/probe/system.sh

@@ -1,10 +1,10 @@
 import type { Facts } from "../../model/facts/facts";
 import { ownGpus } from "../../model/facts/gpus";
-import type { App } from "../../model/stack";
 import type { GpuVerdict, Verification } from "../../model/verification";
 import type { CheckRun, CheckVerdict } from "../../recipes/apps/app";
 import { appEnvironment } from "../../recipes/apps/install";
 import { kinds, titleOf } from "../../recipes/apps/kinds";
+import type { App } from "../../recipes/apps/settings";
 import { overallStatus } from "../../recipes/verify/verdict";
 import type { Connection } from "../../ssh/connection";
 import { presentable } from "../../system/presentable";

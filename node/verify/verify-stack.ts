@@ -2,8 +2,8 @@ import { seriesOf } from "../../catalog/version";
 import type { Facts } from "../../model/facts/facts";
 import { acceptedGpus, type KnownGpu, knownGpusText } from "../../model/facts/known-gpus";
 import { NodeError } from "../../model/node-error";
-import { generationId, generationsFolder, type Stack } from "../../model/stack";
 import type { Verification } from "../../model/verification";
+import { generationId, generationsFolder, partVersions, type Stack } from "../../recipes/stack";
 import { verifiedHardware } from "../../recipes/verify";
 import { overallStatus } from "../../recipes/verify/verdict";
 import type { Connection } from "../../ssh/connection";
@@ -13,9 +13,8 @@ import { rememberGpus } from "./remember-gpus";
 import { type CheckedApp, verifyApps } from "./verify-apps";
 import { verifyGeneration } from "./verify-generation";
 
-type Contents = { cuda: { version: string }; apps?: CheckedApp[] } & Partial<
-  Record<"cudnn" | "openblas" | "nccl", { version: string }>
->;
+/** A stack, or a manifest. */
+type Contents = { cuda: { version: string }; apps?: CheckedApp[] };
 
 /** Runs a generation's checks on each GPU. It needs no root, and leaves nothing behind. */
 export async function verifyStack(
@@ -26,11 +25,9 @@ export async function verifyStack(
 ): Promise<Verification> {
   const generationPath = `${generationsFolder}/${id}`;
   const base = await verifyGeneration(connection, {
+    ...Object.fromEntries(partVersions(stack)),
     generationPath,
     cuda: seriesOf(stack.cuda.version),
-    cudnn: stack.cudnn?.version,
-    nccl: stack.nccl?.version,
-    openblas: stack.openblas?.version,
     gpus: facts.gpus,
   });
   // The apps are checked on the other GPUs, although one that was given up fails.

@@ -1,8 +1,8 @@
 import type { Facts } from "../../model/facts/facts";
-import type { Stack } from "../../model/stack";
 import { driverFaults } from "../../node/verify/faults";
 import { driverChange, unfinishedChange } from "../../recipes/driver/change";
 import { otherRevisions } from "../../recipes/driver/install";
+import type { Stack } from "../../recipes/stack";
 
 function keptRevision({ driver }: Stack, facts: Facts): string[] {
   const [first] = driver ? otherRevisions(driver, facts) : [];

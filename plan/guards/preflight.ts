@@ -1,12 +1,14 @@
 // What is checked on a node that has work to do, before any node is changed.
 import { statSync } from "node:fs";
 import { mirrorAt } from "../../mirror/folder";
+import { checksumOf } from "../../mirror/upload";
+import type { FailedCheck } from "../../model/failed-check";
 import { NodeRefusal, reading, SourceError } from "../../model/refusal";
 import { isOnController } from "../../model/source";
 import type { Step } from "../../model/step";
-import { type FailedCheck, failedChecks, failedPinChecks } from "../../node/apply/failed-checks";
+import { failedChecks } from "../../node/apply/failed-checks";
+import { failedPinChecks } from "../../platform/apt/packages";
 import { checkNode } from "../../platform/linux/check-node";
-import { checksumOf } from "../../platform/linux/jobs/upload";
 import { type DryRun, Sources } from "../../platform/linux/sources/sources";
 import { steps } from "../../recipes";
 import { driverChange, unfinishedChange } from "../../recipes/driver/change";

@@ -1,10 +1,10 @@
 // What will come before what, once gpunode sets the environment of a node that has a CUDA of its own.
 import type { Mention } from "../../model/facts/environment";
 import type { Facts } from "../../model/facts/facts";
-import type { Stack } from "../../model/stack";
 import { cudaLink, formerCuda, hasEnvironment, hasOwnLink, setAside } from "../../recipes/environment";
 import { hasToolkitOnLibraryPath } from "../../recipes/environment/variables";
 import { loaderFile } from "../../recipes/generation/recent";
+import type { Stack } from "../../recipes/stack";
 
 const mentionsShown = 20;
 const sameMajor = "for programs that ask for the same major version";

@@ -1,11 +1,11 @@
 // What a stale checkout would undo on a node without lowering any version.
 import type { Transition } from "../../fleet/lock";
 import type { Facts } from "../../model/facts/facts";
-import { generationId } from "../../model/stack";
 import { arrival, notedEvents } from "../../node/history/events";
 import { defaultKeep } from "../../recipes/cleanup";
 import { cudaLink } from "../../recipes/environment";
 import { recentGenerations } from "../../recipes/generation/recent";
+import { generationId } from "../../recipes/stack";
 import type { ReadyPlan } from "../plan";
 
 /** Whether the node has stayed where it was when this move was planned. */

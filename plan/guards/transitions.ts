@@ -2,14 +2,16 @@
 import { isDeepStrictEqual } from "node:util";
 import { compareVersions } from "../../catalog/version";
 import type { Lock, Transition } from "../../fleet/lock";
-import type { Part, Pin } from "../../model/pins";
 import { NodeRefusal } from "../../model/refusal";
 import { pinOfSource } from "../../model/source";
-import { cudaOf, digest, generationId, type Stack } from "../../model/stack";
 import { arrival, arrivalText, notedEvents } from "../../node/history/events";
+import { generationRecipes } from "../../recipes";
 import { settledDriver } from "../../recipes/driver/change";
-import { type Pins, pinsOf } from "../../recipes/generation/manifest";
 import { recentGenerations } from "../../recipes/generation/recent";
+import { type Part, partOf, type Pin, type Pins, versionOf } from "../../recipes/pins";
+import { cudaOf, generationId, type Stack } from "../../recipes/stack";
+import { pinsOf } from "../../recipes/stored-pins";
+import { digest } from "../../system/digest";
 import type { PlanOptions, ReadyPlan } from "../plan";
 import { hasNotLeft, type Undoing, undoings, wasMovedByLock } from "./staleness";
 
@@ -21,8 +23,6 @@ export interface Loss {
   pin?: Pin<Part>;
 }
 
-const titles = { cuda: "CUDA", cudnn: "cuDNN", nccl: "NCCL", openblas: "OpenBLAS" } as const;
-
 function lowering(title: string, runs: string | undefined, planned: string | undefined): string[] {
   if (runs === undefined) return [];
   if (planned === undefined) return [`remove ${title} ${runs}`];
@@ -33,10 +33,13 @@ function lowering(title: string, runs: string | undefined, planned: string | und
 export function generationLosses(current: string, runs: Pins | undefined, stack: Stack): Loss[] {
   if (!runs)
     return lowering("CUDA", cudaOf(current), stack.cuda.version).map((text) => ({ part: "cuda", text }));
-  const libraries = (Object.keys(titles) as (keyof typeof titles)[]).flatMap((part) => {
-    const pin = runs[part];
-    const version = pin && "version" in pin ? pin.version : undefined;
-    return lowering(titles[part], version, stack[part]?.version).map((text) => ({ part, text, pin }));
+  const libraries = generationRecipes.flatMap(({ name: part, title }) => {
+    const pin = partOf<object>(runs, part);
+    return lowering(title, versionOf(pin), versionOf(partOf(stack, part))).map((text) => ({
+      part,
+      text,
+      pin,
+    }));
   });
   const apps = runs.apps.flatMap((pin): Loss[] => {
     const planned = stack.apps?.find(({ name }) => name === pin.name);

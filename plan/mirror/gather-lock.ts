@@ -5,30 +5,21 @@ import { repositoryArch } from "../../catalog/os";
 import type { Lock, LockSection } from "../../fleet/lock";
 import { type Answer, isOnNetwork } from "../../mirror/download-source";
 import type { Gatherer } from "../../mirror/gatherer";
-import type { Pin, PinnedPackage } from "../../model/pins";
-import type { Settings } from "../../model/settings";
-import { kinds } from "../../recipes/apps/kinds";
+import type { PinnedPackage } from "../../model/packages";
+import type { PinnedFile } from "../../model/source";
+import { recipes } from "../../recipes";
 import { gitUrlInWish } from "../../recipes/build/resolve-source";
+import { originOf, partOf, type Pin } from "../../recipes/pins";
 import { nvidiaKeyringUrl } from "../../recipes/repository/resolve";
+import type { Settings } from "../../recipes/settings";
+import type { Stack } from "../../recipes/stack";
 
-type PackagePins = {
-  [P in "driver" | "cuda" | "cudnn" | "openblas" | "nccl"]?: { from?: string } & PackagesOfPin;
-};
-
-interface PackagesOfPin {
-  version?: string;
-  packages?: (PinnedPackage | string)[];
-  fabricManager?: PinnedPackage[];
-  demoSuite?: PinnedPackage;
-}
-
-function packagesOf({ packages = [], fabricManager = [], demoSuite }: PackagesOfPin): PinnedPackage[] {
-  return [...packages, ...fabricManager, demoSuite].filter((it) => typeof it === "object");
-}
-
-/** Of a stack. */
-export function pinnedPackages({ driver, cuda, cudnn, openblas, nccl }: PackagePins): PinnedPackage[] {
-  return [driver, cuda, cudnn, openblas, nccl].flatMap((it) => (it ? packagesOf(it) : []));
+/** The stack's value of a recipe holds all that its pin does. */
+export function pinnedPackages(stack: Stack): PinnedPackage[] {
+  return recipes.flatMap((recipe) => {
+    const part = partOf(stack, recipe.name);
+    return part === undefined ? [] : recipe.packages(part);
+  });
 }
 
 function reasonsOf(answers: Answer[]): string[] {
@@ -62,18 +53,14 @@ export interface LockGaps {
 }
 
 async function gatherPackages(target: LockSection, gatherer: Gatherer, gaps: LockGaps): Promise<void> {
-  const { driver = [], cuda = [], cudnn = [], openblas = [], nccl = [], repository = [] } = target;
-  const pins: ({ from?: string } & PackagesOfPin)[] = [
-    ...driver,
-    ...cuda,
-    ...cudnn,
-    ...openblas,
-    ...nccl,
-  ].map(({ pin }) => pin);
+  const { repository = [] } = target;
+  const pins = recipes.flatMap((recipe) =>
+    (target[recipe.name] ?? []).map(({ pin }) => ({ from: originOf(pin), packages: recipe.packages(pin) })),
+  );
   const urls = repository.map(({ pin }) => pin.url).filter((it) => it.startsWith("http"));
   let indexes: Map<string, string>[] | undefined;
   for (const pin of pins) {
-    for (const { name, version, sha256 } of packagesOf(pin)) {
+    for (const { name, version, sha256 } of pin.packages) {
       if (await gatherer.keeps(sha256)) continue;
       if (pin.from === "distribution") {
         gaps.unlocated.push(`${name} ${version}`);
@@ -100,13 +87,8 @@ function enrolmentUrl(name: string, wish: string, pin: Pin<"repository">): strin
   return wish === "nvidia" ? nvidiaKeyringUrl(os, repositoryArch(machine) ?? "") : wish.split(" ")[0];
 }
 
-function filesOf({ cuda, cudnn, openblas, apps }: Settings): { location: string; sha256: string }[] {
-  const sources = [
-    openblas.from === "source" ? openblas.source : undefined,
-    ...apps.map((it) => it.source ?? kinds[it.kind].defaultSource),
-  ];
-  const downloads = apps.flatMap((it) => kinds[it.kind].downloads?.(it.options) ?? []);
-  return [cuda, cudnn, ...sources, ...downloads].filter((it) => it !== undefined && "sha256" in it);
+function filesOf(settings: Settings): PinnedFile[] {
+  return recipes.flatMap((it) => it.files?.(partOf(settings, it.name)) ?? []);
 }
 
 export async function gatherLock(lock: Lock, settings: Settings[], gatherer: Gatherer): Promise<LockGaps> {

@@ -7,7 +7,7 @@ import { Sources } from "../../platform/linux/sources/sources";
 import { steps } from "../../recipes";
 import { driverChange, unfinishedChange } from "../../recipes/driver/change";
 import { stagedDriver } from "../../recipes/driver/replace";
-import { repository } from "../../recipes/repository";
+import { addRepository } from "../../recipes/repository/install";
 import { SshError } from "../../ssh/connection";
 import { type NodePlan, type PlanOptions, PlanRefused, type ReadyPlan } from "../plan";
 import { pinnedPackages } from "./gather-lock";
@@ -22,7 +22,7 @@ async function gatherNode({ stack, facts }: ReadyPlan, sources: Sources, gathere
   // What this node has already, another will need. Installed packages are rehearsed like ones to unpack.
   const lacking: Step = { title: "", script: "", args: [], unpacks: [] };
   for (const it of pinnedPackages(stack)) if (!(await gatherer.keeps(it.sha256))) lacking.unpacks?.push(it);
-  const toEnrol = repository.differences(stack, facts).length > 0 ? stack.repository : undefined;
+  const toEnrol = addRepository.differences(stack, facts).length > 0 ? stack.repository : undefined;
   await sources.dryRun([...work.filter((it) => !it.changesDriver), lacking], toEnrol);
   if (driverChange(stack, facts) && !unfinishedChange(facts))
     await sources.dryRun(stagedDriver.steps(stack, facts), toEnrol);

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Entry, Lock, LockSection } from "../../fleet/lock";
-import { type Part, parts, type Pin } from "../../model/pins";
 import { sourceId } from "../../model/source";
-import type { Pins } from "../../recipes/generation/manifest";
+import { parts } from "../../recipes";
+import { type Part, partOf, type Pin, type Pins, type SharedPins, versionOf } from "../../recipes/pins";
+import type { LockAccess } from "../../recipes/resolve-context";
 import type { LockChange } from "../plan";
 
 function entriesOf<P extends Part>(lock: Lock, target: string, part: P): Entry<Pin<P>>[] {
@@ -15,9 +16,9 @@ function add<P extends Part>(lock: Lock, target: string, part: P, entry: Entry<P
   lock.targets[target] = { ...lock.targets[target], [part]: [...entries, entry] } as LockSection;
 }
 
-function label(pin: Pin<Part>): string {
-  if ("name" in pin) return `${pin.name} ${sourceId(pin.source).slice(0, 12)}`;
-  return "version" in pin ? pin.version : "url" in pin ? pin.url : "none";
+function label(pin: Partial<SharedPins["apps"] & SharedPins["repository"]>): string {
+  if (pin.name && pin.source) return `${pin.name} ${sourceId(pin.source).slice(0, 12)}`;
+  return versionOf(pin) ?? pin.url ?? "none";
 }
 
 /** A target is an OS, a CPU architecture and a class of GPU. This is the first two. */
@@ -26,7 +27,7 @@ function platformOf(target: string): string {
 }
 
 /** The lock while a plan is being made: what it held, and which entries the nodes turn out to use. */
-export class LockBuilder {
+export class LockBuilder implements LockAccess {
   private readonly used: Lock = { format: 1, targets: {} };
   /** The wishes whose earlier entries give way to this plan's. */
   private readonly replaced = new Set<string>();
@@ -44,7 +45,6 @@ export class LockBuilder {
       .map((it) => it.pin);
   }
 
-  /** The pins that answer a wish for this target, oldest entry first. */
   pins<P extends Part>(target: string, part: P, wish: string): Pin<P>[] {
     const restored = this.restoredPins(part, wish);
     if (restored.length > 0 || this.update.includes(part)) this.replaced.add(`${target}\n${part}\n${wish}`);
@@ -65,10 +65,9 @@ export class LockBuilder {
     if (!this.restored) return [];
     const { apps, cudnn = { from: "none" }, ...rest } = this.restored;
     const all = { ...rest, cudnn, apps: apps.find(({ name }) => wish.startsWith(`${name} `)) };
-    return [all[part] ?? []].flat() as Pin<P>[];
+    return [partOf(all, part) ?? []].flat() as Pin<P>[];
   }
 
-  /** As `pins`, then those of other classes of GPU, so that a new kind of card gets the fleet's own bits. */
   platformPins<P extends Part>(target: string, part: P, wish: string): Pin<P>[] {
     const others = Object.keys({ ...this.before.targets, ...this.used.targets }).filter(
       (it) => it !== target && platformOf(it) === platformOf(target),

@@ -2,13 +2,14 @@
 import { Refusal } from "../../catalog/requirements";
 import type { Lock } from "../../fleet/lock";
 import type { Facts, Gpu } from "../../model/facts/facts";
+import type { PackageOrigin } from "../../model/packages";
 import { NodeRefusal } from "../../model/refusal";
-import type { Settings } from "../../model/settings";
-import type { Stack } from "../../model/stack";
 import type { PackageIndex } from "../../platform/apt/package-index";
 import { type RepositoryPackage, Sources } from "../../platform/linux/sources/sources";
+import type { Settings } from "../../recipes/settings";
+import type { Stack } from "../../recipes/stack";
 import { LockBuilder } from "./lock-builder";
-import { NodeContext, type PackageOrigin } from "./node-context";
+import { NodeContext } from "./node-context";
 import { resolveStack, targetOf } from "./resolve-stack";
 
 class Unlocked extends Error {}

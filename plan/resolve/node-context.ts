@@ -1,14 +1,14 @@
 import type { Facts } from "../../model/facts/facts";
+import type { PackageOrigin } from "../../model/packages";
 import { NodeRefusal, reading } from "../../model/refusal";
-import type { Settings } from "../../model/settings";
-import type { Stack } from "../../model/stack";
 import type { PackageIndex } from "../../platform/apt/package-index";
 import type { Sources } from "../../platform/linux/sources/sources";
-import { isListed } from "../../recipes/repository";
+import { isListed } from "../../recipes/repository/install";
 import { repositoryWish } from "../../recipes/repository/resolve";
+import type { ResolveContext } from "../../recipes/resolve-context";
+import type { Settings } from "../../recipes/settings";
+import type { Stack } from "../../recipes/stack";
 import type { LockBuilder } from "./lock-builder";
-
-export type PackageOrigin = "repository" | "distribution";
 
 /** What the nodes of one plan share. Each index is read once, on the first node that needs it. */
 export interface Shared {
@@ -16,23 +16,20 @@ export interface Shared {
   reads: Map<string, Promise<unknown>>;
 }
 
-/** All that resolving one node's stack draws on. Nothing is read from the network until it is asked for. */
-export class NodeContext {
+export class NodeContext implements ResolveContext {
   readonly warnings: string[] = [];
-  readonly book: LockBuilder;
-  /** Whether a folder is taken to hold what the lock says, and is not read. */
+  readonly lock: LockBuilder;
   readonly trustsLock: boolean = false;
 
   constructor(
     readonly settings: Settings,
     readonly facts: Facts,
-    /** The node's section of the lock. */
-    readonly target: string,
+    readonly section: string,
     readonly sources: Sources,
     private readonly shared: Shared,
     private readonly progress: (line: string) => void,
   ) {
-    this.book = shared.book;
+    this.lock = shared.book;
   }
 
   /** Reads something once for all the nodes of this OS. A lost link is this node's alone, so it is not kept. */
@@ -61,9 +58,9 @@ export class NodeContext {
     const { wish, location, pin } = await this.readingRepository(() =>
       repositoryWish(this.settings.repository, this.facts, this.sources),
     );
-    const [locked] = this.book.platformPins(this.target, "repository", wish);
+    const [locked] = this.lock.platformPins(this.section, "repository", wish);
     const pinned = locked ?? (await this.once(`pin ${wish}`, () => this.readingRepository(pin)));
-    return { ...this.book.use(this.target, "repository", wish, pinned), location };
+    return { ...this.lock.use(this.section, "repository", wish, pinned), location };
   }
 
   async index(origin: PackageOrigin): Promise<PackageIndex> {

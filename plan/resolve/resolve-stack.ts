@@ -5,16 +5,15 @@ import { compareVersions } from "../../catalog/version";
 import type { Facts, Gpu } from "../../model/facts/facts";
 import { ownGpus } from "../../model/facts/gpus";
 import { NodeRefusal } from "../../model/refusal";
-import type { Stack } from "../../model/stack";
 import { gpuFaults, packageFaults } from "../../node/verify/faults";
-import { contextOf } from "../../recipes/apps/kinds";
-import { pinApps } from "../../recipes/apps/resolve";
+import { parts, recipes } from "../../recipes";
 import { pinCuda } from "../../recipes/cuda/resolve";
-import { pinCudnn, pinOpenblas } from "../../recipes/cudnn/resolve";
+import { pinCudnn } from "../../recipes/cudnn/resolve";
 import { settledDriver, unfinishedChange } from "../../recipes/driver/change";
 import { pinDriver } from "../../recipes/driver/resolve";
 import { refuseBlockedLogins } from "../../recipes/environment/refuse-logins";
-import { pinNccl } from "../../recipes/library/resolve";
+import { originOf, partOf } from "../../recipes/pins";
+import type { Stack } from "../../recipes/stack";
 import { driverWarnings } from "../guards/driver-warnings";
 import { shadowing } from "../guards/shadowing";
 import type { NodeContext } from "./node-context";
@@ -74,7 +73,7 @@ function wishOf({ settings, facts }: NodeContext): Requirements {
   };
 }
 
-/** Settles the toolkit, then cuDNN, then the driver: each from the lock if it is there and fits, else afresh. */
+/** Settles the toolkit, then cuDNN, then the driver, then the other recipes: each from the lock if it is there and fits, else afresh. */
 export async function resolveStack(context: NodeContext, settleDriver = pinDriver): Promise<Stack> {
   const { settings, facts, warnings } = context;
   const unknown = ownGpus(facts).find((gpu) => gpu.computeCapability === undefined);
@@ -95,18 +94,13 @@ export async function resolveStack(context: NodeContext, settleDriver = pinDrive
     warnings.push(
       `${unknown.name} is newer than the catalog. The driver goes first, and then says what the card is.`,
     );
-  const nccl = await pinNccl(context, cuda.version);
-  const usesRepository = nccl !== undefined || [cuda, cudnn, driver].some((it) => it?.from === "repository");
   const { libraryPath = "auto" } = settings;
   const stack: Stack = {
     os: facts.os,
     machine: facts.machine,
-    repository: usesRepository ? await context.repository() : undefined,
     driver,
     cuda,
     cudnn,
-    nccl,
-    openblas: await pinOpenblas(context),
     gencode: found.gencode,
     libraryPath: libraryPath === "auto" && found.frameworkBringsLibraries ? false : libraryPath,
     environment: settings.environment === "managed" ? undefined : settings.environment,
@@ -115,7 +109,11 @@ export async function resolveStack(context: NodeContext, settleDriver = pinDrive
     mirror: settings.mirror === undefined ? undefined : { location: settings.mirror },
     driverOnly: unknown && true,
   };
-  stack.apps = await pinApps(context, contextOf(stack), cuda.hostCompiler);
+  for (const recipe of recipes) {
+    if (recipe.resolve) Object.assign(stack, { [recipe.name]: await recipe.resolve(context, stack) });
+  }
+  if (parts.some((it) => originOf(partOf(stack, it)) === "repository"))
+    stack.repository = await context.repository();
   // An audit reports what it finds, and refuses nothing.
   if (!context.trustsLock) refuseBlockedLogins(stack, facts);
   warnings.push(...shadowing(stack, facts), ...driverWarnings(stack, facts));

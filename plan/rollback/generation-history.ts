@@ -1,5 +1,6 @@
 // The generations that a node has run, as far as they can be gone back along.
-import type { NodeEvent, RequestedVersions } from "../../node/history/events";
+import { type RequestedVersions } from "../../recipes/restore";
+import type { NodeEvent } from "../../node/history/events";
 
 export interface Stop {
   generation: string;

@@ -1,6 +1,6 @@
 // Which nodes the fleet's last change moved, and so where a rollback takes each.
 import type { Transition } from "../../fleet/lock";
-import { cudaOf } from "../../model/stack";
+import { cudaOf } from "../../recipes/stack";
 import type { DriverStop, Stop } from "./generation-history";
 
 export interface Position {

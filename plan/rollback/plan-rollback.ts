@@ -4,12 +4,13 @@ import type { Edits } from "../../fleet/edit";
 import type { Fleet } from "../../fleet/fleet";
 import type { Lock, Transition } from "../../fleet/lock";
 import { installedDriver } from "../../model/facts/gpus";
-import { type Part, parts } from "../../model/pins";
-import type { Settings } from "../../model/settings";
 import { pinOfSource } from "../../model/source";
-import { digest, generationId } from "../../model/stack";
-import { steps } from "../../recipes";
+import { parts, steps } from "../../recipes";
 import { driverChange } from "../../recipes/driver/change";
+import { type Part, partOf } from "../../recipes/pins";
+import type { Settings } from "../../recipes/settings";
+import { generationId } from "../../recipes/stack";
+import { digest } from "../../system/digest";
 import { transitionOf } from "../guards/transitions";
 import {
   type FleetPlan,
@@ -83,7 +84,7 @@ function contested({ lockChanges }: FleetPlan, { nodes }: Fleet, edits: Edits): 
   const wishes = (settings: Settings, part: Part): string[] =>
     part === "apps"
       ? settings.apps.map(({ name, source }) => digest([name, source]))
-      : [digest([settings[part]])];
+      : [digest([partOf(settings, part)])];
   return parts.filter((part) => {
     const needed = new Set(staying.flatMap(({ settings }) => wishes(settings, part)));
     return (

@@ -1,7 +1,7 @@
 // apt takes the newest version of every dependency, so asking it for toolkit 12.4.0 installs 12.4.1's compiler.
 // This finds the versions that belong to one release, so that each can be named.
 import { upstreamVersion } from "../../catalog/version";
-import type { PinnedPackage } from "../../model/pins";
+import type { PinnedPackage } from "../../model/packages";
 import { type IndexedPackage, type PackageIndex, type Relation, satisfies } from "./package-index";
 
 export interface ClosureRule {

@@ -1,8 +1,9 @@
 import { compareDebian } from "../../catalog/version";
+import type { Mismatch } from "../../model/difference";
 import type { BeatenPin } from "../../model/facts/apt";
 import type { Facts } from "../../model/facts/facts";
-import type { PinnedPackage } from "../../model/pins";
-import { type Mismatch, subjects } from "../../model/recipe";
+import type { FailedCheck } from "../../model/failed-check";
+import type { PinnedPackage } from "../../model/packages";
 import { unreadApt } from "./probe/parse";
 
 const pinFile = "/etc/apt/preferences.d/00-gpunode.pref";
@@ -33,13 +34,27 @@ export function describeBeaten({ candidate, priority, files }: BeatenPin): strin
 /** Each package must be at its version, and held there. */
 export function packageDifferences(packages: PinnedPackage[], facts: Facts): Mismatch[] {
   const held = heldVersions(facts);
-  return packages.flatMap((wanted) => {
+  return packages.flatMap((wanted): Mismatch | [] => {
     const { name, version } = wanted;
     const actual = facts.packages[name] ?? null;
-    if (!isInstalled(wanted, facts)) return { subject: name, expected: version, actual };
+    if (!isInstalled(wanted, facts)) return { kind: "package", subject: name, expected: version, actual };
     const beaten = facts.beatenPins?.find((it) => it.name === name);
     const pin = beaten ? describeBeaten(beaten) : (held.get(name) ?? null);
     if (pin === actual || isHidden(pinFile, facts)) return [];
-    return { subject: subjects.pinOn + name, expected: actual ?? version, actual: pin };
+    return { kind: "pin", subject: `the pin on ${name}`, expected: actual ?? version, actual: pin };
   });
+}
+
+/** gpunode edits no pin of the owner's, and none of its own can be read before /etc/apt/preferences. */
+export function failedPinChecks([first, ...others]: BeatenPin[]): FailedCheck[] {
+  if (!first) return [];
+  const more = others.length > 0 ? ` The same holds for ${others.map((it) => it.name).join(", ")}.` : "";
+  const files = [...new Set([first, ...others].flatMap((it) => it.files))].join(" and ");
+  return [
+    {
+      field: "node",
+      reason: `gpunode's pin on ${first.name} is ${describeBeaten(first)}, so apt would not keep to the locked version.${more}`,
+      fix: `Take these packages out of ${files}, or move that pin to /etc/apt/preferences.d/50-site, with a priority of at most 1000.`,
+    },
+  ];
 }

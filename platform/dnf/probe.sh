@@ -15,7 +15,7 @@ ask_rpm() {
   listed=$(read_rpm -qa --qf '%{NAME} %{ARCH} %{VERSION}-%{RELEASE}\n') && [ -n "$listed" ] || return 1
   each_line "$libcuda" say_rpm_owner
   say "$listed" | awk '
-    $2 !~ /^i.86$/ && $1 ~ /cuda|nvidia|^libcu[a-z]+-|^libnv|^libnpp|nccl|cudnn|nsight|openblas|^(dkms|gcc-c\+\+)$/ {
+    $2 !~ /^i.86$/ && $1 ~ /cuda|nvidia|^libcu[a-z]+-|^libnv|^libnpp|'"$library_prefixes"'|nsight|openblas|^(dkms|gcc-c\+\+)$/ {
       print "package " $1, $3
     }'
 }

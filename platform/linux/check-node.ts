@@ -1,13 +1,12 @@
 // What only root can check before a change: the filesystems, dpkg's state and apt's health.
 import { NodeError } from "../../model/node-error";
 import { SourceError } from "../../model/refusal";
-import type { Stack } from "../../model/stack";
 import { pinnedNames, type Step } from "../../model/step";
-import { failedPinChecks } from "../../node/apply/failed-checks";
 import type { Connection } from "../../ssh/connection";
 import { withOptions } from "../../ssh/with-options";
 import { presentable } from "../../system/presentable";
 import { loadScript } from "../../system/script";
+import { failedPinChecks } from "../apt/packages";
 import { Sources } from "./sources/sources";
 
 const [home, state] = ["/opt/gpunode", "/var/lib/gpunode"];
@@ -27,7 +26,7 @@ export interface Checked {
 export async function checkNode(
   connection: Connection,
   steps: Step[],
-  { mirror, apps = [], environment }: Partial<Pick<Stack, "mirror" | "apps" | "environment">> = {},
+  { mirror, apps = [], environment }: { mirror?: object; apps?: object[]; environment?: string } = {},
 ): Promise<Checked> {
   const installs = steps.some(usesApt);
   const written = [state, home, "/etc"];

@@ -5,18 +5,15 @@ export interface AppContext {
   /** Such as `ubuntu22.04`. */
   os: string;
   cuda: string;
-  cudnn?: string;
-  openblas?: string;
-  nccl?: string;
+  /** Each library's version, by its recipe's name. */
+  [library: string]: string | undefined;
 }
-
-export type Library = "cudnn" | "openblas" | "nccl";
 
 /**
  * How to build one tree. `script` runs unprivileged with `sh`, in a copy of the source, with `args` and:
  *
  * - `OUT`: an empty folder to install into. It becomes `<generation>/apps/<name>`.
- * - `CUDA_HOME`: the toolkit. cuDNN and NCCL are in its `include` and `lib64`, and its `bin` is on PATH.
+ * - `CUDA_HOME`: the toolkit. NVIDIA's other libraries are in its `include` and `lib64`, and its `bin` is on PATH.
  * - `OPENBLAS_HOME`: has `include` and `lib`.
  * - `GENCODE`: nvcc's flags, such as `-gencode arch=compute_86,code=sm_86 -gencode …`.
  * - `CC`, `CXX`: a compiler that nvcc and the app both accept.
@@ -58,7 +55,9 @@ export interface AppKind<Options> {
   /** Raise it when the script or its patches would give another result, so that nodes build again. */
   revision: number;
   /** The libraries that it links. Only a change to one of these, or to CUDA, rebuilds it. */
-  uses(options: Options, context: AppContext): Library[];
+  uses(options: Options, context: AppContext): string[];
+  /** The libraries that its options ask for. Each is `auto` for a node that does not set it. */
+  asksFor?(options: Options): string[];
   /** The CUDA releases that it can be built with, as a semver range, and why. `cuda: auto` keeps to it. */
   cudaRange?: { range: string; reason: string };
   /** The newest gcc that it accepts, such as `12`, where that is older than nvcc's own limit. */

@@ -3,13 +3,14 @@
 # Checks what was built, whatever flags it was given: each library resolves, the stack's own inside the
 # generation, and each file's GPU code runs on every card. In $RECORD it notes for audits, which cannot afford to
 # read every file: a file for each set of architectures, and a few files that between them need every library.
+. ../registry.sh
 . ../../platform/linux/jobs/step.sh
 . ../../platform/linux/files/elf.sh
 
 generation=$(readlink -e "$1") app=$2 has_kernels=$3
 shift 3
 cuobjdump=$generation/cuda/bin/cuobjdump
-ours='cudart|cublas|cudnn|cufft|curand|cusolver|cusparse|cupti|cufile|npp|nvrtc|nvJitLink|nvjpeg|nvToolsExt|nvtx|nccl'
+ours="cudart|cublas|cufft|curand|cusolver|cusparse|cupti|cufile|npp|nvrtc|nvJitLink|nvjpeg|nvToolsExt|nvtx|$library_prefixes"
 [ ! -d "$generation/openblas" ] || ours="$ours|openblas"
 
 check_libraries() {

@@ -1,16 +1,20 @@
+import { compare, type Mismatch } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
 import { ownGpus } from "../../model/facts/gpus";
-import { compare, type Mismatch, type Recipe } from "../../model/recipe";
-import { type App, digest, generationPath, type Stack } from "../../model/stack";
 import type { Step } from "../../model/step";
+import { digest } from "../../system/digest";
 import { buildSteps } from "../build/source-build";
 import { partDifferences } from "../generation/parts";
+import { partOf } from "../pins";
+import type { Task } from "../recipe";
+import { generationPath, type Stack } from "../stack";
 import { contextOf, kinds, titleOf } from "./kinds";
+import type { App } from "./settings";
 
 /** All that the build depends on, and nothing else: not its check, another app, or a library that it does not link. */
 export function buildKey(app: App, stack: Stack): string {
   const { os, machine, cuda, gencode } = stack;
-  const libraries = kinds[app.kind].uses(app.options, contextOf(stack)).map((it) => [it, stack[it]]);
+  const libraries = kinds[app.kind].uses(app.options, contextOf(stack)).map((it) => [it, partOf(stack, it)]);
   return `${app.name}-${digest({ os, machine, cuda, gencode, libraries, app: { ...app, check: undefined } })}`;
 }
 
@@ -28,7 +32,7 @@ function appDifferences(app: App, stack: Stack, facts: Facts): Mismatch[] {
     ...partDifferences(`app-${app.name}`, "built", stack, facts).map((it) => ({ ...it, subject: app.name })),
     ...facts.lostPackages
       .filter((it) => needed.includes(it))
-      .flatMap((it) => compare(it, "installed", undefined)),
+      .flatMap((it) => compare("package", it, "installed", undefined)),
   ];
 }
 
@@ -52,7 +56,7 @@ function appSteps(app: App, stack: Stack, facts: Facts): Step[] {
   );
 }
 
-export const apps: Recipe = {
+export const installApps: Task = {
   name: "apps",
   phase: "stage",
   differences: (stack, facts) => (stack.apps ?? []).flatMap((app) => appDifferences(app, stack, facts)),
@@ -60,4 +64,5 @@ export const apps: Recipe = {
     (stack.apps ?? [])
       .filter((app) => appDifferences(app, stack, facts).length > 0)
       .flatMap((app) => appSteps(app, stack, facts)),
+  findingCode: ({ kind }) => (kind === "part" ? "app-missing" : "package-version"),
 };

@@ -1,3 +1,4 @@
+import { partVersions } from "../stack";
 import type { AppContext, AppKind } from "./app";
 import { caffe } from "./caffe";
 import { kaldi } from "./kaldi";
@@ -11,10 +12,6 @@ export function titleOf(app: { name: string; kind: AppChoice["kind"] }): string 
   return kinds[app.kind].title || app.name;
 }
 
-type Versions = { os: string; cuda: { version: string } } & Partial<
-  Record<"cudnn" | "openblas" | "nccl", { version: string }>
->;
-
-export function contextOf({ os, cuda, cudnn, openblas, nccl }: Versions): AppContext {
-  return { os, cuda: cuda.version, cudnn: cudnn?.version, openblas: openblas?.version, nccl: nccl?.version };
+export function contextOf(stack: { os: string; cuda: { version: string } }): AppContext {
+  return { ...Object.fromEntries(partVersions(stack)), os: stack.os, cuda: stack.cuda.version };
 }

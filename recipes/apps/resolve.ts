@@ -1,17 +1,16 @@
 import { matchesVersion, seriesOf } from "../../catalog/version";
 import { NodeRefusal } from "../../model/refusal";
 import { pinOfSource } from "../../model/source";
-import type { App } from "../../model/stack";
-import type { NodeContext } from "../../plan/resolve/node-context";
 import { pinSource, sourceWish } from "../build/resolve-source";
 import { isTooNew, olderCompiler } from "../cuda/host-compiler";
+import type { ResolveContext } from "../resolve-context";
 import type { AppContext } from "./app";
 import { kinds, titleOf } from "./kinds";
-import type { AppSetting } from "./settings";
+import type { App, AppSetting } from "./settings";
 
 /** The first of the node's apps that cannot be built with this toolkit, as a refusal. */
 export function appAgainst(
-  { settings }: NodeContext,
+  { settings }: ResolveContext,
   cuda: string,
   instead?: string,
 ): NodeRefusal | undefined {
@@ -29,12 +28,12 @@ export function appAgainst(
 }
 
 async function pinApp(
-  context: NodeContext,
+  context: ResolveContext,
   app: AppSetting,
   stack: AppContext,
   toolkitCompiler?: string,
 ): Promise<App> {
-  const { book, target } = context;
+  const { lock, section } = context;
   const { name } = app;
   const kind = kinds[app.kind];
   const refusal = kind.refusal?.(app.options, stack);
@@ -48,20 +47,20 @@ async function pinApp(
     );
 
   const wish = `${name} ${sourceWish(wished)}`;
-  const locked = book.platformPins(target, "apps", wish)[0];
+  const locked = lock.platformPins(section, "apps", wish)[0];
   const source = await pinSource(context, name, wished, locked?.source);
   const limit = kind.maxGcc?.(stack);
   const compiler =
     limit !== undefined && isTooNew(context, limit, toolkitCompiler)
       ? await olderCompiler(context, limit, name, titleOf(app), locked?.compiler)
       : undefined;
-  book.use(target, "apps", wish, { name, source: pinOfSource(source), compiler });
+  lock.use(section, "apps", wish, { name, source: pinOfSource(source), compiler });
   return { ...app, source, compiler, revision: kind.revision };
 }
 
 /** Nothing where there are no apps, so that such a stack's generation id does not depend on them. */
 export async function pinApps(
-  context: NodeContext,
+  context: ResolveContext,
   stack: AppContext,
   toolkitCompiler?: string,
 ): Promise<App[] | undefined> {

@@ -1,19 +1,13 @@
-import type { Location, SourceSetting } from "../../model/source";
-
-export interface CaffeOptions {
-  /** Default: `openblas`. */
-  blas: "openblas" | "atlas";
-  /** Default: on where the stack has cuDNN. */
-  cudnn?: boolean;
-  /** Training on several GPUs. Default: on where the stack has NCCL. */
-  nccl?: boolean;
-  /** pycaffe, for the distribution's Python 3. Default: off. */
-  python: boolean;
-  /** The image layers. Default: on. */
-  opencv: boolean;
-  /** The LMDB and LevelDB data layers. Default: on. */
-  databases: boolean;
-}
+import * as z from "zod";
+import { dottedVersion } from "../../model/packages";
+import {
+  type Location,
+  type PinnedSource,
+  sourceInManifest,
+  sourcePin,
+  type SourceSetting,
+} from "../../model/source";
+import type { CaffeOptions } from "./caffe/options";
 
 export interface KaldiOptions {
   /** OpenFst's source, in place of the release that gpunode names. */
@@ -43,4 +37,13 @@ export type AppChoice =
 
 export type AppSetting = Common & AppChoice;
 
-export const caffeGit = "https://github.com/BVLC/caffe.git";
+export type App = Omit<AppSetting, "source"> & { source: PinnedSource; compiler?: string; revision: number };
+
+/** `compiler` is the gcc for an app that accepts only an older one than nvcc does. */
+export const appPin = z.strictObject({
+  name: z.string(),
+  source: sourcePin,
+  compiler: dottedVersion.optional(),
+});
+
+export const appsInManifest = z.array(appPin.extend({ source: sourceInManifest }).strip()).default([]);

@@ -1,7 +1,7 @@
+import { checksumOf } from "../../mirror/upload";
 import { reading } from "../../model/refusal";
 import { isOnController, type PinnedSource, type SourcePin, type SourceSetting } from "../../model/source";
-import type { NodeContext } from "../../plan/resolve/node-context";
-import { checksumOf } from "../../platform/linux/jobs/upload";
+import type { ResolveContext } from "../resolve-context";
 
 /** A source, as the lock names it. */
 export function sourceWish(wished: SourceSetting): string {
@@ -15,7 +15,7 @@ export function gitUrlInWish(wish: string): string | undefined {
 
 /** A git ref stays at its locked commit. A folder has no past to go back to, so its pin follows its content. */
 export async function pinSource(
-  context: NodeContext,
+  context: ResolveContext,
   field: string,
   wished: SourceSetting,
   locked?: SourcePin,

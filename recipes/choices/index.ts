@@ -2,13 +2,13 @@
 // generation gets them, and they lie outside the generations, whose ids they do not touch.
 import type { z } from "zod";
 import type { Facts } from "../../model/facts/facts";
-import { generationsFolder } from "../../model/stack";
 import type { Step } from "../../model/step";
 import { libraryPathNote } from "../environment";
 import { generationVariables } from "../environment/variables";
 import { manifestToOffer, safeWord } from "../generation/manifest";
 import { recentGenerations } from "../generation/recent";
 import { choicesFolder, versionName, versionsFolder } from "../generation/versions";
+import { generationsFolder } from "../stack";
 
 const home = "/opt/gpunode";
 const modules = `${home}/modulefiles/gpunode`;

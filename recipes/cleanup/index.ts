@@ -1,13 +1,14 @@
 // What follows a proved switch: pruning, offering the kept generations to users, and a patch release's packages.
+import { compare, type Difference } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
-import { compare, type Difference, type Recipe } from "../../model/recipe";
-import { generationId } from "../../model/stack";
 import type { Step } from "../../model/step";
 import { areChoicesWritten, offerStep } from "../choices";
 import { unverifiedSwitch } from "../environment";
 import { partsLeftBehind } from "../generation/copied-packages";
 import { revealingManifests } from "../generation/public-manifest";
 import { recentGenerations } from "../generation/recent";
+import type { Task } from "../recipe";
+import { generationId } from "../stack";
 
 export const defaultKeep = 3;
 const week = 7 * 24 * 3600;
@@ -43,12 +44,13 @@ export function offeringSteps(facts: Facts): Step[] {
 }
 
 /** It has no steps: they run once the switch is proved, and their failure is not the node's. */
-export const cleanup: Recipe = {
+export const cleanup: Task = {
   name: "tidying",
   phase: "switch",
   differences: (stack, facts) => {
     const behind = partsLeftBehind(stack, facts).flatMap((part) =>
       compare(
+        "cleanup",
         `the installed ${part === "cuda" ? "toolkit" : "OpenBLAS"}`,
         "this release",
         "an earlier release",
@@ -61,20 +63,21 @@ export const cleanup: Recipe = {
     return [
       ...behind,
       ...revealingManifests(facts).flatMap(({ id }) =>
-        compare(`the manifest of ${id}`, "without URLs and build commands", "with them"),
+        compare("cleanup", `the manifest of ${id}`, "without URLs and build commands", "with them"),
       ),
-      ...free.flatMap((id) => compare(id, "pruned", "there")),
+      ...free.flatMap((id) => compare("cleanup", id, "pruned", "there")),
       ...(facts.records.includes(unfinishedPruning)
-        ? compare("the last pruning", "finished", "cut off")
+        ? compare("cleanup", "the last pruning", "finished", "cut off")
         : []),
       ...(isOffering && !areChoicesWritten(facts)
-        ? compare("use.sh with its modulefiles", "up to date", "out of date")
+        ? compare("cleanup", "use.sh with its modulefiles", "up to date", "out of date")
         : []),
     ];
   },
   steps: () => [],
+  findingCode: () => "generation-differs",
 };
 
-export function isCleanup({ recipe }: Pick<Difference, "recipe">): boolean {
-  return recipe === cleanup.name;
+export function isCleanup({ kind }: Pick<Difference, "kind">): boolean {
+  return kind === "cleanup";
 }

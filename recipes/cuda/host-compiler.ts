@@ -1,12 +1,12 @@
 import { defaultGcc } from "../../catalog/os";
 import { acceptsGcc } from "../../catalog/toolkits";
 import { NodeRefusal } from "../../model/refusal";
-import type { NodeContext } from "../../plan/resolve/node-context";
+import type { ResolveContext } from "../resolve-context";
 import { distributionCompilers } from "./apt";
 
 /** Whether a gcc, by default the node's own, is newer than the limit. */
 export function isTooNew(
-  { facts }: NodeContext,
+  { facts }: ResolveContext,
   limit: string,
   gcc = facts.gcc ?? defaultGcc(facts.os),
 ): boolean {
@@ -15,7 +15,7 @@ export function isTooNew(
 
 /** The newest g++ within the limit that the node has or can get. `who` needs it, and `field` asks for that. */
 export async function olderCompiler(
-  context: NodeContext,
+  context: ResolveContext,
   limit: string,
   field: string,
   who: string,

@@ -1,12 +1,12 @@
 import { seriesOf } from "../../catalog/version";
+import { compare, type Mismatch } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
-import { compare, type Mismatch, type Recipe } from "../../model/recipe";
-import { digest, generationPath, type Stack } from "../../model/stack";
 import { installStep, mebibyte, packageArgument, type Step } from "../../model/step";
-import { cudnn } from "../cudnn/install";
+import { digest } from "../../system/digest";
 import { copiedPackageDifferences, isUnpacked, unpacking } from "../generation/copied-packages";
 import { partDifferences, repairSteps } from "../generation/parts";
-import { nccl } from "../nccl";
+import type { Task } from "../recipe";
+import { generationPath, type Stack } from "../stack";
 
 /** A toolkit whose size is not known is taken to be as big as the biggest. */
 const wholeToolkit = 8192 * mebibyte;
@@ -23,7 +23,8 @@ function copySpace(bytes: number, from: string, facts: Facts): Step["space"] {
   return { "/opt": facts.disks[from]?.mount === facts.disks["/opt"]?.mount ? 0 : bytes };
 }
 
-function copySteps(stack: Stack, facts: Facts): Step[] {
+/** Puts the toolkit in the generation, over what is there. */
+export function copySteps(stack: Stack, facts: Facts): Step[] {
   const { cuda } = stack;
   const series = seriesOf(cuda.version);
   const step = (...args: string[]): Step => ({
@@ -60,20 +61,11 @@ function copySteps(stack: Stack, facts: Facts): Step[] {
   ];
 }
 
-/** Mending the copy brings back any cuDNN or NCCL that the owner put into the toolkit, over the generation's own. */
-function restoreSteps(stack: Stack, facts: Facts): Step[] {
-  const whole = [cudnn, nccl].filter((it) => it.differences(stack, facts).length === 0);
-  return whole.flatMap((it) => it.steps(stack, facts));
-}
-
-/** Puts the toolkit in the generation, over what is there. */
-export function copyAgainSteps(stack: Stack, facts: Facts): Step[] {
-  return [...copySteps(stack, facts), ...restoreSteps(stack, facts)];
-}
+const deviceQuery = "NVIDIA's deviceQuery";
 
 function deviceQueryDifferences(stack: Stack, facts: Facts): Mismatch[] {
   const suite = "demoSuite" in stack.cuda && stack.cuda.demoSuite;
-  return suite ? partDifferences("device-query", "NVIDIA's deviceQuery", stack, facts) : [];
+  return suite ? partDifferences("device-query", deviceQuery, stack, facts) : [];
 }
 
 function deviceQuerySteps(stack: Stack, facts: Facts): Step[] {
@@ -90,13 +82,13 @@ function deviceQuerySteps(stack: Stack, facts: Facts): Step[] {
   ];
 }
 
-export const cuda: Recipe = {
+export const installToolkit: Task = {
   name: "cuda",
   phase: "stage",
   differences: (stack, facts) => [
     ...copiedPackageDifferences("cuda", stack, facts),
     ...compilerPackages(stack, facts).flatMap((it) =>
-      facts.packages[it] ? [] : compare(it, "installed", undefined),
+      facts.packages[it] ? [] : compare("package", it, "installed", undefined),
     ),
     ...partDifferences("cuda", stack.cuda.version, stack, facts),
     ...deviceQueryDifferences(stack, facts),
@@ -116,8 +108,12 @@ export const cuda: Recipe = {
     return [
       ...(installs.length > 0 ? [install] : []),
       ...repairSteps("cuda", pinned, stack, facts),
-      ...(isCopied ? [] : copyAgainSteps(stack, facts)),
+      ...(isCopied ? [] : copySteps(stack, facts)),
       ...deviceQuerySteps(stack, facts),
     ];
+  },
+  findingCode: ({ kind, expected, actual }) => {
+    if (kind !== "part") return "package-version";
+    return actual === null && expected !== deviceQuery ? "toolkit-missing" : "toolkit-damaged";
   },
 };

@@ -1,11 +1,11 @@
 import type { Facts } from "../../model/facts/facts";
-import type { Recipe } from "../../model/recipe";
-import type { Stack } from "../../model/stack";
 import type { Step } from "../../model/step";
 import { isInstalled } from "../../platform/apt/packages";
 import { isUnpacked } from "../generation/copied-packages";
 import { partDifferences } from "../generation/parts";
-import { copyAgainSteps } from "./install";
+import type { Task } from "../recipe";
+import type { Stack } from "../stack";
+import { copySteps } from "./install";
 
 /** A write into a package's file reaches the generation's hard link, and need not change the size that its listing has. */
 function relinkSteps(stack: Stack, facts: Facts): Step[] {
@@ -17,15 +17,16 @@ function relinkSteps(stack: Stack, facts: Facts): Step[] {
     !isUnpacked("cuda", stack, facts) &&
     packages.every((it) => isInstalled(it, facts)) &&
     partDifferences("cuda", stack.cuda.version, stack, facts).length === 0;
-  return isReached && isLinked ? copyAgainSteps(stack, facts) : [];
+  return isReached && isLinked ? copySteps(stack, facts) : [];
 }
 
 /** The files in /usr/local/cuda-X.Y of the packages that gpunode installed, which users may name by that path. */
-export const packageFiles: Recipe = {
+export const packageFiles: Task = {
   name: "package files",
   phase: "stage",
   differences: (_, { damagedPackageFiles = [] }) =>
     damagedPackageFiles.map((file) => ({
+      kind: "file",
       subject: file.path,
       expected: `as in ${file.package}`,
       actual: file.state === "missing" ? null : file.state,
@@ -41,4 +42,5 @@ export const packageFiles: Recipe = {
       ...relinkSteps(stack, facts),
     ];
   },
+  findingCode: () => "package-damaged",
 };

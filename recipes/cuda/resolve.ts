@@ -3,21 +3,22 @@ import type { AvailableVersions, Requirements, Resolution } from "../../catalog/
 import { resolve, tryResolve } from "../../catalog/resolve";
 import { maxGcc, toolkitReleases } from "../../catalog/toolkits";
 import { matchesVersion, seriesOf } from "../../catalog/version";
-import type { Pin } from "../../model/pins";
 import { NodeRefusal } from "../../model/refusal";
-import type { Toolkit } from "../../model/stack";
-import type { NodeContext } from "../../plan/resolve/node-context";
 import { appAgainst } from "../apps/resolve";
-import { driversOnOffer, hasConsent } from "../driver/resolve";
-import { distributionToolkits, repositoryCudnn, repositoryToolkits } from "./apt";
+import { repositoryCudnn } from "../cudnn/apt";
+import { availableDrivers, hasConsent } from "../driver/resolve";
+import type { Pin } from "../pins";
+import type { ResolveContext } from "../resolve-context";
+import { distributionToolkits, repositoryToolkits } from "./apt";
 import { isTooNew, olderCompiler } from "./host-compiler";
+import type { Toolkit } from "./schema";
 
 interface Candidate {
   version: string;
   pin(): Pin<"cuda">;
 }
 
-function installedCandidates({ settings: { cuda }, facts }: NodeContext): Candidate[] {
+function installedCandidates({ settings: { cuda }, facts }: ResolveContext): Candidate[] {
   const asked = cuda.from === "installed" ? cuda.path : undefined;
   const path = asked && (facts.realPaths[asked] ?? asked);
   const found = facts.toolkits.filter((it) => (path ?? it.path) === it.path);
@@ -35,7 +36,7 @@ function installedCandidates({ settings: { cuda }, facts }: NodeContext): Candid
   );
 }
 
-async function candidates(context: NodeContext): Promise<Candidate[]> {
+async function candidates(context: ResolveContext): Promise<Candidate[]> {
   const { cuda } = context.settings;
   if (cuda.from === "installed") return installedCandidates(context);
   if (cuda.from === "runfile") {
@@ -62,18 +63,18 @@ async function candidates(context: NodeContext): Promise<Candidate[]> {
 }
 
 /** What else is on offer, so that `auto` settles on a toolkit for which the rest can be had. */
-async function companions(context: NodeContext, wish: Requirements): Promise<AvailableVersions> {
+async function companions(context: ResolveContext, wish: Requirements): Promise<AvailableVersions> {
   const { cudnn } = context.settings;
   return {
     cudnn: cudnn.from === "repository" ? repositoryCudnn(await context.index("repository")) : undefined,
     drivers:
       wish.installedDriver === undefined && wish.driver !== "keep"
-        ? await driversOnOffer(context)
+        ? await availableDrivers(context)
         : undefined,
   };
 }
 
-async function withHostCompiler(context: NodeContext, pin: Pin<"cuda">): Promise<Pin<"cuda">> {
+async function withHostCompiler(context: ResolveContext, pin: Pin<"cuda">): Promise<Pin<"cuda">> {
   const series = seriesOf(pin.version);
   const limit = maxGcc(series);
   if (limit === null || !isTooNew(context, limit)) return pin;
@@ -84,7 +85,7 @@ async function withHostCompiler(context: NodeContext, pin: Pin<"cuda">): Promise
 }
 
 /** An installed toolkit's pin holds while the node has that toolkit, or a generation made from it. */
-function isStillThere({ facts }: NodeContext, pin: Pin<"cuda">): boolean {
+function isStillThere({ facts }: ResolveContext, pin: Pin<"cuda">): boolean {
   if (pin.from !== "installed") return true;
   const there = facts.toolkits.find(({ path }) => path === pin.path);
   if (there) return there.nvcc === pin.nvcc;
@@ -102,13 +103,13 @@ function cardsFirst(wish: Requirements): (error: unknown) => never {
   };
 }
 
-async function choose(context: NodeContext, wish: Requirements, name: string): Promise<Pin<"cuda">> {
-  const { book, target, facts } = context;
+async function choose(context: ResolveContext, wish: Requirements, name: string): Promise<Pin<"cuda">> {
+  const { lock, section, facts } = context;
   const withPin = ({ version }: Pin<"cuda">): Resolution | undefined =>
     appAgainst(context, version) ? undefined : tryResolve({ ...wish, offer: { cuda: [version] } });
-  const own = book.pins(target, "cuda", name).filter((pin) => isStillThere(context, pin));
+  const own = lock.pins(section, "cuda", name).filter((pin) => isStillThere(context, pin));
   // `auto` is the newest for this class of GPU, so another class's answer is no answer.
-  const others = /^\d+\.\d+/.test(wish.cuda ?? "") ? book.platformPins(target, "cuda", name) : [];
+  const others = /^\d+\.\d+/.test(wish.cuda ?? "") ? lock.platformPins(section, "cuda", name) : [];
   const fitting = [...own, ...others].filter((pin) => isStillThere(context, pin) && withPin(pin));
   // Without consent, a wish that the node's driver can serve is resolved again, for that driver.
   const mayMoveDriver = hasConsent(context) || !tryResolve(wish)?.driverKept;
@@ -141,13 +142,13 @@ async function choose(context: NodeContext, wish: Requirements, name: string): P
   return chosen.pin();
 }
 
-export async function pinCuda(context: NodeContext, wish: Requirements): Promise<Toolkit> {
+export async function pinCuda(context: ResolveContext, wish: Requirements): Promise<Toolkit> {
   const { cuda, framework } = context.settings;
   const detail = cuda.from === "runfile" ? cuda.sha256 : cuda.from === "installed" ? cuda.path : undefined;
   const name = [cuda.version, `(${cuda.from})`, detail, framework && `for ${framework}`]
     .filter(Boolean)
     .join(" ");
   const chosen = await withHostCompiler(context, await choose(context, wish, name));
-  const pin = context.book.use(context.target, "cuda", name, chosen);
+  const pin = context.lock.use(context.section, "cuda", name, chosen);
   return pin.from === "runfile" ? { ...pin, location: cuda.from === "runfile" ? cuda.location : "" } : pin;
 }

@@ -1,19 +1,22 @@
 import { agree } from "../../catalog/version";
+import { compare, type Mismatch } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
-import { compare, type Mismatch, type Recipe, subjects } from "../../model/recipe";
-import { type Cudnn, digest, generationId, generationPath, type Stack } from "../../model/stack";
 import { installStep, mebibyte, packageArgument } from "../../model/step";
-import { libraryDifferences } from "../generation/parts";
+import { digest } from "../../system/digest";
+import { copiesToolkit, libraryDifferences } from "../library/install";
+import type { Task } from "../recipe";
+import { generationId, generationPath, type Stack } from "../stack";
+import type { Cudnn } from "./schema";
 
 /** Two releases' headers are often of one size. */
 function headerDifferences({ version }: Cudnn, stack: Stack, facts: Facts): Mismatch[] {
   const header = facts.generations[generationId(stack)]?.libraries?.cudnnHeader;
   return header === undefined || agree(header, version)
     ? []
-    : compare(`${subjects.inGeneration}header`, version, header);
+    : compare("part", "the generation's header", version, header);
 }
 
-export const cudnn: Recipe = {
+export const installCudnn: Task = {
   name: "cudnn",
   phase: "stage",
   differences: (stack, facts) =>
@@ -56,4 +59,6 @@ export const cudnn: Recipe = {
       },
     ];
   },
+  isUndoneBy: copiesToolkit,
+  findingCode: () => "cudnn-version",
 };

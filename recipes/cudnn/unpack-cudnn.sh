@@ -31,4 +31,4 @@ if ! have_part "$key"; then
   esac
   keep_part "$key" "$part"
 fi
-place_library "$generation" "$key" cudnn
+place_library "$generation" "$key" cudnn cudnn cudnn

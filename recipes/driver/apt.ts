@@ -1,8 +1,8 @@
 // The drivers that a package index offers. Their names differ by distribution and have changed between branches.
 import type { KernelModules } from "../../catalog/requirements";
 import { upstreamVersion } from "../../catalog/version";
-import type { Pin, PinnedPackage } from "../../model/pins";
-import type { PackageOrigin } from "../../plan/resolve/node-context";
+import type { PackageOrigin, PinnedPackage } from "../../model/packages";
+import { named } from "../../platform/apt/available";
 import { closure, type ClosureRule, pinOf } from "../../platform/apt/closure";
 import {
   type IndexedPackage,
@@ -10,9 +10,9 @@ import {
   type Relation,
   satisfies,
 } from "../../platform/apt/package-index";
-import { named } from "../cuda/apt";
+import type { Pin } from "../pins";
 
-export interface OfferedDriver {
+export interface AvailableDriver {
   version: string;
   modules: KernelModules;
   hasFabricManager: boolean;
@@ -111,7 +111,7 @@ function offer(
   from: PackageOrigin,
   version: string,
   modules: KernelModules,
-): OfferedDriver[] {
+): AvailableDriver[] {
   const branch = version.split(".")[0] ?? "";
   const isOfDriver = (it: IndexedPackage): boolean => upstreamVersion(it.version) === version;
   const find = (name: string): IndexedPackage | undefined =>
@@ -162,7 +162,7 @@ function offer(
   return [];
 }
 
-export function offeredDrivers(index: PackageIndex, from: PackageOrigin): OfferedDriver[] {
+export function driversIn(index: PackageIndex, from: PackageOrigin): AvailableDriver[] {
   const versions = new Set(named(index, anyDriverRoot).map((it) => upstreamVersion(it.version)));
   return [...versions].flatMap((version) => [
     ...offer(index, from, version, "open"),

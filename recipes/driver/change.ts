@@ -5,8 +5,8 @@ import { toolkitOf } from "../../catalog/toolkits";
 import { isDotted } from "../../catalog/version";
 import type { Facts } from "../../model/facts/facts";
 import { installedDriver } from "../../model/facts/gpus";
-import type { Pin } from "../../model/pins";
-import type { Stack } from "../../model/stack";
+import type { Pin } from "../pins";
+import type { Stack } from "../stack";
 
 /** The record of a driver change that was begun and not settled. While it is there, the node is not resumed. */
 export const unfinishedDriverChange = "driver-change";

@@ -2,9 +2,9 @@
 import type { Requirements } from "../../catalog/requirements";
 import { resolve, tryResolve } from "../../catalog/resolve";
 import { matchesVersion, upstreamVersion } from "../../catalog/version";
-import type { Pin } from "../../model/pins";
 import { NodeRefusal } from "../../model/refusal";
-import type { NodeContext } from "../../plan/resolve/node-context";
+import type { Pin } from "../pins";
+import type { ResolveContext } from "../resolve-context";
 import { describeDriver, type DriverIdentity, unfinishedChange } from "./change";
 
 /** The newest CUDA that the node's own driver serves. */
@@ -35,7 +35,7 @@ function cause(
 }
 
 /** Packages laid over a runfile's files make a driver of two versions, and there would be no way back. */
-export function refuseRunfile({ facts }: NodeContext, wish: Requirements, present: DriverIdentity): void {
+export function refuseRunfile({ facts }: ResolveContext, wish: Requirements, present: DriverIdentity): void {
   const { unpackaged, uninstaller, library } = facts.driver;
   // An uninstaller may be left over from before the packages that hold the library now.
   if (unfinishedChange(facts) || !(unpackaged ?? (uninstaller && !library))) return;
@@ -53,7 +53,7 @@ export function refuseRunfile({ facts }: NodeContext, wish: Requirements, presen
 }
 
 export function refuseReplacement(
-  { facts }: NodeContext,
+  { facts }: ResolveContext,
   wish: Requirements,
   present: DriverIdentity,
   pin: Pin<"driver">,

@@ -1,12 +1,14 @@
 import { upstreamVersion } from "../../catalog/version";
+import { compare, type Mismatch } from "../../model/difference";
 import { isDriverBroken, lostDriverFiles, lostUserSpace } from "../../model/facts/driver-files";
 import { hasFabricService } from "../../model/facts/fabric-manager";
 import type { Facts } from "../../model/facts/facts";
-import type { Pin, PinnedPackage } from "../../model/pins";
-import { compare, type Mismatch, type Recipe } from "../../model/recipe";
-import type { Stack } from "../../model/stack";
+import type { PinnedPackage } from "../../model/packages";
 import { packageArgument, type Step, type WantedPackage } from "../../model/step";
 import { isInstalled, packageDifferences } from "../../platform/apt/packages";
+import type { Pin } from "../pins";
+import type { Task } from "../recipe";
+import type { Stack } from "../stack";
 import { driverChange, isSameDriver, settledDriver, unfinishedChange } from "./change";
 
 const blacklistFile = "/etc/modprobe.d/gpunode-nouveau.conf";
@@ -69,12 +71,12 @@ export function setupArguments(stack: Stack, facts: Facts, installs: WantedPacka
 
 function serviceDifferences(stack: Stack, facts: Facts, state: "enabled" | "active"): Mismatch[] {
   return driverServices(stack, facts).flatMap((unit) =>
-    compare(unit, state, facts.services?.[unit]?.[state] ? state : `not ${state}`),
+    compare("service", unit, state, facts.services?.[unit]?.[state] ? state : `not ${state}`),
   );
 }
 
 function absent(files: string[]): Mismatch[] {
-  return files.flatMap((it) => compare(it, "on the disk", undefined));
+  return files.flatMap((it) => compare("file", it, "on the disk", undefined));
 }
 
 /** dpkg takes a package for installed though its files are gone. */
@@ -90,8 +92,12 @@ function reinstallSteps(wanted: Pin<"driver">, facts: Facts): Step[] {
   ];
 }
 
+function findingCode({ kind, actual }: Mismatch): string {
+  return (kind === "package" || kind === "module") && actual !== null ? "driver-version" : "driver-setup";
+}
+
 /** The driver on the disk, ready for this boot and the next. */
-export const driver: Recipe = {
+export const installDriver: Task = {
   name: "driver",
   phase: "stage",
   differences: (stack, facts) => {
@@ -103,10 +109,15 @@ export const driver: Recipe = {
       ...packageDifferences(packages(wanted, facts), facts),
       ...absent(lostUserSpace(facts)),
       ...kernels(facts).flatMap((it) =>
-        compare(`the module for ${it}`, wanted.version, facts.driver.onDisk[it]),
+        compare("module", `the module for ${it}`, wanted.version, facts.driver.onDisk[it]),
       ),
-      ...compare("nouveau", "blocked", facts.files[blacklistFile] === blacklist ? "blocked" : "allowed"),
-      ...(facts.records.includes("old-initramfs") ? compare("the initramfs", "rebuilt", "old") : []),
+      ...compare(
+        "file",
+        "nouveau",
+        "blocked",
+        facts.files[blacklistFile] === blacklist ? "blocked" : "allowed",
+      ),
+      ...(facts.records.includes("old-initramfs") ? compare("file", "the initramfs", "rebuilt", "old") : []),
       ...serviceDifferences(stack, facts, "enabled"),
     ];
   },
@@ -124,19 +135,21 @@ export const driver: Recipe = {
       ...reinstallSteps(stack.driver, facts),
     ];
   },
+  findingCode,
 };
 
 /** The driver in the running kernel. It has no steps: loading may take a reboot, which no job outlives. */
-export const loadedDriver: Recipe = {
+export const loadedDriver: Task = {
   name: "loaded driver",
   phase: "stage",
   differences: (stack, facts) => {
     if (driverChange(stack, facts) || unfinishedChange(facts)) return [];
     const { loaded } = facts.driver;
     return [
-      ...compare("the module in the kernel", stack.driver?.version ?? loaded ?? "loaded", loaded),
+      ...compare("module", "the module in the kernel", stack.driver?.version ?? loaded ?? "loaded", loaded),
       ...serviceDifferences(stack, facts, "active"),
     ];
   },
   steps: () => [],
+  findingCode,
 };

@@ -1,8 +1,10 @@
 // A driver that takes the place of another: made ready by staging, and installed by the switch.
+import { compare } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
-import { compare, type Recipe, subjects } from "../../model/recipe";
-import { digest, type Stack } from "../../model/stack";
 import { mebibyte, packageArgument, type Step } from "../../model/step";
+import { digest } from "../../system/digest";
+import type { Task } from "../recipe";
+import type { Stack } from "../stack";
 import { describeDriver, type DriverChange, driverChange, isSameDriver, unfinishedChange } from "./change";
 import { driverInstalls, setupArguments } from "./install";
 
@@ -42,26 +44,27 @@ export function changeDriverStep(
 }
 
 /** A change that was cut off, and that this stack does not ask for. Undoing it may take a reboot, so it has no steps. */
-export const abandonedChange: Recipe = {
+export const abandonedChange: Task = {
   name: "driver change",
   phase: "stage",
   differences: (stack, facts) => {
     const begun = unfinishedChange(facts)?.to;
     if (!begun || (stack.driver && isSameDriver(begun, stack.driver))) return [];
-    return compare(`the change to ${begun.version}`, "undone", "unfinished");
+    return compare("unfinished", `the change to ${begun.version}`, "undone", "unfinished");
   },
   steps: () => [],
+  findingCode: () => "change-unfinished",
 };
 
 /** The new packages, and the old ones for the way back, on the node's disk. */
-export const stagedDriver: Recipe = {
+export const stagedDriver: Task = {
   name: "new driver",
   phase: "stage",
   differences: (stack, facts) => {
     const change = driverChange(stack, facts);
     if (!change || unfinishedChange(facts)) return [];
     const isStaged = facts.notes["driver-staged"]?.trim() === digest(change);
-    return compare(change.to.version, "downloaded", isStaged ? "downloaded" : undefined);
+    return compare("package", change.to.version, "downloaded", isStaged ? "downloaded" : undefined);
   },
   steps: (stack, facts) => {
     const change = driverChange(stack, facts);
@@ -81,17 +84,21 @@ export const stagedDriver: Recipe = {
       },
     ];
   },
+  findingCode: () => "driver-version",
 };
 
-export const replacedDriver: Recipe = {
+export const replacedDriver: Task = {
   name: "driver",
   phase: "switch",
   differences: (stack, facts) => {
     const change = driverChange(stack, facts);
-    return change ? compare(subjects.driver, describeDriver(change.to), describeDriver(change.from)) : [];
+    return change
+      ? compare("driver", "the driver", describeDriver(change.to), describeDriver(change.from))
+      : [];
   },
   steps: (stack, facts) => {
     const change = driverChange(stack, facts);
     return change ? [changeDriverStep(stack, facts, change, "no")] : [];
   },
+  findingCode: () => "driver-version",
 };

@@ -4,12 +4,13 @@ import { compareVersions, matchesVersion, upstreamVersion } from "../../catalog/
 import { isDriverUninstalled } from "../../model/facts/driver-files";
 import { needsFabricManager } from "../../model/facts/fabric-manager";
 import type { Facts } from "../../model/facts/facts";
-import type { Pin } from "../../model/pins";
+import type { PackageOrigin } from "../../model/packages";
 import { NodeRefusal } from "../../model/refusal";
-import type { Settings } from "../../model/settings";
-import type { NodeContext, PackageOrigin } from "../../plan/resolve/node-context";
 import { heldVersions } from "../../platform/apt/packages";
-import { type OfferedDriver, offeredDrivers } from "./apt";
+import type { Pin } from "../pins";
+import type { ResolveContext } from "../resolve-context";
+import type { Settings } from "../settings";
+import { type AvailableDriver, driversIn } from "./apt";
 import { type DriverIdentity, isSameDriver, settledDriver, unfinishedChange } from "./change";
 import { refuseReplacement, refuseRunfile } from "./consent";
 
@@ -33,12 +34,12 @@ export function isAheadOfLock(present: string, locked: string, settings: Setting
   );
 }
 
-export async function driversOnOffer(
-  context: NodeContext,
+export async function availableDrivers(
+  context: ResolveContext,
   withFabricManager = needsFabricManager(context.facts),
-): Promise<OfferedDriver[]> {
+): Promise<AvailableDriver[]> {
   const origin = originOf(context.settings);
-  const all = offeredDrivers(await context.index(origin), origin);
+  const all = driversIn(await context.index(origin), origin);
   const fitting = all.filter((it) => it.hasFabricManager || !withFabricManager);
   if (fitting.length > 0 || all.length === 0) return fitting;
   throw new NodeRefusal(
@@ -54,19 +55,19 @@ function possibleTargets(locked: Pin<"driver">[], facts: Facts): Pin<"driver">[]
 }
 
 /** Consent that was given for a change holds until that change has ended. */
-export function hasConsent({ settings, facts }: NodeContext, pin?: Pin<"driver">): boolean {
+export function hasConsent({ settings, facts }: ResolveContext, pin?: Pin<"driver">): boolean {
   const begun = unfinishedChange(facts)?.to;
   return settings.replaceDriver === true || (begun !== undefined && isSameDriver(begun, pin ?? begun));
 }
 
 /** From the lock if a pin there fits the wish, else the best on offer. */
 async function freshDriver(
-  context: NodeContext,
+  context: ResolveContext,
   wish: Requirements,
   locked: Pin<"driver">[],
   newest: boolean,
 ): Promise<Pin<"driver"> | undefined> {
-  const withDrivers = (drivers: Pick<OfferedDriver, "version" | "modules">[]): Requirements => ({
+  const withDrivers = (drivers: Pick<AvailableDriver, "version" | "modules">[]): Requirements => ({
     ...wish,
     offer: { ...wish.offer, drivers },
   });
@@ -75,7 +76,7 @@ async function freshDriver(
   );
   const begun = unfinishedChange(context.facts)?.to;
   if (fitting[0]) return fitting.find((pin) => begun && isSameDriver(begun, pin)) ?? fitting[0];
-  const offered = await driversOnOffer(context);
+  const offered = await availableDrivers(context);
   const [latest] = offered
     .filter((it) => matchesVersion(it.version, context.settings.driver.version))
     .sort((a, b) => compareVersions(b.version, a.version));
@@ -87,7 +88,7 @@ async function freshDriver(
 
 /** For a driver of gpunode's that serves the wish: its own pin, the lock's if it may move there, or none. */
 async function servingDriver(
-  context: NodeContext,
+  context: ResolveContext,
   wish: Requirements,
   present: DriverIdentity,
   locked: Pin<"driver">[],
@@ -96,7 +97,9 @@ async function servingDriver(
   const isPresent = (it: DriverIdentity): boolean => isSameDriver(it, present);
   const same =
     locked.find(isPresent) ??
-    (locked[0] ? undefined : (await driversOnOffer(context, context.facts.nvswitch)).find(isPresent)?.pin());
+    (locked[0]
+      ? undefined
+      : (await availableDrivers(context, context.facts.nvswitch)).find(isPresent)?.pin());
   if (same) return use(same);
   if (!locked[0]) return undefined;
   const fitting = possibleTargets(locked, context.facts).find((pin) =>
@@ -120,19 +123,19 @@ async function servingDriver(
 
 /** The driver to install, to change to, or to keep as gpunode installed it. Nothing where it is left alone. */
 export async function pinDriver(
-  context: NodeContext,
+  context: ResolveContext,
   wish: Requirements,
   newest: boolean,
 ): Promise<Pin<"driver"> | undefined> {
-  const { book, target, facts, settings } = context;
+  const { lock, section, facts, settings } = context;
   const { version } = settings.driver;
   const present = settledDriver(facts);
   const stays = present !== undefined && resolve(wish).driverKept;
   const isOwners = !facts.records.includes("driver") && !isDriverUninstalled(facts);
   if (stays && (version === "keep" || isOwners)) return undefined;
   const name = driverWish(settings);
-  const use = (pin: Pin<"driver">): Pin<"driver"> => book.use(target, "driver", name, pin);
-  const locked = book.pins(target, "driver", name).filter((it) => it.fabricManager || !facts.nvswitch);
+  const use = (pin: Pin<"driver">): Pin<"driver"> => lock.use(section, "driver", name, pin);
+  const locked = lock.pins(section, "driver", name).filter((it) => it.fabricManager || !facts.nvswitch);
   if (stays) return servingDriver(context, wish, present, locked, use);
 
   if (present) refuseRunfile(context, wish, present);

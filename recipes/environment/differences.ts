@@ -1,6 +1,6 @@
 // Says how a file of users' environment differs. A line of the owner's may hold a secret, so it is named by its number.
+import { compare, type Mismatch } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
-import { compare, type Mismatch } from "../../model/recipe";
 
 const expected = "set for this generation";
 
@@ -16,13 +16,14 @@ function lineDifference(wanted: string[], found: string[], isAllOurs = false): s
 
 function because(file: string, reasons: (string | undefined)[]): Mismatch[] {
   const given = reasons.filter((it) => it !== undefined);
-  return given.length > 0 ? compare(file, expected, `different (${given.join("; ")})`) : [];
+  return given.length > 0 ? compare("file", file, expected, `different (${given.join("; ")})`) : [];
 }
 
 export function textDifference(file: string, wanted: string, facts: Facts): Mismatch[] {
   const found = facts.files[file];
   if (found) return because(file, [lineDifference(wanted.split("\n"), found.split("\n"))]);
   return compare(
+    "file",
     file,
     expected,
     facts.closedEnvironmentFiles?.includes(file) ? "readable only by root" : undefined,

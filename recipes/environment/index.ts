@@ -1,9 +1,10 @@
+import { compare, type DifferenceKind, type Mismatch } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
-import { compare, type Mismatch, type Recipe, subjects } from "../../model/recipe";
-import { generationId, generationPath, generationsFolder, type Stack } from "../../model/stack";
-import { pinsOf } from "../generation/manifest";
 import { loaderFile, recentGenerations } from "../generation/recent";
 import { versionName, versionPath } from "../generation/versions";
+import { originOf, partOf } from "../pins";
+import type { Task } from "../recipe";
+import { generationId, generationPath, generationsFolder, type Stack } from "../stack";
 import { blockDifference, textDifference } from "./differences";
 import { loginVariables, profile } from "./variables";
 
@@ -60,7 +61,8 @@ function recentAfter(stack: Stack, facts: Facts): string[] {
  */
 function hasBuiltOpenblas(id: string, stack: Stack, facts: Facts): boolean {
   if (stack.openblas?.from === "distribution") return false;
-  return (id === generationId(stack) ? stack : pinsOf(facts, id))?.openblas?.from === "source";
+  const content = id === generationId(stack) ? stack : facts.generations[id]?.manifest;
+  return originOf(partOf(content ?? {}, "openblas")) === "source";
 }
 
 /**
@@ -84,15 +86,17 @@ function linkDifferences(stack: Stack, facts: Facts): Mismatch[] {
   if (isWanted) {
     return facts.cudaLink?.endsWith(`/${generationId(stack)}/cuda`)
       ? []
-      : compare(cudaLink, `${generationPath(stack)}/cuda`, facts.cudaLink);
+      : compare("link", cudaLink, `${generationPath(stack)}/cuda`, facts.cudaLink);
   }
   const isOurs = !hasOwnLink(facts) && facts.cudaLink?.includes("/generations/cuda-") === true;
-  return isOurs || facts.formerCuda !== undefined ? compare(cudaLink, "the node's own", "gpunode's") : [];
+  return isOurs || facts.formerCuda !== undefined
+    ? compare("link", cudaLink, "the node's own", "gpunode's")
+    : [];
 }
 
 function settingDifferences(stack: Stack, facts: Facts): Mismatch[] {
   if (stack.environment === "keep") {
-    return hasEnvironment(facts) ? compare("the environment", "the node's own", "gpunode's") : [];
+    return hasEnvironment(facts) ? compare("file", "the environment", "the node's own", "gpunode's") : [];
   }
   // A loader file of the owner's that sorts first gives the generation's folder its name in the cache.
   const isLinked = facts.cudaLink?.endsWith(`/${generationId(stack)}/cuda`);
@@ -100,7 +104,7 @@ function settingDifferences(stack: Stack, facts: Facts): Mismatch[] {
   const isCached = facts.loaderCudart.some((it) => names.some((name) => it.startsWith(`${name}/`)));
   return [
     ...textDifference(loaderFile, loader(stack, facts), facts),
-    ...(isCached ? [] : compare(`libcudart${subjects.inLoaderCache}`, "this generation's", undefined)),
+    ...(isCached ? [] : compare("loader", "libcudart in the loader's cache", "this generation's", undefined)),
     ...textDifference(profileFile, profile(stack), facts),
     ...blockDifference(environmentLines(stack), facts),
   ];
@@ -112,18 +116,27 @@ function pathDifferences(stack: Stack, facts: Facts): Mismatch[] {
   if (facts.current !== id) return [];
   const hasFolder = facts.libraryFolders?.includes(id);
   return [
-    ...compare(versionPath(stack), id, facts.versionLinks?.[versionName(stack)]),
-    ...compare(`${generationPath(stack)}/lib`, "there", hasFolder ? "there" : undefined),
-    ...compare("libraryPath", String(stack.libraryPath), facts.notes[libraryPathNote]?.trim()),
+    ...compare("file", versionPath(stack), id, facts.versionLinks?.[versionName(stack)]),
+    ...compare("file", `${generationPath(stack)}/lib`, "there", hasFolder ? "there" : undefined),
+    ...compare("file", "libraryPath", String(stack.libraryPath), facts.notes[libraryPathNote]?.trim()),
   ];
 }
 
-export const environment: Recipe = {
+const findingCodes: Partial<Record<DifferenceKind, string>> = {
+  generation: "generation-differs",
+  unfinished: "change-unfinished",
+  link: "cuda-link",
+  loader: "loader-path",
+};
+
+export const environment: Task = {
   name: "environment",
   phase: "switch",
   differences: (stack, facts) => [
-    ...compare(subjects.currentGeneration, generationId(stack), facts.current),
-    ...(facts.records.includes(unverifiedSwitch) ? compare(subjects.lastSwitch, "proved", "unfinished") : []),
+    ...compare("generation", "the current generation", generationId(stack), facts.current),
+    ...(facts.records.includes(unverifiedSwitch)
+      ? compare("unfinished", "the last switch", "proved", "unfinished")
+      : []),
     ...settingDifferences(stack, facts),
     ...linkDifferences(stack, facts),
     ...pathDifferences(stack, facts),
@@ -157,4 +170,5 @@ export const environment: Recipe = {
       },
     ];
   },
+  findingCode: ({ kind }) => findingCodes[kind] ?? "environment",
 };

@@ -1,7 +1,7 @@
 // A node on which `ssh node nvcc` would fail is refused, and so is never called verified or up to date.
 import type { Facts } from "../../model/facts/facts";
 import { NodeRefusal } from "../../model/refusal";
-import type { Stack } from "../../model/stack";
+import type { Stack } from "../stack";
 import { environment } from ".";
 import { loginBlocks } from "./login-blocks";
 import { hasToolkitOnLibraryPath } from "./variables";

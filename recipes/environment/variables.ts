@@ -1,8 +1,9 @@
 // The variables that give users a generation, and the profile that sets them in login shells.
 import { majorOf } from "../../catalog/version";
-import type { App, Stack } from "../../model/stack";
 import { appEnvironment } from "../apps/install";
+import type { App } from "../apps/settings";
 import { ownFolders, versionPath } from "../generation/versions";
+import type { Stack } from "../stack";
 
 interface Contents {
   cuda: { version: string };

@@ -1,13 +1,14 @@
 // The packages that a generation's toolkit and OpenBLAS come from. Staging installs them only where that changes
 // nothing that is on the node. Elsewhere it unpacks them, and dpkg learns nothing of it.
 import { compareDebian, compareVersions } from "../../catalog/version";
+import type { Mismatch } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
-import type { PinnedPackage } from "../../model/pins";
-import type { Mismatch } from "../../model/recipe";
-import { digest, generationId, generationOf, generationPath, type Stack } from "../../model/stack";
+import type { PinnedPackage } from "../../model/packages";
 import { installStep, packageArgument, type Step } from "../../model/step";
 import { isInstalled, packageDifferences } from "../../platform/apt/packages";
+import { digest } from "../../system/digest";
 import { hasOwnLink } from "../environment";
+import { generationId, generationOf, generationPath, type Stack } from "../stack";
 
 export type CopiedPart = "cuda" | "openblas";
 

@@ -1,30 +1,17 @@
-import { majorOf } from "../../catalog/version";
+import { compare, type Mismatch } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
-import type { PinnedPackage } from "../../model/pins";
-import { compare, type Mismatch, type Recipe, subjects } from "../../model/recipe";
-import { generationContent, generationId, generationPath, type Stack } from "../../model/stack";
+import type { PinnedPackage } from "../../model/packages";
 import type { Step } from "../../model/step";
+import type { Task } from "../recipe";
+import { generationContent, generationId, generationPath, type Stack } from "../stack";
 import { manifestText } from "./public-manifest";
+
+export const generationCopy = "the generation's copy";
 
 /** Whether a recipe's files are in the stack's generation, as it left them. */
 export function partDifferences(part: string, expected: string, stack: Stack, facts: Facts): Mismatch[] {
   const state = facts.generations[generationId(stack)]?.parts[part];
-  return compare(`${subjects.inGeneration}copy`, expected, state === "whole" ? expected : state);
-}
-
-/** As `partDifferences`, and another release that was copied in under the same soname. Placing the part removes it. */
-export function libraryDifferences(
-  part: "cudnn" | "nccl",
-  expected: string,
-  stack: Stack,
-  facts: Facts,
-): Mismatch[] {
-  const found = partDifferences(part, expected, stack, facts);
-  const held = facts.generations[generationId(stack)]?.libraries?.[part] ?? [];
-  const rivals = held.filter((it) => majorOf(it) === majorOf(expected));
-  return found.length > 0 || rivals.length < 2
-    ? found
-    : compare(`${subjects.inGeneration}copy`, expected, rivals.join(" and "));
+  return compare("part", generationCopy, expected, state === "whole" ? expected : state);
 }
 
 /** For a part whose files are hard links of packages' own. Nothing unless it is damaged. */
@@ -44,12 +31,12 @@ function manifest(stack: Stack): string {
 }
 
 /** The last recipe to stage. A generation with no manifest is never made current. */
-export const finalise: Recipe = {
+export const finalise: Task = {
   name: "generation",
   phase: "stage",
   differences: (stack, facts) => {
     const id = generationId(stack);
-    return compare("the manifest", id, facts.generations[id]?.sealed ? id : undefined);
+    return compare("part", "the manifest", id, facts.generations[id]?.sealed ? id : undefined);
   },
   steps: (stack) => [
     {
@@ -58,4 +45,5 @@ export const finalise: Recipe = {
       args: [generationPath(stack), manifest(stack)],
     },
   ],
+  findingCode: () => "generation-differs",
 };

@@ -2,8 +2,8 @@
 // source came from and how an app was built, either of which may hold a secret.
 import * as z from "zod";
 import type { Facts } from "../../model/facts/facts";
-import { generationsFolder } from "../../model/stack";
 import type { Step } from "../../model/step";
+import { generationsFolder } from "../stack";
 import { manifestToOffer } from "./manifest";
 import { versionName, type Versions } from "./versions";
 

@@ -1,5 +1,5 @@
 import type { Facts } from "../../model/facts/facts";
-import { generationsFolder } from "../../model/stack";
+import { generationsFolder } from "../stack";
 
 /** Sorted before NVIDIA's own `000_cuda.conf`. */
 export const loaderFile = "/etc/ld.so.conf.d/0000-gpunode.conf";

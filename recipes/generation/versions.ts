@@ -1,6 +1,7 @@
 // The name by which users know a generation. Its id differs with the node's GPUs and OS, while a job's variables and
 // a build's cache travel between nodes.
-import { digest, generationsFolder } from "../../model/stack";
+import { digest } from "../../system/digest";
+import { generationsFolder, partVersions } from "../stack";
 
 export const versionsFolder = "/opt/gpunode/versions";
 export const choicesFolder = "/opt/gpunode/choices";
@@ -12,18 +13,15 @@ export interface Versions {
   /** A manifest with apps has the name itself, and lacks some of what it was made from. */
   versionName?: string;
   cuda: { version: string };
-  cudnn?: { version: string };
-  nccl?: { version: string };
   apps?: { name: string; source?: unknown; options: unknown }[];
 }
 
 /** OpenBLAS is left out: its version follows the OS, and no variable names it. */
 export function versionName(versions: Versions): string {
   if (versions.versionName !== undefined) return versions.versionName;
-  const parts = (["cuda", "cudnn", "nccl"] as const).flatMap((part) => {
-    const version = versions[part]?.version;
-    return version === undefined ? [] : `${part}-${version.replace(/[^\w.]/g, "_")}`;
-  });
+  const parts = partVersions(versions)
+    .filter(([name]) => name !== "openblas")
+    .map(([name, version]) => `${name}-${version.replace(/[^\w.]/g, "_")}`);
   const apps = (versions.apps ?? []).map(({ name, source, options }) => ({ name, source, options }));
   return [...parts, ...(apps.length > 0 ? [`apps-${digest(apps).slice(0, 8)}`] : [])].join("-");
 }

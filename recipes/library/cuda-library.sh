@@ -19,14 +19,20 @@ gather_libraries() {
   done
 }
 
-# place_library GENERATION KEY NAME
+# library_files TOOLKIT "HEADER_PREFIX..." "LIBRARY_PREFIX...": those that are there, a line each.
+library_files() {
+  for prefix in $2; do find "$1/include/" -mindepth 1 -maxdepth 1 -name "$prefix*"; done
+  for prefix in $3; do find "$1/lib64/" -mindepth 1 -maxdepth 1 -name "lib$prefix*"; done
+}
+
+# place_library GENERATION KEY NAME "HEADER_PREFIX..." "LIBRARY_PREFIX..."
 place_library() {
   begin_part "$1"
-  # A copy that someone put into the toolkit must not mix with this one.
-  for file in "$1/cuda/include/$3"* "$1/cuda/lib64/lib$3"*; do
-    [ -e "$PARTS/$2/include/${file##*/}" ] || [ -e "$PARTS/$2/lib/${file##*/}" ] || rm -rf "$file"
-  done
   copy_tree "$PARTS/$2/include" "$1/cuda/include"
   copy_tree "$PARTS/$2/lib" "$1/cuda/lib64"
-  (cd "$1" && find "cuda/include/$3"* "cuda/lib64/lib$3"* -xtype f) | finish_part "$1" "$3"
+  # A copy that someone put into the toolkit must not mix with this one.
+  library_files "$1/cuda" "$4" "$5" | while IFS= read -r file; do
+    [ -e "$PARTS/$2/include/${file##*/}" ] || [ -e "$PARTS/$2/lib/${file##*/}" ] || rm -rf "$file"
+  done
+  (cd "$1" && library_files cuda "$4" "$5" | while IFS= read -r file; do find "$file" -xtype f; done) | finish_part "$1" "$3"
 }

@@ -1,24 +1,15 @@
-import type { Recipe } from "../../model/recipe";
-import { digest, generationPath } from "../../model/stack";
-import { packageArgument } from "../../model/step";
-import { libraryDifferences } from "../generation/parts";
+import { type Library, libraryRecipe } from "../library";
 
-export const nccl: Recipe = {
+export const ncclLibrary: Library<"nccl"> = {
   name: "nccl",
-  phase: "stage",
-  differences: (stack, facts) =>
-    stack.nccl ? libraryDifferences("nccl", stack.nccl.version, stack, facts) : [],
-  steps: (stack, facts) => {
-    if (!stack.nccl) return [];
-    const { version, packages } = stack.nccl;
-    const key = `nccl-${digest(stack.nccl)}`;
-    return [
-      {
-        title: `put NCCL ${version} in the generation`,
-        script: "recipes/library/unpack-library.sh",
-        args: [generationPath(stack), key, ...packages.map(packageArgument)],
-        unpacks: facts.keptParts.includes(key) ? [] : packages,
-      },
-    ];
+  title: "NCCL",
+  example: "2.28",
+  packages: { apt: { roots: ["libnccl-dev", "libnccl2"], own: /^libnccl/ } },
+  files: {
+    headers: ["nccl"],
+    libraries: ["nccl"],
+    version: { header: "nccl.h", macros: "NCCL_(MAJOR|MINOR|PATCH)" },
   },
 };
+
+export const nccl = libraryRecipe(ncclLibrary);

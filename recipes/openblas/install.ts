@@ -1,9 +1,10 @@
-import type { Recipe } from "../../model/recipe";
-import { digest, generationPath } from "../../model/stack";
 import { installStep, type Step } from "../../model/step";
+import { digest } from "../../system/digest";
 import { buildSteps } from "../build/source-build";
 import { copiedPackageDifferences, isUnpacked, unpacking } from "../generation/copied-packages";
 import { partDifferences, repairSteps } from "../generation/parts";
+import type { Task } from "../recipe";
+import { generationPath } from "../stack";
 
 /**
  * Left to itself OpenBLAS builds for the processor and core count of the machine that compiles it. These
@@ -17,7 +18,7 @@ export function makeVariables(machine: string, options: Record<string, string>):
     .sort();
 }
 
-export const openblas: Recipe = {
+export const installOpenblas: Task = {
   name: "openblas",
   phase: "stage",
   differences: (stack, facts) => {
@@ -68,4 +69,5 @@ export const openblas: Recipe = {
     };
     return buildSteps(build, copy("part", key), facts);
   },
+  findingCode: ({ kind }) => (kind === "part" ? "openblas-version" : "package-version"),
 };

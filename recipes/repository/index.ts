@@ -1,122 +1,22 @@
-import { createHash } from "node:crypto";
-import { compareDebian } from "../../catalog/version";
-import type { Facts } from "../../model/facts/facts";
-import { compare, type Mismatch, type Recipe } from "../../model/recipe";
-import type { Stack } from "../../model/stack";
-import { isHidden } from "../../platform/apt/packages";
-import { unreadApt } from "../../platform/apt/probe/parse";
+import { repositoryPin, type RepositoryPin } from "../../model/packages";
+import type { Recipe } from "../recipe";
+import { addRepository } from "./install";
+import { repositoryKey, type RepositorySetting } from "./schema";
 
-const guardFile = "/etc/apt/preferences.d/zz-gpunode-repository.pref";
-const mirrorKeyring = "/usr/share/keyrings/gpunode-cuda.gpg";
-const globalKeyring = "/etc/apt/trusted.gpg.d/gpunode-cuda.gpg";
-
-/**
- * The last line is every nvidia- name but nvidia-container and nvidia-docker. These are globs because apt compiles a
- * regular expression anew for each package that it knows, in every command.
- */
-const driverNames = [
-  "cuda-drivers* dkms firmware-nvidia* libcuda1* libcudadebugger* libegl-nvidia* libgl1-nvidia* libgles-nvidia*",
-  "libglx-nvidia* libnvcuvid* libnvoptix* libxnvctrl* xserver-xorg-video-nvidia*",
-  ...["[!cd]", "c[!o]", "co[!n]", "d[!o]"].map((it) => `nvidia-${it}* libnvidia-${it}*`),
-].join(" ");
-
-/**
- * NVIDIA's repository uses the same names for driver packages as the distributions do. Without this, adding
- * it would let the next `apt upgrade` swap a working driver. An exact version can still be asked for.
- * The installed version needs a stanza of its own: if the repository has it too, it would tie with the newer.
- * The file sorts last, so that the owner's own pins come first.
- */
-export const driverGuard = `Explanation: gpunode: an upgrade must not take driver packages from NVIDIA's repository
-Package: ${driverNames}
-Pin: release a=now
-Pin-Priority: 500
-
-Package: ${driverNames}
-Pin: release l=NVIDIA CUDA
-Pin-Priority: 50
-`;
-
-/** Of the guard that release 0.1.0 wrote, which names the same packages by regular expressions. */
-const earlierGuard = "8bf2f686d643543385ac270c3c2b816e3823b0b4227c9973fcddf04fefe8b791";
-
-function isGuard(text: string): boolean {
-  return text === driverGuard || createHash("sha256").update(text).digest("hex") === earlierGuard;
+export interface RepositoryInput {
+  /** Where NVIDIA's packages come from: NVIDIA (the default), a mirror, or a .deb that enrols a repository. */
+  repository?: "nvidia" | { url: string; key: string } | { package: string; sha256?: string; key?: string };
 }
 
-/** apt knows `signed-by` from 1.1 on. */
-function hasSignedBy(os: string): boolean {
-  return !/^(ubuntu1[024]\.|debian[78]$)/.test(os);
-}
-
-export function isListed(url: string, facts: Facts): boolean {
-  // NVIDIA's older packages list the same folder over http, and a local one as file:/var or file:///var.
-  const plain = (it: string): string => it.replace(/^[a-z]+:\/+|\/*[?#].*/g, "");
-  return facts.aptSources.some((listed) => plain(listed) === plain(url));
-}
-
-function enrolment({ repository, os }: Stack): string[] {
-  if (!repository) return [];
-  if (repository.package) {
-    const { keyring = globalKeyring, name, sha256 } = repository.package;
-    return [keyring, "package", name, sha256];
-  }
-  if (!hasSignedBy(os)) return [globalKeyring, "mirror", `deb ${repository.url}/ /\n`];
-  return [mirrorKeyring, "mirror", `deb [signed-by=${mirrorKeyring}] ${repository.url}/ /\n`];
-}
-
-function keyDifferences(stack: Stack, facts: Facts): Mismatch[] {
-  const { keyrings, packages } = facts;
-  const [file = ""] = enrolment(stack);
-  if (unreadApt(facts, "keys").some((it) => `${file}/`.startsWith(`${it}/`))) return [];
-  const deb = stack.repository?.package;
-  // A newer keyring package is how NVIDIA hands out a new key. Putting the old one back would break apt.
-  if (deb && keyrings[file] && compareDebian(packages[deb.name] ?? "0", deb.version) > 0) return [];
-  const locked = createHash("sha256")
-    .update(stack.repository?.key ?? "", "base64")
-    .digest("hex");
-  if (!/^\/usr\/share\/keyrings\/.*cuda|gpunode/.test(file) || keyrings[file] === locked) return [];
-  return compare(file, "the locked key", keyrings[file] && "another key");
-}
-
-/** An old `cuda-repo` package has a CUDA release in its version, so one that is named replaces an earlier one. */
-function packageDifferences({ repository }: Stack, { packages }: Facts): Mismatch[] {
-  const deb = repository?.package;
-  const installed = deb?.name.startsWith("cuda-repo-") ? packages[deb.name] : undefined;
-  if (!deb || installed === undefined || compareDebian(installed, deb.version) >= 0) return [];
-  return compare(deb.name, deb.version, installed);
-}
-
-export const repository: Recipe = {
+export const repository: Recipe<RepositoryInput, RepositorySetting, RepositoryPin> = {
   name: "repository",
-  phase: "stage",
-  differences: (stack, facts) => {
-    if (!stack.repository) return [];
-    const { url } = stack.repository;
-    if (!isListed(url, facts))
-      return unreadApt(facts, "sources").length > 0 ? [] : compare("apt's source", url, undefined);
-    const outdated = packageDifferences(stack, facts);
-    // A source that the owner added is used as it is: apt refuses a second entry with another key.
-    if (!facts.records.includes("repository")) return outdated;
-    const guard = isHidden(guardFile, facts) ? driverGuard : facts.files[guardFile];
-    return [
-      ...outdated,
-      ...compare(guardFile, "as written", guard && (isGuard(guard) ? "as written" : "edited")),
-      ...keyDifferences(stack, facts),
-    ];
-  },
-  steps: (stack) => {
-    if (!stack.repository) return [];
-    const { key, location, package: deb } = stack.repository;
-    return [
-      {
-        title: "add NVIDIA's repository",
-        script: "recipes/repository/add-repository.sh",
-        args: [driverGuard, key, ...enrolment(stack)],
-        addsRepository: stack.repository,
-        files: deb && location ? [{ ...deb, setting: "repository", location, bytes: deb.size }] : [],
-        // A local installer is there twice until the generation is sealed: packed, and unpacked.
-        space: { "/var": 2 * (deb?.size ?? 0) },
-      },
-    ];
-  },
+  title: "Repository",
+  scope: "host",
+  keys: (baseDir) => ({
+    repository: repositoryKey(baseDir).describe("nvidia (default), a mirror {url, key}, or {package}."),
+  }),
+  default: { setting: { kind: "nvidia" }, text: "nvidia" },
+  pin: repositoryPin,
+  packages: () => [],
+  tasks: [addRepository],
 };

@@ -2,12 +2,12 @@
 import path from "node:path";
 import { nvidiaKey, nvidiaRepositoryUrl, repositoryArch, repositoryDistro } from "../../catalog/os";
 import type { Facts } from "../../model/facts/facts";
-import type { Pin } from "../../model/pins";
 import { NodeRefusal, SourceError } from "../../model/refusal";
-import type { RepositorySetting } from "../../model/settings";
 import { isOnController, type Location } from "../../model/source";
 import type { Sources } from "../../platform/linux/sources/sources";
 import { dearmour, fingerprints } from "../../system/keyring";
+import type { Pin } from "../pins";
+import type { RepositorySetting } from "./schema";
 
 export interface RepositoryWish {
   /** Its name in the lock. */

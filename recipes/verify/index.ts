@@ -1,13 +1,15 @@
+import { compare } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
 import { ownGpus } from "../../model/facts/gpus";
 import { acceptedGpus, failedGpus, missingGpus } from "../../model/facts/known-gpus";
-import { compare, type Recipe } from "../../model/recipe";
-import { digest, generationId, generationPath } from "../../model/stack";
+import { digest } from "../../system/digest";
 import { isVerifiableNow } from "../driver/change";
 import { partDifferences } from "../generation/parts";
+import type { Task } from "../recipe";
+import { generationId, generationPath } from "../stack";
 
 /** The programs that prove a generation, compiled by its own nvcc. */
-export const checks: Recipe = {
+export const checks: Task = {
   name: "checks",
   phase: "stage",
   differences: (stack, facts) => partDifferences("checks", "built", stack, facts),
@@ -24,6 +26,7 @@ export const checks: Recipe = {
       attachments: ["recipes/verify/"],
     },
   ],
+  findingCode: () => "toolkit-damaged",
 };
 
 /** A proof holds for the driver and the cards that it was made with. */
@@ -32,19 +35,23 @@ export function verifiedHardware({ driver, gpus }: Facts): string {
 }
 
 /** It has no steps: the checks run as the login user, outside any job, to show that users can compute. */
-export const gpuVerification: Recipe = {
+export const gpuVerification: Task = {
   name: "verification",
   phase: "stage",
   differences: (stack, facts) => {
     if (!isVerifiableNow(stack, facts)) return [];
     const broken = [
-      ...missingGpus(facts).flatMap(({ busId }) => compare(`GPU ${busId}`, "on the bus", undefined)),
-      ...failedGpus(facts).flatMap(({ busId }) => compare(`GPU ${busId}`, "verified", "failed")),
+      ...missingGpus(facts).flatMap(({ busId }) =>
+        compare("verification", `GPU ${busId}`, "on the bus", undefined),
+      ),
+      ...failedGpus(facts).flatMap(({ busId }) =>
+        compare("verification", `GPU ${busId}`, "verified", "failed"),
+      ),
     ];
     if (broken.length > 0) return broken;
     const last = facts.generations[generationId(stack)]?.proof;
     if (last && last.subject !== verifiedHardware(facts)) {
-      return compare("the proof", "verified", "from another driver or other cards");
+      return compare("verification", "the proof", "verified", "from another driver or other cards");
     }
     // A card that is split by MIG, passed through or given up must not keep a node from ever being up to date. One that
     // was only busy is tried again.
@@ -54,7 +61,8 @@ export const gpuVerification: Recipe = {
       acceptedGpus(facts).length > 0;
     return last?.status === "partly-verified" && hasUntestable
       ? []
-      : compare("the proof", "verified", last?.status);
+      : compare("verification", "the proof", "verified", last?.status);
   },
   steps: () => [],
+  findingCode: () => "unverified",
 };

@@ -1,6 +1,6 @@
 // Real processes that hold a lab node's GPU, and a way to watch a drain wait for them.
+import type { DrainSetting } from "../../model/drain";
 import type { ApplyOptions, Outcome } from "../../node/outcome";
-import type { DrainSetting } from "../../recipes/driver/drain";
 import { until } from "../until";
 import type { LabNode } from "./node";
 

@@ -7,7 +7,7 @@ import { probe } from "../../node/probe";
 import type { ReadyPlan } from "../../plan/plan";
 import { hasWork } from "../../plan/plan-fleet";
 import { JobRunner } from "../../platform/linux/jobs/job";
-import { repository } from "../../recipes/repository";
+import { addRepository } from "../../recipes/repository/install";
 import { Pool } from "../../ssh/pool";
 import { type Lab, startLab } from "../lab";
 import { DriverNode } from "../lab/driver-change";
@@ -128,7 +128,7 @@ describeLab("the checks before a change", () => {
       const adding = JobRunner.with(
         node.connection,
         () => undefined,
-        (jobs) => jobs.run(repository.steps(stack, facts)),
+        (jobs) => jobs.run(addRepository.steps(stack, facts)),
       );
       await expect(adding).rejects.toThrow(/taken out again[^]*Conflicting values/);
       expect(await node.sh(`apt-get -qq check && ${untouched}`)).toBe(before);

@@ -1,11 +1,11 @@
 // Kills a take-over, its undoing and a pruning before each command that changes a name, in turn.
 import fs from "node:fs";
 import path from "node:path";
-import { generationId } from "../../model/stack";
 import type { Step } from "../../model/step";
 import type { ReadyPlan } from "../../plan/plan";
 import { hasWork } from "../../plan/plan-fleet";
 import { environment } from "../../recipes/environment";
+import { generationId } from "../../recipes/stack";
 import { Pool } from "../../ssh/pool";
 import { loadScript } from "../../system/script";
 import { type Lab, startLab } from "../lab";

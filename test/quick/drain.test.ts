@@ -1,11 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
+import type { DrainCommands, DrainSetting } from "../../model/drain";
 import { NodeError, NodeUnfit } from "../../model/node-error";
-import type { Stack } from "../../model/stack";
 import { resumeIfLeftDrained, whileDrained } from "../../node/drain";
 import { probe } from "../../node/probe";
 import { unfinishedDriverChange } from "../../recipes/driver/change";
-import { type DrainCommands, drained, type DrainSetting } from "../../recipes/driver/drain";
+import { drained } from "../../recipes/driver/drained";
+import type { Stack } from "../../recipes/stack";
 import { type Connection, SshError } from "../../ssh/connection";
 import { Pool } from "../../ssh/pool";
 import { type Lab, type LabNode, startLab } from "../lab";

@@ -1,10 +1,10 @@
 // One node's old generations: their programs, choosing one, and pruning.
 import fs from "node:fs";
 import path from "node:path";
-import { generationId, generationPath } from "../../model/stack";
 import { stage } from "../../node/apply/stage";
 import type { ReadyPlan } from "../../plan/plan";
 import { hasWork } from "../../plan/plan-fleet";
+import { generationId, generationPath } from "../../recipes/stack";
 import { Pool } from "../../ssh/pool";
 import { type Lab, startLab } from "../lab";
 import { converge, optionsOf, readyPlans } from "../lab/converge";

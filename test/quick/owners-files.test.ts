@@ -1,8 +1,8 @@
 // What pruning, a repair and destroy must not take: the owner's files, and whatever a process uses.
 import path from "node:path";
-import { generationId } from "../../model/stack";
 import { remove } from "../../node/apply/remove";
 import type { ReadyPlan } from "../../plan/plan";
+import { generationId } from "../../recipes/stack";
 import { Pool } from "../../ssh/pool";
 import { type Lab, startLab } from "../lab";
 import { converge, optionsOf, readyPlans } from "../lab/converge";

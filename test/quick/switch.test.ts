@@ -1,7 +1,7 @@
 // A switch among the owner's lines, judged by what the real pam_env gives a user, and a switch that loses its power.
 import fs from "node:fs";
 import path from "node:path";
-import { describeDifference } from "../../model/recipe";
+import { describeDifference } from "../../model/difference";
 import { remove } from "../../node/apply/remove";
 import { stage } from "../../node/apply/stage";
 import { verifyNode } from "../../node/verify/verify-current";

@@ -1,8 +1,8 @@
 // What users' variables name, on nodes with different GPUs, and what a program that they build then loads.
 import fs from "node:fs";
 import path from "node:path";
-import { generationId, generationPath } from "../../model/stack";
 import { hasWork } from "../../plan/plan-fleet";
+import { generationId, generationPath } from "../../recipes/stack";
 import { Pool } from "../../ssh/pool";
 import { type Lab, startLab } from "../lab";
 import { converge, readyPlans } from "../lab/converge";

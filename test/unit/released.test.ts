@@ -8,7 +8,6 @@ import { localDeployment, statePlace } from "../../engine/state";
 import { loadFleet } from "../../fleet/load";
 import { readLock, writeLock } from "../../fleet/lock/file";
 import type { Facts } from "../../model/facts/facts";
-import { generationId } from "../../model/stack";
 import { notedEvents, parseEvents } from "../../node/history/events";
 import {
   currentType,
@@ -18,12 +17,9 @@ import {
   stagedType,
   stateFormat,
 } from "../../provider/properties";
-import {
-  manifestToAudit,
-  manifestToOffer,
-  manifestToVerify,
-  pinsOf,
-} from "../../recipes/generation/manifest";
+import { manifestToAudit, manifestToOffer, manifestToVerify } from "../../recipes/generation/manifest";
+import { generationId } from "../../recipes/stack";
+import { pinsOf } from "../../recipes/stored-pins";
 import { filesOf, recorded } from "../released/recorded";
 
 const text = (file: string) => fs.readFileSync(recorded(file), "utf8");
@@ -75,7 +71,8 @@ describe.each([
   test("each manifest gives its generation's id, and every reader takes it", () => {
     expect(manifests).toHaveLength(count);
     for (const [id, manifest] of manifests) {
-      expect(generationId(manifest)).toBe(id);
+      const { format, id: named, ...content } = manifest;
+      expect([format, named, generationId(content)]).toEqual([1, id, id]);
       for (const reader of [manifestToAudit, manifestToOffer, manifestToVerify]) reader.parse(manifest);
       const { cuda, cudnn, nccl, openblas } = manifest;
       const facts = { generations: { [id]: { manifest } } } as Facts;

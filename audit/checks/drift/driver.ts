@@ -5,8 +5,8 @@ import { compareVersions, isDotted, upstreamVersion } from "../../../catalog/ver
 import type { Facts } from "../../../model/facts/facts";
 import { installedDriver, ownGpus } from "../../../model/facts/gpus";
 import { type Finding, finding, type Unknown } from "../../../model/finding";
-import { generationOf } from "../../../model/stack";
 import { driverChange } from "../../../recipes/driver/change";
+import { generationOf } from "../../../recipes/stack";
 import { driftRules } from "../../rules/drift";
 import type { Subject } from "../check";
 import { isCompat, loaded, mainShell, pathOf, toolkitInUse } from "../in-use";

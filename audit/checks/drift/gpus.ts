@@ -7,9 +7,10 @@ import { toolkitOf } from "../../../catalog/toolkits";
 import type { Facts } from "../../../model/facts/facts";
 import { knownGpuModels, ownGpus } from "../../../model/facts/gpus";
 import { type Finding, finding, type Unknown } from "../../../model/finding";
-import { generationOf } from "../../../model/stack";
+import { libraries as separateLibraries } from "../../../recipes";
 import { kinds } from "../../../recipes/apps/kinds";
 import { manifestToAudit } from "../../../recipes/generation/manifest";
+import { generationOf } from "../../../recipes/stack";
 import type { AppLinks } from "../../probe/software";
 import { driftRules } from "../../rules/drift";
 import type { Subject } from "../check";
@@ -18,8 +19,9 @@ import { upFix } from "./lock";
 type Manifest = z.infer<typeof manifestToAudit>;
 
 /** As check-binaries.sh has them. */
-const stacksLibrary =
-  /^lib(cudart|cublas|cudnn|cufft|curand|cusolver|cusparse|cupti|cufile|npp|nvrtc|nvJitLink|nvjpeg|nvToolsExt|nvtx|nccl)/;
+const stacksLibrary = new RegExp(
+  `^lib(cudart|cublas|cufft|curand|cusolver|cusparse|cupti|cufile|npp|nvrtc|nvJitLink|nvjpeg|nvToolsExt|nvtx|${separateLibraries.flatMap((it) => it.library.libraries).join("|")})`,
+);
 
 const numberOf = (card: GpuModel): number => Number(smOf(card.computeCapability));
 const describe = (card: GpuModel): string => `${card.name} (sm_${numberOf(card)})`;

@@ -1,6 +1,7 @@
 import { matchesVersion } from "../../../catalog/version";
 import { installedDriver } from "../../../model/facts/gpus";
 import { type Finding, isFinding, type Unknown } from "../../../model/finding";
+import { libraries } from "../../../recipes";
 import type { DriftCode } from "../../rules/drift";
 import type { Subject } from "../check";
 import { toolkitInUse } from "../in-use";
@@ -19,6 +20,8 @@ const ofShells: DriftCode[] = [
   "loader-path",
   "library-shadowed",
 ];
+const ofLibraries = (what: "version" | "header-mismatch"): DriftCode[] =>
+  libraries.map(({ name }) => `${name}-${what}` as const);
 const ofCards: DriftCode[] = ["unverified", "generation-differs"];
 
 /** One cause gives one finding: what each of these brings with it is not told again. */
@@ -35,14 +38,16 @@ const consequences: Record<string, DriftCode[]> = {
   "driver-version": ["driver-setup", "driver-too-old", "unverified"],
   "driver-too-old": ["unverified"],
   "driver-setup": ["unverified"],
-  "toolkit-missing": [...ofShells, "toolkit-damaged", "cudnn-version", "nccl-version", "openblas-version"],
+  "toolkit-missing": [...ofShells, "toolkit-damaged", ...ofLibraries("version"), "openblas-version"],
   "toolkit-damaged": [...ofShells, "package-damaged", "unverified", "verification-failed"],
   "verification-failed": ["unverified"],
-  environment: [...ofShells, "cudnn-header-mismatch", "nccl-header-mismatch"],
+  environment: [...ofShells, ...ofLibraries("header-mismatch")],
   "nvcc-shadowed": ["cuda-home", "library-shadowed"],
+  ...Object.fromEntries(
+    libraries.map(({ name }) => [`${name}-version`, [`${name}-header-mismatch` as const]]),
+  ),
   "cudnn-version": ["cudnn-header-mismatch", "cudnn-copies"],
   "cudnn-header-mismatch": ["cudnn-copies"],
-  "nccl-version": ["nccl-header-mismatch"],
   // The checks for trouble say more of these than the recipes can.
   "driver-not-loaded": ["driver-setup", "unverified"],
   "driver-files-missing": ["driver-setup", "libcuda-missing", "unverified", "verification-failed"],
@@ -86,7 +91,7 @@ function unread({ software }: Subject): Unknown[] {
   if (!software.isRead) {
     const reason =
       "Reading the shells and libraries did not end in time. A folder on PATH or LD_LIBRARY_PATH may hang.";
-    return (["nvcc", "cudnn", "nccl"] as const).map((it) => ({ check: it, component: it, reason }));
+    return ["nvcc", ...libraries.map((it) => it.name)].map((it) => ({ check: it, component: it, reason }));
   }
   if (software.shells.some((it) => it.name === "login")) return [];
   const reason = software.isLoginSkipped

@@ -1,9 +1,11 @@
-// The cuDNN, NCCL and CUDA runtime that the loader picks, against the generation and the headers.
+// The libraries and the CUDA runtime that the loader picks, against the generation and the headers.
 import { agree, majorOf, upstreamVersion } from "../../../catalog/version";
 import { type Finding, finding, type Unknown } from "../../../model/finding";
-import { generationOf } from "../../../model/stack";
+import { libraries } from "../../../recipes";
+import { partOf } from "../../../recipes/pins";
+import { generationOf } from "../../../recipes/stack";
 import type { LibraryFile } from "../../probe/software";
-import { driftRules } from "../../rules/drift";
+import { driftRule, driftRules } from "../../rules/drift";
 import type { Subject } from "../check";
 import {
   includedHeader,
@@ -24,11 +26,7 @@ function describe(file: LibraryFile): string {
 }
 
 /** A copy of another version that the loader takes before the generation's. */
-function shadowed(
-  library: string,
-  code: "cudnn-version" | "nccl-version" | "library-shadowed",
-  subject: Subject,
-): Finding[] {
+function shadowed(library: string, code: string, subject: Subject): Finding[] {
   const { software } = subject;
   const own = software.libraries.filter((it) => isOffered(it.folder, subject) && isSoname(library, it.name));
   for (const shell of software.shells) {
@@ -43,7 +41,7 @@ function shadowed(
           )
         : `Remove that copy, or take ${got.folder} out of the file in /etc/ld.so.conf.d that sorts before gpunode's, and run \`sudo ldconfig\`. gpunode does not edit such files.`;
       return [
-        finding(driftRules[code], {
+        finding(driftRule(code), {
           subject: ours.name,
           expected: describe(ours),
           actual: describe(got),
@@ -84,14 +82,19 @@ function runtime(subject: Subject, toolkit: ToolkitInUse | undefined): Finding[]
 }
 
 function againstHeader(
-  library: "cudnn" | "nccl",
+  {
+    name: part,
+    library: {
+      libraries: [library],
+    },
+  }: (typeof libraries)[number],
   subject: Subject,
   toolkit: ToolkitInUse | undefined,
 ): (Finding | Unknown)[] {
   const { software } = subject;
-  const header = includedHeader(library, subject);
+  const header = includedHeader(part, subject);
   // Before cuDNN 4, the library was numbered after CUDA.
-  if (!header || (library === "cudnn" && majorOf(header.version) < 4)) return [];
+  if (!header || (part === "cudnn" && majorOf(header.version) < 4)) return [];
   const files = software.libraries.filter((it) => it.name.startsWith(`lib${library}.so`));
   const name = `lib${library}.so.${majorOf(header.version)}`;
   const beside = files.filter((it) => toolkit && it.folder.startsWith(`${toolkit.path}/`));
@@ -105,14 +108,14 @@ function againstHeader(
   const wrong = [got, linked].find((it) => it?.version && !agree(it.version, header.version));
   if (got && !wrong) {
     const reason = `The name of ${pathOf(got)} does not give its whole version, so only its major was compared with the header.`;
-    return got.version ? [] : [{ check: `${library}-library`, component: library, reason }];
+    return got.version ? [] : [{ check: `${part}-library`, component: part, reason }];
   }
   const shown = wrong ?? files.find((it) => it.version);
   return [
-    finding(driftRules[`${library}-header-mismatch`], {
+    finding(driftRule(`${part}-header-mismatch`), {
       expected: header.version,
       fix:
-        isOffered(header.path, subject) && subject.stack?.[library]
+        isOffered(header.path, subject) && partOf(subject.stack ?? {}, part)
           ? `Delete ${header.path} if it was changed, and run \`gpunode up\`. Remove any other copy of the library from the loader's path.`
           : undefined,
       actual: shown?.version ?? null,
@@ -159,15 +162,11 @@ function copies(subject: Subject): Finding[] {
 export function libraryFindings(subject: Subject, toolkit: ToolkitInUse | undefined): (Finding | Unknown)[] {
   const own = offeredGeneration(subject)
     ? [
-        ...shadowed("cudnn", "cudnn-version", subject),
-        ...shadowed("nccl", "nccl-version", subject),
+        ...libraries.flatMap(({ name, library }) =>
+          shadowed(library.libraries[0], `${name}-version`, subject),
+        ),
         ...shadowed("cudart", "library-shadowed", subject),
       ]
     : runtime(subject, toolkit);
-  return [
-    ...own,
-    ...againstHeader("cudnn", subject, toolkit),
-    ...againstHeader("nccl", subject, toolkit),
-    ...copies(subject),
-  ];
+  return [...own, ...libraries.flatMap((it) => againstHeader(it, subject, toolkit)), ...copies(subject)];
 }

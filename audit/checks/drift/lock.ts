@@ -1,87 +1,31 @@
 // The node against its lock. The recipes say what differs, so that audit and plan cannot disagree.
+import { describeDifference } from "../../../model/difference";
 import type { Facts } from "../../../model/facts/facts";
 import { damagedParts } from "../../../model/facts/generations";
 import { type Component, type Finding, finding, type Unknown } from "../../../model/finding";
-import { compare, describeDifference, type Difference, subjects } from "../../../model/recipe";
 import { pinOfSource, sourceId } from "../../../model/source";
-import { generationId, generationsFolder, type Stack } from "../../../model/stack";
-import { failedPinChecks } from "../../../node/apply/failed-checks";
+import { failedPinChecks } from "../../../platform/apt/packages";
 import { unreadApt } from "../../../platform/apt/probe/parse";
-import { differences } from "../../../recipes";
-import { apps } from "../../../recipes/apps/install";
+import { codedDifferences, generationRecipes } from "../../../recipes";
 import { isCleanup } from "../../../recipes/cleanup";
-import { cuda } from "../../../recipes/cuda/install";
-import { packageFiles } from "../../../recipes/cuda/package-files";
 import { driverChange, unfinishedChange } from "../../../recipes/driver/change";
-import { drained } from "../../../recipes/driver/drain";
-import { driver, driverServices, loadedDriver } from "../../../recipes/driver/install";
-import { abandonedChange, stagedDriver } from "../../../recipes/driver/replace";
+import { driverServices } from "../../../recipes/driver/install";
 import { isAheadOfLock } from "../../../recipes/driver/resolve";
-import { cudaLink, environment, hasEnvironment, missingEnvironmentFiles } from "../../../recipes/environment";
-import { pinsOf } from "../../../recipes/generation/manifest";
-import { openblas } from "../../../recipes/openblas/install";
-import { repository } from "../../../recipes/repository";
-import { checks, gpuVerification } from "../../../recipes/verify";
+import { hasEnvironment, missingEnvironmentFiles } from "../../../recipes/environment";
+import { partOf, versionOf } from "../../../recipes/pins";
+import { generationId, generationsFolder, type Stack } from "../../../recipes/stack";
+import { pinsOf } from "../../../recipes/stored-pins";
 import { groupedBy } from "../../../system/grouped";
-import { type DriftCode, driftRules } from "../../rules/drift";
+import { type DriftCode, driftRule, driftRules } from "../../rules/drift";
 import type { Subject } from "../check";
 
 export const upFix = "Run `gpunode up`.";
 const linesShown = 12;
 
-const partCodes = new Map<string, DriftCode>([
-  ["cuda", "toolkit-damaged"],
-  ["cudnn", "cudnn-version"],
-  ["nccl", "nccl-version"],
-  ["openblas", "openblas-version"],
-]);
+type Coded = ReturnType<typeof codedDifferences>[number];
 
-function driverCode({ subject, expected, actual }: Difference): DriftCode {
-  if (subject === subjects.driver) return "driver-version";
-  return actual !== null && /^\d/.test(expected) ? "driver-version" : "driver-setup";
-}
-
-function environmentCode({ subject }: Difference): DriftCode {
-  if (subject === subjects.currentGeneration) return "generation-differs";
-  if (subject === subjects.lastSwitch) return "change-unfinished";
-  if (subject === cudaLink) return "cuda-link";
-  return subject.endsWith(subjects.inLoaderCache) ? "loader-path" : "environment";
-}
-
-/** Every difference has one, that of a recipe which is not named here too. */
-function codeOf(difference: Difference, stack: Stack): DriftCode {
-  const { recipe, subject, expected, actual } = difference;
-  if (subject.startsWith(subjects.pinOn) || subject.startsWith("/etc/apt/preferences.d/")) return "pins";
-  switch (recipe) {
-    case abandonedChange.name:
-    case drained.name:
-      return "change-unfinished";
-    case repository.name:
-      return "repository-changed";
-    case driver.name:
-    case loadedDriver.name:
-      return driverCode(difference);
-    case stagedDriver.name:
-      return "driver-version";
-    case cuda.name:
-    case openblas.name:
-      if (!subject.startsWith(subjects.inGeneration)) return "package-version";
-      if (recipe === openblas.name) return "openblas-version";
-      return actual === null && expected === stack.cuda.version ? "toolkit-missing" : "toolkit-damaged";
-    case packageFiles.name:
-      return "package-damaged";
-    case checks.name:
-      return "toolkit-damaged";
-    case apps.name:
-      return stack.apps?.some((it) => it.name === subject) ? "app-missing" : "package-version";
-    case gpuVerification.name:
-      return "unverified";
-    case environment.name:
-      return environmentCode(difference);
-    default:
-      return partCodes.get(recipe) ?? "generation-differs";
-  }
-}
+/** The recipes whose finding for another version, or for damage, is `NAME-version`. */
+const versioned = generationRecipes.filter(({ name }) => `${name}-version` in driftRules);
 
 function driverFix({ facts, settings }: Subject, stack: Stack): string {
   const change = driverChange(stack, facts);
@@ -103,27 +47,23 @@ function damagedFiles({ damagedFiles = [], current }: Facts): string[] {
   return own.slice(0, linesShown).map((it) => `Missing or changed: ${it}`);
 }
 
-function grouped(found: Difference[], subject: Subject, stack: Stack): Finding[] {
-  const groups = groupedBy(found, (it) => {
-    const code = codeOf(it, stack);
-    return code === "app-missing" ? it.subject : code;
-  });
+function grouped(found: Coded[], subject: Subject, stack: Stack): Finding[] {
+  const groups = groupedBy(found, (it) => (it.code === "app-missing" ? it.subject : it.code));
   const places: Partial<Record<string, Component>> = { openblas: "openblas", apps: "apps" };
   return groups.map((all) => {
     const [first] = all;
-    const code = codeOf(first, stack);
-    const shown = all.find((it) => it.subject === subjects.driver) ?? first;
+    const { code } = first;
+    const shown = all.find((it) => it.kind === "driver") ?? first;
     const others = all.filter((it) => it !== shown).map((it) => `Also, ${describeDifference(it)}`);
     const more = others.length > linesShown ? [`and ${others.length - linesShown} more`] : [];
-    const fixes: Partial<Record<DriftCode, string>> = {
+    const fixes: Partial<Record<string, string>> = {
       "driver-version": driverFix(subject, stack),
       "cuda-link": upFix,
       "loader-path": upFix,
     };
-    const isLeft =
-      shown.subject === subjects.driver && stack.driver && !subject.facts.records.includes("driver");
+    const isLeft = shown.kind === "driver" && stack.driver && !subject.facts.records.includes("driver");
     const [beaten] = code === "pins" ? failedPinChecks(subject.facts.beatenPins ?? []) : [];
-    return finding(driftRules[code], {
+    return finding(driftRule(code), {
       subject: shown.subject,
       expected: shown.expected,
       actual: shown.actual,
@@ -146,21 +86,22 @@ function otherGeneration(stack: Stack, facts: Facts): Finding[] {
   const evidence = [`The current generation is ${current ?? "missing"}, should be ${id}`];
   const has = current === undefined ? undefined : pinsOf(facts, current);
   const differ = (code: DriftCode, subject: string, expected = "none", actual = "none"): Finding[] =>
-    compare(subject, expected, actual).map((it) =>
-      finding(driftRules[code], {
-        ...it,
-        actual: actual === "none" ? null : actual,
-        evidence: code === "generation-differs" ? [] : evidence,
-      }),
-    );
-  const versionOf = (pin?: object): string | undefined =>
-    pin && "version" in pin ? String(pin.version) : undefined;
+    expected === actual
+      ? []
+      : [
+          finding(driftRule(code), {
+            subject,
+            expected,
+            actual: actual === "none" ? null : actual,
+            evidence: code === "generation-differs" ? [] : evidence,
+          }),
+        ];
   const names = new Set([...(stack.apps ?? []), ...(has?.apps ?? [])].map((it) => it.name));
   const found = has && [
     ...differ("toolkit-version", "CUDA", stack.cuda.version, has.cuda.version),
-    ...differ("cudnn-version", "cuDNN", stack.cudnn?.version, versionOf(has.cudnn)),
-    ...differ("nccl-version", "NCCL", stack.nccl?.version, has.nccl?.version),
-    ...differ("openblas-version", "OpenBLAS", stack.openblas?.version, has.openblas?.version),
+    ...versioned.flatMap(({ name, title }) =>
+      differ(`${name}-version`, title, versionOf(partOf(stack, name)), versionOf(partOf(has, name))),
+    ),
     ...[...names].flatMap((name) => {
       const [wanted, built] = [
         stack.apps?.find((it) => it.name === name),
@@ -172,16 +113,17 @@ function otherGeneration(stack: Stack, facts: Facts): Finding[] {
       return differ(built ? "app-version" : "app-missing", name, ...sources);
     }),
   ];
-  return found?.length ? found : differ("generation-differs", subjects.currentGeneration, id, current);
+  return found?.length ? found : differ("generation-differs", "the current generation", id, current);
 }
 
 /** What needs no stack to be seen: the current generation against its own listings. */
 function damage(facts: Facts): Finding[] {
   const { current } = facts;
   return damagedParts(facts, current).map((name) => {
-    const code = partCodes.get(name) ?? (name.startsWith("app-") ? "app-missing" : "toolkit-damaged");
+    const otherwise = name.startsWith("app-") ? "app-missing" : "toolkit-damaged";
+    const code = versioned.some((it) => it.name === name) ? `${name}-version` : otherwise;
     const seen = { expected: "whole", actual: "damaged", evidence: damagedFiles(facts) };
-    return finding(driftRules[code], { subject: name.replace(/^app-/, ""), ...seen });
+    return finding(driftRule(code), { subject: name.replace(/^app-/, ""), ...seen });
   });
 }
 
@@ -194,16 +136,6 @@ function missingFiles(facts: Facts): Finding[] {
 export function isGenerationGone({ current, generations }: Facts): boolean {
   return current !== undefined && !Object.hasOwn(generations, current);
 }
-
-/** These differ or not whichever generation is current. */
-const outsideGenerations = new Set([
-  abandonedChange.name,
-  drained.name,
-  driver.name,
-  stagedDriver.name,
-  loadedDriver.name,
-  repository.name,
-]);
 
 /** The services that the stack needs, and that systemctl did not answer for. */
 export function unreadServices({ facts, stack }: Subject): Unknown[] {
@@ -247,14 +179,13 @@ function differingFromLock(subject: Subject): Finding[] {
     : undefined;
   if (!stack) return gone ?? [...damage(facts), ...missingFiles(facts)];
 
-  const { stage, switch: onSwitch } = differences(stack, facts);
-  const all = [...stage, ...onSwitch].filter(
+  const all = codedDifferences(stack, facts).filter(
     (it) => !isCleanup(it) && !facts.services?.[it.subject]?.isUnread,
   );
   const begun = unfinishedChange(facts);
   if (begun) {
     const seen = {
-      subject: subjects.driver,
+      subject: "the driver",
       expected: begun.to.version,
       actual: `on its way from ${begun.from.version}`,
     };
@@ -269,10 +200,10 @@ function differingFromLock(subject: Subject): Finding[] {
 
   if (facts.current === undefined && !hasEnvironment(facts) && facts.notes.generations === undefined) {
     const seen = { expected: generationId(stack), actual: null };
-    const change = all.filter((it) => it.subject === subjects.driver);
+    const change = all.filter((it) => it.kind === "driver");
     return [finding(driftRules["not-provisioned"], seen), ...grouped(change, subject, stack)];
   }
-  const outside = all.filter((it) => outsideGenerations.has(it.recipe) || it.subject === subjects.lastSwitch);
+  const outside = all.filter((it) => it.isOfHost || it.kind === "unfinished");
   return [
     ...(gone ?? [...otherGeneration(stack, facts), ...damage(facts)]),
     ...grouped(outside, subject, stack),

@@ -2,8 +2,8 @@
 import { seriesOf } from "../../../catalog/version";
 import type { Mention } from "../../../model/facts/environment";
 import { type Finding, finding } from "../../../model/finding";
-import { generationId, generationOf, generationsFolder } from "../../../model/stack";
 import { cudaLink, hasOwnLink } from "../../../recipes/environment";
+import { generationId, generationOf, generationsFolder } from "../../../recipes/stack";
 import type { Shell } from "../../probe/software";
 import { driftRules } from "../../rules/drift";
 import type { Subject } from "../check";

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import { components } from "../../../model/finding";
 import type { Audit } from "../../audit";
+import { components, componentTitle } from "../../columns";
 import type { Measurement } from "../../measurement";
-import { componentTitles, worstFirst } from "../overview";
+import { worstFirst } from "../overview";
 
 function Choice({ name, title, options }: { name: string; title: string; options: string[][] }): VNode {
   return (
@@ -29,7 +29,7 @@ export function Filters({ audit, measurement }: { audit?: Audit; measurement?: M
         <Choice
           name="component"
           title="Component"
-          options={components.map((it) => [it, componentTitles[it]])}
+          options={components.map((it) => [it, componentTitle(it)])}
         />
       )}
       <Choice name="code" title="Code" options={[...codes].sort().map((it) => [it])} />

@@ -2,8 +2,9 @@
 import type { VNode } from "preact";
 import { groupedBy } from "../../../system/grouped";
 import type { Audit } from "../../audit";
+import { componentTitle } from "../../columns";
 import { changeRows, type Changes } from "../changes";
-import { componentTitles, ignoredGroups, nodesOf, seenText, unknownGroups } from "../overview";
+import { ignoredGroups, nodesOf, seenText, unknownGroups } from "../overview";
 import { shownTime } from "../text";
 import { filtered, NodesCell, Prose, Table } from "./parts";
 
@@ -51,7 +52,7 @@ export function Unknowns({ audit }: { audit: Audit }): VNode {
               <td>
                 <code>{check}</code>
               </td>
-              <td>{componentTitles[component]}</td>
+              <td>{componentTitle(component)}</td>
               <td>
                 <Prose text={reason} />
               </td>

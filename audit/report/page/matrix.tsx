@@ -1,8 +1,9 @@
 // The node-by-component matrix. Equal nodes share a row, which filter.js can take apart.
 import type { VNode } from "preact";
-import { type Component, components } from "../../../model/finding";
+import type { Component } from "../../../model/finding";
 import { type Group, groupedBy } from "../../../system/grouped";
 import type { Audit, NodeAudit } from "../../audit";
+import { components } from "../../columns";
 import { columnTitle, markOf, runsAt, worstFirst } from "../overview";
 import { counted, oneLine } from "../text";
 import { anchorOf, type Facet, facetOf, filtered, Icon, Names, Table } from "./parts";

@@ -2,6 +2,7 @@ import path from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { mirrorAt } from "../../../mirror/folder";
 import { Relay } from "../../../mirror/relay";
+import { delivery } from "../../../mirror/upload";
 import { NodeError, type Progress } from "../../../model/node-error";
 import { isOnController } from "../../../model/source";
 import type { Step } from "../../../model/step";
@@ -15,7 +16,6 @@ import { proxyEnvironment } from "../proxy";
 import { NodeLock } from "./node-lock";
 import { isLinkFailure, whenReachable } from "./reconnect";
 import { reconnectSeconds } from "./timeouts";
-import { delivery } from "./upload";
 
 function attached(file: string): string {
   return file.endsWith(".sh") ? loadScript(file) : readAsset(file);

@@ -4,23 +4,21 @@ import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { type Answer, type DownloadSource, isOnNetwork } from "../../../mirror/download-source";
 import { Relay } from "../../../mirror/relay";
+import { delivery } from "../../../mirror/upload";
 import type { BeatenPin } from "../../../model/facts/apt";
+import type { Repository } from "../../../model/packages";
 import { MirrorError, SourceError } from "../../../model/refusal";
 import { isOnController, type Location } from "../../../model/source";
-import type { Stack } from "../../../model/stack";
 import { packageArgument, type Step } from "../../../model/step";
-import { driverGuard } from "../../../recipes/repository";
 import { type Connection, type RunOptions, type RunResult, SshError } from "../../../ssh/connection";
 import { withOptions } from "../../../ssh/with-options";
 import { presentable } from "../../../system/presentable";
 import { loadScript } from "../../../system/script";
 import { TaggedLines } from "../../../system/tagged-lines";
+import { driverGuard } from "../../apt/driver-guard";
 import { type PackageIndex, parsePackageIndex } from "../../apt/package-index";
 import { readBeatenPins } from "../../apt/probe/parse";
-import { delivery } from "../jobs/upload";
 import { proxyEnvironment } from "../proxy";
-
-type Repository = NonNullable<Stack["repository"]>;
 
 export interface DryRun {
   downloads: { name: string; version: string; bytes: number }[];

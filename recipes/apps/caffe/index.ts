@@ -1,5 +1,5 @@
-import type { AppContext, AppKind, Library } from "../app";
-import { caffeGit, type CaffeOptions } from "../settings";
+import type { AppContext, AppKind } from "../app";
+import { caffeGit, type CaffeOptions } from "./options";
 import { judgeTraining } from "./verdict";
 
 const folder = "recipes/apps/caffe";
@@ -36,6 +36,7 @@ const featureTools = {
   ],
 } satisfies Record<string, string[]>;
 
+type Library = "cudnn" | "openblas" | "nccl";
 type Feature = keyof typeof featureTools;
 
 function features(options: CaffeOptions, context: AppContext): Feature[] {
@@ -80,6 +81,7 @@ export const caffe: AppKind<CaffeOptions> = {
   },
   revision: 1,
   uses,
+  asksFor: (options) => (options.nccl ? ["nccl"] : []),
   refusal,
   build: (options, context) => {
     const wanted = features(options, context);

@@ -5,7 +5,11 @@ import type { OwnAppOptions } from "../settings";
 export const own: AppKind<OwnAppOptions> = {
   title: "",
   revision: 1,
-  uses: (_, context) => (["cudnn", "openblas", "nccl"] as const).filter((it) => context[it] !== undefined),
+  // The order enters the build's key, so another one would have every node build again.
+  uses: (_, context) =>
+    [...new Set(["cudnn", "openblas", ...Object.keys(context)])].filter(
+      (it) => it !== "os" && it !== "cuda" && context[it] !== undefined,
+    ),
   build: ({ build }) => ({
     script: "recipes/apps/own/build.sh",
     args: [],

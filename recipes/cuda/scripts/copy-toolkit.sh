@@ -3,6 +3,7 @@
 # copy-toolkit.sh GENERATION HOST_COMPILER distribution - PACKAGE...
 # copy-toolkit.sh GENERATION HOST_COMPILER part KEY
 # copy-toolkit.sh GENERATION HOST_COMPILER runfile SHA256 SERIES
+. ../../registry.sh
 . ../../build/builder.sh
 . ./cuda-link.sh
 
@@ -104,9 +105,9 @@ if [ -n "$compiler" ]; then
   write_file "$cuda/bin/nvcc.profile" <"$WORK/profile"
 fi
 
-# cuDNN, NCCL and OpenBLAS list their own.
+# The other libraries list their own.
 cd "$generation"
 cut -d' ' -f3- "$WORK/not-ours" >"$WORK/added"
-find cuda -path '*/include/*' -type f | { grep -vE 'cudnn|nccl' || true; } | { grep -vxFf "$WORK/added" || true; } >"$WORK/headers"
+find cuda -path '*/include/*' -type f | { grep -vE "$library_prefixes" || true; } | { grep -vxFf "$WORK/added" || true; } >"$WORK/headers"
 { find cuda/bin/ cuda/lib64/ cuda/nvvm/ cuda/include/cuda_runtime.h -xtype f 2>/dev/null || true; } |
-  grep -vE 'cudnn|nccl|openblas' | finish_copied_part "$generation" cuda "$WORK/headers"
+  grep -vE "$library_prefixes|openblas" | finish_copied_part "$generation" cuda "$WORK/headers"

@@ -78,7 +78,7 @@ note_libcuda() {
 IFS=$nl
 set -f
 for line in $loader_cache; do
-  case $line in ?libcu* | ?libnccl.so* | ?libopenblas.so*) cached=$cached$line$nl ;; *) continue ;; esac
+  case $line in ?libcu* | ?$library_glob) cached=$cached$line$nl ;; *) continue ;; esac
   case $line in
     ?libcuda.so.1\ *64*) note_libcuda "${line##* }" ;;
     ?libcudart.so.* | ?libcudnn.so.*) libraries=$libraries${line##* }$nl ;;

@@ -5,8 +5,8 @@ import path from "node:path";
 import fc from "fast-check";
 import type { AppContext, CheckRun } from "../../../recipes/apps/app";
 import { caffe } from "../../../recipes/apps/caffe";
+import type { CaffeOptions } from "../../../recipes/apps/caffe/options";
 import { judgeTraining } from "../../../recipes/apps/caffe/verdict";
-import type { CaffeOptions } from "../../../recipes/apps/settings";
 
 const root = path.join(__dirname, "../../..");
 const defaults: CaffeOptions = { blas: "openblas", python: false, opencv: true, databases: true };

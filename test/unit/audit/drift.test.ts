@@ -6,8 +6,8 @@ import { healthChecks } from "../../../audit/checks/health";
 import { runsOf } from "../../../audit/checks/runs";
 import { parseAuditFacts } from "../../../audit/probe/parse";
 import type { Finding } from "../../../model/finding";
-import { generationId, type Stack } from "../../../model/stack";
 import { unfinishedDriverChange } from "../../../recipes/driver/change";
+import { generationId, type Stack } from "../../../recipes/stack";
 
 const lib = "/usr/local/cuda-12.4/lib64";
 const shell = (name: string, path = lib): string =>

@@ -8,13 +8,13 @@ import type { Deployment } from "../../../engine/state";
 import { emptyLock } from "../../../fleet/lock";
 import type { NodeInput } from "../../../fleet/node-input";
 import type { Facts } from "../../../model/facts/facts";
-import { generationId, type Stack } from "../../../model/stack";
 import type { NodeEvent } from "../../../node/history/events";
 import type { ReadyPlan } from "../../../plan/plan";
 import { driverBefore } from "../../../plan/rollback/generation-history";
 import { netChanges } from "../../../plan/rollback/plan-rollback";
 import { commandType, currentType } from "../../../provider/properties";
 import { differences } from "../../../recipes";
+import { generationId, type Stack } from "../../../recipes/stack";
 import { nodeWith, readyPlan, stackWith } from "../pulumi/plans";
 
 const bare = readyPlan(nodeWith());

@@ -2,9 +2,9 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { parseFleet } from "../../../fleet/load";
+import { parseDrainNote } from "../../../model/drain";
 import { parseHolders } from "../../../node/drain/holders";
 import { parseSlurmNode } from "../../../node/drain/slurm";
-import { parseDrainNote } from "../../../recipes/driver/drain";
 
 const seeded = { seed: 4, numRuns: 100 };
 const setting = (text: string) =>

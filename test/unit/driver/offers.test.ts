@@ -1,15 +1,15 @@
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import type { PinnedPackage } from "../../../model/pins";
+import type { PinnedPackage } from "../../../model/packages";
 import { parsePackageIndex } from "../../../platform/apt/package-index";
-import { type OfferedDriver, offeredDrivers } from "../../../recipes/driver/apt";
+import { type AvailableDriver, driversIn } from "../../../recipes/driver/apt";
 
 const offers = (text: string, from: "distribution" | "repository" = "distribution") =>
-  offeredDrivers(parsePackageIndex(text), from);
-const title = ({ version, modules }: OfferedDriver) => `${version} ${modules}`;
+  driversIn(parsePackageIndex(text), from);
+const title = ({ version, modules }: AvailableDriver) => `${version} ${modules}`;
 const names = (packages: PinnedPackage[] = []) => packages.map(({ name }) => name);
-const pinOf = (all: OfferedDriver[], wanted: string) => all.find((it) => title(it) === wanted)?.pin();
+const pinOf = (all: AvailableDriver[], wanted: string) => all.find((it) => title(it) === wanted)?.pin();
 
 function stanza(name: string, version: string, depends: string[] = [], provides = ""): string {
   const fields = { Package: name, Version: version, Depends: depends.join(", "), Provides: provides };

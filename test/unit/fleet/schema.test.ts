@@ -11,7 +11,7 @@ const manual = read("docs/fleet-file.md");
 const editorAccepts = (text: string) =>
   z.fromJSONSchema(JSON.parse(read("fleet.schema.json"))).safeParse(parse(text)).success;
 
-test("fleet.schema.json is what `npm run schema` writes", () => {
+test("fleet.schema.json is what `npm run generate` writes", () => {
   expect(read("fleet.schema.json")).toBe(jsonSchemaText());
 });
 

@@ -1,7 +1,6 @@
 import type { Lock, Transition } from "../../../fleet/lock";
 import type { Facts } from "../../../model/facts/facts";
 import { NodeError } from "../../../model/node-error";
-import { type App, generationContent, generationId, type Stack } from "../../../model/stack";
 import { eventLine, type NodeEvent } from "../../../node/history/events";
 import { recorded } from "../../../node/history/record";
 import type { Outcome } from "../../../node/outcome";
@@ -10,6 +9,8 @@ import { checkedTransition, generationLosses } from "../../../plan/guards/transi
 import type { PlanOptions } from "../../../plan/plan";
 import { withFollowers } from "../../../plan/rollback/plan-rollback";
 import type { Destination } from "../../../plan/rollback/rollback-state";
+import type { App } from "../../../recipes/apps/settings";
+import { generationContent, generationId, type Stack } from "../../../recipes/stack";
 import type { Connection } from "../../../ssh/connection";
 import { nodeWith, readyPlan, stackWith } from "../pulumi/plans";
 

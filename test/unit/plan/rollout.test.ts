@@ -2,9 +2,9 @@ import fc from "fast-check";
 import { parseFleet } from "../../../fleet/load";
 import { defaultRollout, rolloutFromInput } from "../../../fleet/schema/rollout";
 import type { Facts } from "../../../model/facts/facts";
-import { generationId, type Stack } from "../../../model/stack";
 import { parseProbe } from "../../../node/probe/parse";
 import { mostBatches, planRollout, type RolloutStatus, rolloutStatusOf } from "../../../plan/rollout";
+import { generationId, type Stack } from "../../../recipes/stack";
 import { missing, nodeWith, readyPlan, stackWith } from "../pulumi/plans";
 
 const moving = (more = {}): RolloutStatus => ({

@@ -1,10 +1,10 @@
 import { nodeFromInput, type NodeInput } from "../../../fleet/node-input";
+import type { Difference } from "../../../model/difference";
 import type { Facts } from "../../../model/facts/facts";
-import type { Difference } from "../../../model/recipe";
-import type { Stack } from "../../../model/stack";
 import type { Verification } from "../../../model/verification";
 import { parseProbe } from "../../../node/probe/parse";
 import type { PlannedNode, ReadyPlan } from "../../../plan/plan";
+import type { Stack } from "../../../recipes/stack";
 
 export function stackWith(version: string): Stack {
   return {

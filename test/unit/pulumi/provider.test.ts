@@ -22,7 +22,7 @@ jest.mock("../../../node/probe", () => ({ probe: jest.fn() }));
 jest.mock("../../../node/apply/remove", () => ({ remove: jest.fn() }));
 jest.mock("../../../node/apply/stage", () => ({ stage: jest.fn() }));
 jest.mock("../../../provider/declared-nodes", () => ({ requireDeclared: jest.fn() }));
-jest.mock("../../../recipes", () => ({ differences: jest.fn() }));
+jest.mock("../../../recipes", () => ({ ...jest.requireActual("../../../recipes"), differences: jest.fn() }));
 
 const run = jest.fn();
 const get = jest.fn();

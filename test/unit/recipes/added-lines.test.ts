@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { driverGuard } from "../../../recipes/repository";
+import { driverGuard } from "../../../platform/apt/driver-guard";
 import { loadScript } from "../../../system/script";
 
 const root = fs.mkdtempSync(path.join(os.tmpdir(), "added-lines-"));

@@ -1,7 +1,7 @@
 import type { Facts } from "../../../model/facts/facts";
-import { generationId, type Stack } from "../../../model/stack";
-import { cuda } from "../../../recipes/cuda/install";
-import { cudnn } from "../../../recipes/cudnn/install";
+import { installToolkit } from "../../../recipes/cuda/install";
+import { installCudnn } from "../../../recipes/cudnn/install";
+import { generationId, type Stack } from "../../../recipes/stack";
 
 const stack: Stack = {
   os: "ubuntu14.04",
@@ -19,7 +19,7 @@ test.each([
 ])("for %s, cuDNN is placed once, after the toolkit that may hold the owner's", (_, parts) => {
   const generations = { [generationId(stack)]: { parts } };
   const facts = { generations, files: {}, packages: {}, disks: {}, keptParts: [] } as unknown as Facts;
-  const steps = [cuda, cudnn]
+  const steps = [installToolkit, installCudnn]
     .filter((it) => it.differences(stack, facts).length > 0)
     .flatMap((it) => it.steps(stack, facts));
   expect(steps.map((it) => it.script)).toEqual([

@@ -1,7 +1,7 @@
-import type { Stack } from "../../../model/stack";
 import type { Step } from "../../../model/step";
 import { failedChecks } from "../../../node/apply/failed-checks";
 import { parseProbe } from "../../../node/probe/parse";
+import type { Stack } from "../../../recipes/stack";
 
 test("a disk that was not read is an obstacle to a step that writes there", () => {
   const facts = parseProbe("os ID=debian\nmachine x86_64\ndisk /opt 99999999 /\nend yes");

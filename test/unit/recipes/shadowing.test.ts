@@ -1,7 +1,7 @@
 import type { Mention } from "../../../model/facts/environment";
 import type { Facts } from "../../../model/facts/facts";
-import type { Stack } from "../../../model/stack";
 import { shadowing } from "../../../plan/guards/shadowing";
+import type { Stack } from "../../../recipes/stack";
 
 const own = "/usr/local/cuda-11.8";
 const stack = {

@@ -1,10 +1,11 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
-import { type App, generationId, type Stack } from "../../../model/stack";
 import { buildKey } from "../../../recipes/apps/install";
+import type { App } from "../../../recipes/apps/settings";
 import { loginVariables, profile } from "../../../recipes/environment/variables";
 import { versionName, versionPath } from "../../../recipes/generation/versions";
 import { makeVariables } from "../../../recipes/openblas/install";
+import { generationId, type Stack } from "../../../recipes/stack";
 
 const sum = (digit: string) => digit.repeat(64);
 const source = { kind: "archive", location: "/a/app.tgz", sha256: sum("1") } as const;

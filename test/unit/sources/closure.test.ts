@@ -3,7 +3,7 @@ import path from "node:path";
 import fc from "fast-check";
 import { closure, ofOneRelease } from "../../../platform/apt/closure";
 import { parsePackageIndex } from "../../../platform/apt/package-index";
-import { repositoryCudnn } from "../../../recipes/cuda/apt";
+import { repositoryCudnn } from "../../../recipes/cudnn/apt";
 import { describeSamples, samplesFolder } from "../../samples";
 import { checksum, indexOf, listed } from "./stanzas";
 

@@ -1,6 +1,6 @@
 // Both guards are POSIX patterns, so the shell and grep read them here as apt and the shell do on a node.
 import { spawnSync } from "node:child_process";
-import { driverGuard } from "../../../recipes/repository";
+import { driverGuard } from "../../../platform/apt/driver-guard";
 import { readAsset } from "../../../system/script";
 
 const words = (text: string) => text.trim().split(/\s+/);

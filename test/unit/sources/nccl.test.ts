@@ -1,6 +1,7 @@
+import { ncclLibrary } from "../../../recipes/nccl";
 import fc from "fast-check";
-import { repositoryNccl } from "../../../recipes/cuda/apt";
-import { chooseNccl } from "../../../recipes/library/resolve";
+import { libraryBuilds } from "../../../recipes/library/apt";
+import { chooseBuild } from "../../../recipes/library/resolve";
 import { indexOf, listed } from "./stanzas";
 
 const pair = (version: string) => [`libnccl2 ${version}`, `libnccl-dev ${version}: libnccl2 (= ${version})`];
@@ -20,7 +21,7 @@ const lines = [
   // Ubuntu's own build, and headers whose library a mirror lacks.
   .concat(pair("2.30.1-2"), "libnccl-dev 2.30.1-1+cuda12.4");
 const choose = (wish: string, series: string, order = lines) =>
-  listed(chooseNccl(repositoryNccl(indexOf(...order)), wish, series).packages());
+  listed(chooseBuild(ncclLibrary, libraryBuilds(indexOf(...order), ncclLibrary.packages.apt), wish, series).packages());
 
 test.each([
   ["auto", "12.4", "2.25.1-2+cuda12.4"],

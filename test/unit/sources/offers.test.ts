@@ -1,9 +1,5 @@
-import {
-  distributionCompilers,
-  distributionToolkits,
-  repositoryCudnn,
-  repositoryToolkits,
-} from "../../../recipes/cuda/apt";
+import { distributionCompilers, distributionToolkits, repositoryToolkits } from "../../../recipes/cuda/apt";
+import { repositoryCudnn } from "../../../recipes/cudnn/apt";
 import { indexOf, listed } from "./stanzas";
 
 describe("the repository's toolkits", () => {

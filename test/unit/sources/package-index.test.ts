@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { pinnedPackage } from "../../../model/pins";
+import { pinnedPackage } from "../../../model/packages";
 import { pinOf } from "../../../platform/apt/closure";
 import { parsePackageIndex, satisfies } from "../../../platform/apt/package-index";
 import { checksum, indexOf } from "./stanzas";

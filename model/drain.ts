@@ -1,5 +1,4 @@
 import * as z from "zod";
-import type { Recipe } from "../../model/recipe";
 
 /** A site's own way to take a node out of service. Each command is shell text. */
 export interface DrainCommands {
@@ -46,14 +45,3 @@ export function parseDrainNote(text: string): DrainNote | undefined {
     return undefined;
   }
 }
-
-/** A node that a run drained and has not resumed. It has no step: resuming may take the controller. */
-export const drained: Recipe = {
-  name: "drain",
-  phase: "switch",
-  differences: (_, { notes }) =>
-    notes.drain === undefined
-      ? []
-      : [{ subject: "the node", expected: "resumed", actual: "drained by gpunode" }],
-  steps: () => [],
-};

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { createReadStream, readdirSync, statSync } from "node:fs";
 import path from "node:path";
 import { Readable } from "node:stream";
-import { isOnController, type Location } from "../../../model/source";
+import { isOnController, type Location } from "../model/source";
 
 /** gpunode's own files may sit in the folder, and change with every run. */
 const notSource = /^(\.git|\.pulumi|fleet\.lock)$/;

@@ -1,3 +1,0 @@
-import { rulesManual } from "./manual";
-
-process.stdout.write(rulesManual());

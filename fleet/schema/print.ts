@@ -1,3 +1,0 @@
-import { jsonSchemaText } from ".";
-
-process.stdout.write(jsonSchemaText());

@@ -1,0 +1,58 @@
+export type DifferenceKind =
+  /** A package is missing, or at another version. */
+  | "package"
+  /** The package manager would not keep a package at its version. */
+  | "pin"
+  /** What a recipe puts in the generation is missing or damaged. */
+  | "part"
+  | "file"
+  | "service"
+  /** The node has another driver than the stack. */
+  | "driver"
+  /** A kernel module is missing, or at another version. */
+  | "module"
+  /** Another generation is current. */
+  | "generation"
+  /** /usr/local/cuda leads elsewhere. */
+  | "link"
+  /** The loader's cache lacks the generation. */
+  | "loader"
+  /** An earlier run began a change and did not finish it. */
+  | "unfinished"
+  | "verification"
+  | "cleanup";
+
+/** One way in which a node is not as its stack says. Code tells differences apart by `kind`; the rest is for people. */
+export interface Difference {
+  /** The name of the task that found it. */
+  recipe: string;
+  kind: DifferenceKind;
+  /** What differs: a package, a file, a service. */
+  subject: string;
+  expected: string;
+  /** Null where it is missing. */
+  actual: string | null;
+}
+
+export interface Differences {
+  /** What staging would repair, beside the running stack. */
+  stage: Difference[];
+  /** What making the generation current would repair. */
+  switch: Difference[];
+}
+
+export function describeDifference({ recipe, subject, expected, actual }: Difference): string {
+  return `${recipe}: ${subject} is ${actual ?? "missing"}, should be ${expected}`;
+}
+
+export type Mismatch = Omit<Difference, "recipe">;
+
+/** No mismatch when the two agree. */
+export function compare(
+  kind: DifferenceKind,
+  subject: string,
+  expected: string,
+  actual: string | undefined,
+): Mismatch[] {
+  return expected === actual ? [] : [{ kind, subject, expected, actual: actual ?? null }];
+}

@@ -1,0 +1,27 @@
+import type { Pin } from "../pins";
+import type { Recipe } from "../recipe";
+import { installDriver, loadedDriver } from "./install";
+import { abandonedChange, replacedDriver, stagedDriver } from "./replace";
+import { restoreDriver } from "./restore";
+import { driverKey, driverPin, type DriverSetting } from "./schema";
+
+export interface DriverInput {
+  /** `auto` (the default), a branch such as `550`, a version such as `550.54.15`, or `keep`. */
+  driver?:
+    string | { version?: string; from?: "repository" | "distribution"; modules?: "open" | "proprietary" };
+}
+
+export const driver: Recipe<DriverInput, DriverSetting, Pin<"driver">> = {
+  name: "driver",
+  title: "Driver",
+  scope: "host",
+  keys: () => ({
+    driver: driverKey().describe("auto (default), a branch such as 550, an exact version, or keep."),
+  }),
+  default: { setting: { version: "auto" }, text: "auto" },
+  pin: driverPin,
+  packages: (pin) => [...pin.packages, ...(pin.fabricManager ?? [])],
+  requested: (setting) => setting.version,
+  restore: restoreDriver,
+  tasks: [abandonedChange, installDriver, stagedDriver, loadedDriver, replacedDriver],
+};

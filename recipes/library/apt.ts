@@ -1,0 +1,34 @@
+import { upstreamVersion } from "../../catalog/version";
+import type { Available } from "../../platform/apt/available";
+import { closure, type ClosureRule, ofOneRelease, pinOf } from "../../platform/apt/closure";
+import type { PackageIndex } from "../../platform/apt/package-index";
+
+export interface LibraryPackages {
+  /** The packages to ask for. Each build has all of them, at one version. */
+  roots: [string, ...string[]];
+  /** Which of their dependencies are the library's own. */
+  own: RegExp;
+}
+
+export interface LibraryBuild extends Available {
+  /** The series of CUDA that it was built with. */
+  cuda: string;
+}
+
+/** Every build has the same names. Its version says which CUDA it is for: 2.28.3-1+cuda13.0. */
+export function libraryBuilds(index: PackageIndex, { roots, own }: LibraryPackages): LibraryBuild[] {
+  return (index.get(roots[0]) ?? []).flatMap(({ version }) => {
+    const cuda = /\+cuda(\d+\.\d+)/.exec(version)?.[1];
+    const found = roots.flatMap((name) => index.get(name)?.find((it) => it.version === version) ?? []);
+    if (cuda === undefined || found.length < roots.length) return [];
+    const rule: ClosureRule = {
+      includes: (it) => own.test(it.name) && it.version === version,
+      choose: ofOneRelease,
+    };
+    return {
+      version: upstreamVersion(version),
+      cuda,
+      packages: () => closure(index, found, rule).map((it) => pinOf(it)),
+    };
+  });
+}

@@ -1,0 +1,95 @@
+import * as z from "zod";
+import { seriesOf } from "../../catalog/version";
+import { versionConstraint } from "../../input/values";
+import { dottedVersion, pinnedPackages } from "../../model/packages";
+import { packageArgument } from "../../model/step";
+import { digest } from "../../system/digest";
+import { partOf } from "../pins";
+import type { LibraryFiles, Recipe, Task } from "../recipe";
+import { constraintFor } from "../restore";
+import { generationPath } from "../stack";
+import { libraryBuilds, type LibraryPackages } from "./apt";
+import { copiesToolkit, libraryDifferences } from "./install";
+import { chooseBuild } from "./resolve";
+
+export interface Library<Name extends string = string> {
+  name: Name;
+  title: string;
+  /** A version for messages, such as `2.28`. */
+  example: string;
+  packages: { apt: LibraryPackages };
+  files: Required<LibraryFiles>;
+}
+
+type Input<Name extends string> = Partial<Record<Name, string>>;
+
+const libraryPin = z.strictObject({ version: dottedVersion, packages: pinnedPackages });
+type LibraryPin = z.infer<typeof libraryPin>;
+
+function installTask({ name, title, files }: Library): Task {
+  return {
+    name,
+    phase: "stage",
+    differences: (stack, facts) => {
+      const pin = partOf<LibraryPin>(stack, name);
+      return pin ? libraryDifferences(name, pin.version, stack, facts) : [];
+    },
+    steps: (stack, facts) => {
+      const pin = partOf<LibraryPin>(stack, name);
+      if (!pin) return [];
+      const key = `${name}-${digest(pin)}`;
+      const layout = [files.version.header, files.headers.join(" "), files.libraries.join(" ")];
+      return [
+        {
+          title: `put ${title} ${pin.version} in the generation`,
+          script: "recipes/library/unpack-library.sh",
+          args: [generationPath(stack), key, name, title, ...layout, ...pin.packages.map(packageArgument)],
+          unpacks: facts.keptParts.includes(key) ? [] : pin.packages,
+        },
+      ];
+    },
+    isUndoneBy: copiesToolkit,
+    findingCode: () => `${name}-version`,
+  };
+}
+
+/** The recipe of an optional library that NVIDIA's repository has built for each CUDA. Its setting is a version constraint. */
+export function libraryRecipe<Name extends string>(
+  library: Library<Name>,
+): Recipe<Input<Name>, string | undefined, LibraryPin> {
+  const { name, title, example } = library;
+  const key = versionConstraint(example, ["none"])
+    .transform((it) => (it === "none" ? undefined : it))
+    .describe(`none (default), auto, a version such as ${example}, or a range.`);
+  return {
+    name,
+    title,
+    scope: "generation",
+    keys: () => ({ [name]: key }) as Record<Name, typeof key>,
+    default: { setting: undefined, text: "none" },
+    pin: libraryPin,
+    async resolve(context, stack) {
+      const { lock, section, settings } = context;
+      const requested = partOf<string>(settings, name);
+      if (requested === undefined) return undefined;
+      const series = seriesOf(stack.cuda.version);
+      const request = `${requested} for CUDA ${series}`;
+      let [pin] = lock.platformPins<string>(section, name, request);
+      if (!pin) {
+        const builds = libraryBuilds(await context.index("repository"), library.packages.apt);
+        const { version, packages } = chooseBuild(library, builds, requested, series);
+        pin = { version, packages: packages() };
+      }
+      return lock.use<string>(section, name, request, pin) as LibraryPin;
+    },
+    packages: (pin) => pin.packages,
+    requested: (setting) => setting,
+    restore(node) {
+      const [now, pin] = [partOf<string>(node.settings, name), partOf<LibraryPin>(node.pins, name)];
+      const constraint = pin && constraintFor(node, name, pin.version, now);
+      return constraint === now ? {} : { [name]: constraint ?? "none" };
+    },
+    library: library.files,
+    tasks: [installTask(library)],
+  };
+}

@@ -1,0 +1,54 @@
+import { compareVersions, matchesVersion } from "../../catalog/version";
+import { NodeRefusal } from "../../model/refusal";
+import { pinOfSource, type SourceSetting } from "../../model/source";
+import { pinSource, sourceWish } from "../build/resolve-source";
+import type { ResolveContext } from "../resolve-context";
+import { distributionOpenblas } from "./apt";
+import { type Openblas, openblasGit, type OpenblasSetting } from "./schema";
+
+async function openblasFromDistribution(context: ResolveContext, wished: string): Promise<Openblas> {
+  const { lock, section } = context;
+  const name = `${wished} (distribution)`;
+  let [pin] = lock.platformPins(section, "openblas", name).filter((it) => it.from === "distribution");
+  if (!pin) {
+    const offered = distributionOpenblas(await context.index("distribution"));
+    const chosen = offered.find(({ version }) => matchesVersion(version, wished));
+    if (!chosen) {
+      const has = offered
+        .map(({ version }) => version)
+        .sort(compareVersions)
+        .at(-1);
+      throw new NodeRefusal(
+        "openblas",
+        has
+          ? `The distribution has OpenBLAS ${has}, not ${wished}.`
+          : "The node's package sources have no libopenblas-dev.",
+        "Set `openblas:` to a release, such as 0.3.29, to build it from source, or to `none`.",
+      );
+    }
+    pin = { from: "distribution", version: chosen.version, packages: chosen.packages() };
+  }
+  lock.use(section, "openblas", name, pin);
+  return pin;
+}
+
+async function openblasFromSource(
+  context: ResolveContext,
+  { version, source: given, options, packages }: Extract<OpenblasSetting, { from: "source" }>,
+): Promise<Openblas> {
+  const { lock, section } = context;
+  const wished: SourceSetting = given ?? { kind: "git", url: openblasGit, ref: `v${version}` };
+  const name = `${version} ${sourceWish(wished)}`;
+  const locked = lock.platformPins(section, "openblas", name).find((it) => it.from === "source");
+  const source = await pinSource(context, "openblas", wished, locked?.source);
+  lock.use(section, "openblas", name, { from: "source", version, source: pinOfSource(source) });
+  return { from: "source", version, source, options, packages };
+}
+
+export async function pinOpenblas(context: ResolveContext): Promise<Openblas | undefined> {
+  const { openblas } = context.settings;
+  if (openblas.from === "none") return undefined;
+  return openblas.from === "source"
+    ? openblasFromSource(context, openblas)
+    : openblasFromDistribution(context, openblas.version);
+}

@@ -1,0 +1,69 @@
+import type { z } from "zod";
+import type { Differences, Mismatch } from "../model/difference";
+import type { Facts } from "../model/facts/facts";
+import type { PinnedPackage } from "../model/packages";
+import type { PinnedFile } from "../model/source";
+import type { Step } from "../model/step";
+import type { ResolveContext } from "./resolve-context";
+import type { Restoring, Values } from "./restore";
+import type { Stack } from "./stack";
+
+/** One job of a recipe on a node. Plan, refresh, apply and audit all ask it the same question, so they cannot disagree. */
+export interface Task {
+  name: string;
+  phase: keyof Differences;
+  differences(stack: Stack, facts: Facts): Mismatch[];
+  /**
+   * Asked only when there is a difference. The facts are from before the job, so a step must be safe to run
+   * again and must check for itself whatever an earlier step may have changed.
+   */
+  steps(stack: Stack, facts: Facts): Step[];
+  /** Whether an earlier task's step undoes this one's work, so that it must run again although nothing differs. */
+  isUndoneBy?(step: Step): boolean;
+  /** The code under which `audit` reports one of its differences. */
+  findingCode(mismatch: Mismatch): string;
+}
+
+/** A library of NVIDIA's that a generation keeps among its toolkit's files, and that `audit` follows to the loader. */
+export interface LibraryFiles {
+  /** How its headers' names start, such as `cudnn`. */
+  headers: string[];
+  /** How its libraries' names start, without `lib`. The first is the one that programs link. */
+  libraries: [string, ...string[]];
+  /** The header that has its version, and a regular expression for the three macros there. */
+  version?: { header: string; macros: string };
+}
+
+/**
+ * All that gpunode knows of one component. The fleet file's schema, the lock, mirroring, rollback and audit's columns
+ * are made from the recipes in `recipes/index.ts`.
+ *
+ * `Input` has the keys that a Pulumi program gives, `Setting` is what the fleet file asks for, `Pin` is the lock's
+ * answer, and `Value` is what the stack holds. The last three are each stored under the recipe's name.
+ */
+export interface Recipe<Input = unknown, Setting = unknown, Pin = unknown, Value = Pin> {
+  name: string;
+  /** For people, such as `cuDNN`. */
+  title: string;
+  /** Only a recipe of the `generation` scope enters the generation's id. */
+  scope: "generation" | "host";
+  /** Its keys in the fleet file. Relative paths are taken from `baseDir`. */
+  keys(baseDir: string): Record<keyof Input, z.ZodType>;
+  /** What holds where nobody has set it, as a setting and as the fleet file would say it. */
+  default: { setting: Setting; text?: string };
+  pin: z.ZodType<Pin>;
+  /** Reads its pins from a generation's manifest, which holds its `Value`. Default: `pin`. */
+  manifest?: z.ZodType;
+  /** `stack` has the toolkit, cuDNN and the driver, which are resolved together, and the recipes before this one. */
+  resolve?(context: ResolveContext, stack: Stack): Promise<Value | undefined>;
+  /** What a mirror must hold for a pin. */
+  packages(pin: Pin): PinnedPackage[];
+  files?(setting: Setting): PinnedFile[];
+  /** The version as the fleet file has it. A node's history keeps it for a rollback, so it must hold no secret. */
+  requested?(setting: Setting): string | undefined;
+  /** What the fleet file must say for a node to go back to earlier pins. */
+  restore?(node: Restoring): Values;
+  library?: LibraryFiles;
+  /** In the order in which they run. */
+  tasks: Task[];
+}

@@ -1,0 +1,19 @@
+#!/bin/sh
+# `npm run generate` writes this from the recipes in index.ts.
+# shellcheck disable=SC2034
+
+# A regular expression for the start of their files' names, without "lib". It finds their packages too.
+library_prefixes='cudnn|nccl'
+# A pattern that matches at least the libraries of these, of CUDA and of OpenBLAS.
+library_glob='lib[con][upc][dec]*.so*'
+# Three words for each: its name, the header that has its version, and the macros there.
+library_headers='nccl nccl.h NCCL_(MAJOR|MINOR|PATCH)'
+
+# library_of FILE_NAME: sets $library_name to the recipe whose main library that is, or fails.
+library_of() {
+  case $1 in
+    libcudnn.so*) library_name=cudnn ;;
+    libnccl.so*) library_name=nccl ;;
+    *) return 1 ;;
+  esac
+}

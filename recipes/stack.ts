@@ -1,0 +1,99 @@
+import type { Repository } from "../model/packages";
+import { digest } from "../system/digest";
+import type { App } from "./apps/settings";
+import type { Toolkit } from "./cuda/schema";
+import type { Cudnn } from "./cudnn/schema";
+import type { Openblas } from "./openblas/schema";
+import { type Pin, versionOf } from "./pins";
+
+/** What a generation is made of. A recipe that has no line here has its value under its name all the same. */
+export interface GenerationContent {
+  /** Such as `debian12`. */
+  os: string;
+  /** As `uname -m` prints it. */
+  machine: string;
+  cuda: Toolkit;
+  cudnn?: Cudnn;
+  openblas?: Openblas;
+  apps?: App[];
+  gencode: string[];
+}
+
+/** What a node has outside its generations. */
+interface HostContent {
+  /** Absent when nothing comes from NVIDIA's repository. */
+  repository?: Repository;
+  /** Absent when the node's own driver is left alone. */
+  driver?: Pin<"driver">;
+  /** What LD_LIBRARY_PATH holds: the whole toolkit, nothing, or only what no wheel brings. */
+  libraryPath: boolean | "auto";
+  /** Absent where gpunode sets the environment, and leaves a /usr/local/cuda of the owner's where it is. */
+  environment?: "keep" | "take-over";
+  /** How many generations to keep, the current one included. Absent for the default. */
+  keep?: number;
+  proxy?: string;
+  /** As a location, since the folder's path differs between checkouts and must be in no digest. */
+  mirror?: { location: string };
+  /**
+   * A card is newer than the catalog, and only its driver can say what it is. So only the driver is applied,
+   * and the rest of this stack is a placeholder until the next plan.
+   */
+  driverOnly?: true;
+}
+
+/** Exactly what one node should run: its settings with every version resolved. Plain JSON, with no secret. */
+export type Stack = GenerationContent & HostContent;
+
+const hostKeys: Record<keyof HostContent, true> = {
+  repository: true,
+  driver: true,
+  libraryPath: true,
+  environment: true,
+  keep: true,
+  proxy: true,
+  mirror: true,
+  driverOnly: true,
+};
+
+/** Whatever is not declared to be the host's, so that no recipe can be left out of the generation's id. */
+export function generationContent(stack: object): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(stack).filter(([key]) => !Object.hasOwn(hostKeys, key)));
+}
+
+/** Of a stack or a manifest: each part of the generation that has a version, sorted by name. */
+export function partVersions(stack: object): [name: string, version: string][] {
+  return Object.entries(generationContent(stack))
+    .flatMap(([name, part]): [string, string][] => {
+      const version = versionOf(part);
+      return version === undefined ? [] : [[name, version]];
+    })
+    .sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+/** Checking one node asks for its id dozens of times. A stack's parts may be replaced, but are never changed. */
+let last: { parts: unknown[]; id: string } | undefined;
+
+/** Equal stacks have equal ids on every node. */
+export function generationId(stack: Stack): string {
+  const content = generationContent(stack);
+  const parts = Object.entries(content).flat();
+  if (last?.parts.length !== parts.length || last.parts.some((it, index) => it !== parts[index]))
+    last = { parts, id: `cuda-${stack.cuda.version}-${digest(content)}` };
+  return last.id;
+}
+
+export const generationsFolder = "/opt/gpunode/generations";
+
+export function generationPath(stack: Stack): string {
+  return `${generationsFolder}/${generationId(stack)}`;
+}
+
+/** The CUDA release in a generation's id. */
+export function cudaOf(generation: string): string {
+  return generation.split("-")[1] ?? "0";
+}
+
+/** The id of the generation that a path lies in. /opt/gpunode may be a link, so the start does not tell. */
+export function generationOf(path: string): string | undefined {
+  return /\/generations\/(cuda-[\d.]+-[0-9a-f]{10})(\/|$)/.exec(path)?.[1];
+}
