@@ -1,7 +1,7 @@
 const js = require("@eslint/js");
 const ts = require("typescript-eslint");
 
-// Each folder, and the folders it may import. docs/architecture.md gives the reasons.
+// Each folder, and the folders it may import. CONTRIBUTING.md gives the reasons.
 const belowNode = ["catalog", "facts", "recipes", "ssh", "disk"];
 const layers = {
   catalog: [],

@@ -11,7 +11,7 @@ interface Figure {
   key: "hostToDevice" | "deviceToHost" | "deviceToDevice" | "sgemmTflops";
   title: string;
   unit: string;
-  /** How far below its twins a card may be, in percent. docs/bench.md gives the reasons. */
+  /** How far below its twins a card may be, in percent. CONTRIBUTING.md gives the reasons. */
   tolerance: number;
 }
 

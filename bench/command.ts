@@ -1,4 +1,4 @@
-// `npm run bench`. See docs/speed.md.
+// `npm run bench`. See CONTRIBUTING.md.
 import fs from "node:fs";
 import os from "node:os";
 import { Command, InvalidArgumentError } from "commander";

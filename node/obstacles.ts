@@ -102,7 +102,7 @@ function driverObstacles(stack: Stack, facts: Facts): Obstacle[] {
     return obstacle(
       "Secure Boot is on and no key of DKMS's is enrolled, so the kernel would refuse the driver's modules.",
       "Turn Secure Boot off in the firmware, or make a key, enrol it with `mokutil --import`, and confirm it " +
-        "at the console. docs/driver.md has the commands.",
+        "at the console. docs/upgrades.md has the commands.",
     );
   }
   return [];

@@ -14,7 +14,7 @@ function entry({ code, severity, component, title, cause, fix }: Rule): string {
 export function rulesManual(): string {
   const head =
     "# Finding codes\n\n" +
-    "[`audit`](audit.md), [`explain`](explain.md) and [`bench`](bench.md) share these codes, which do not change.\n" +
+    "[`audit`](audit.md), [`explain`](commands.md#explain) and [`bench`](commands.md#bench) share these codes, which do not change.\n" +
     "A finding may be more or less severe than its code's usual, and its fix may be more exact.\n" +
     "`npm run generate` writes this page from `audit/rules/`.\n";
   const groups = Object.entries(ruleGroups).flatMap(([name, all]) => [`## ${name}\n`, ...all.map(entry)]);

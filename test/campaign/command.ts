@@ -14,7 +14,7 @@ function count(text: string): number {
 }
 
 const command = new Command("npm run campaign --")
-  .description("Injects faults at every step of install and upgrade, on lab nodes. See docs/faults.md.")
+  .description("Injects faults at every step of install and upgrade, on lab nodes. See CONTRIBUTING.md.")
   .option("--runs <count>", "how many runs", count, 200)
   .option("--seed <number>", "decides each run's fault and moment", count, 1)
   .option("--only <runs>", "replay these runs, with commas between", (text) => text.split(",").map(count))

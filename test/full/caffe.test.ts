@@ -76,7 +76,7 @@ describeLab("Caffe on a node with two different cards", () => {
 
   test("pycaffe runs a net, on the processor", async () => {
     write("/tmp/forward.py", forward);
-    // The status is left out: on a lab node Python then dies as it exits. docs/caffe.md says what is known.
+    // The status is left out: on a lab node Python then dies as it exits. docs/support.md says what is known.
     expect((await alice("python3 /tmp/forward.py")).stdout).toBe("12.0 (2, 2, 1)\n");
   });
 

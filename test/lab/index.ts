@@ -1,5 +1,5 @@
 /**
- * Throwaway nodes on this machine, with real sshd, sudo, apt and dpkg, and a simulated GPU. See docs/lab.md.
+ * Throwaway nodes on this machine, with real sshd, sudo, apt and dpkg, and a simulated GPU. See CONTRIBUTING.md.
  *
  *     describeLab("up", () => {                       // from ./jest
  *       let lab: Lab;

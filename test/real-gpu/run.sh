@@ -1,5 +1,5 @@
 #!/bin/bash
-# The main job on a real GPU, with NVIDIA's real packages. See docs/proof.md.
+# The main job on a real GPU, with NVIDIA's real packages. See CONTRIBUTING.md.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 root=${here%/test/real-gpu}

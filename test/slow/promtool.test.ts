@@ -27,9 +27,9 @@ describeLab("promtool", () => {
   });
 
   test("accepts the manual's alerts", () => {
-    const manual = fs.readFileSync(path.join(__dirname, "../../docs/reports.md"), "utf8");
+    const manual = fs.readFileSync(path.join(__dirname, "../../docs/audit.md"), "utf8");
     const dir = fs.mkdtempSync(path.join(os.tmpdir(), "alerts-"));
-    fs.writeFileSync(path.join(dir, "rules.yml"), /```yaml\n(.*?)```/s.exec(manual)?.[1] ?? "");
+    fs.writeFileSync(path.join(dir, "rules.yml"), /```yaml\n(groups:.*?)```/s.exec(manual)?.[1] ?? "");
     const checked = spawnSync(promtool, ["check", "rules", "rules.yml"], { cwd: dir, encoding: "utf8" });
     fs.rmSync(dir, { recursive: true });
     expect(checked.stdout + checked.stderr).toContain("SUCCESS: 3 rules found");

@@ -1,4 +1,4 @@
-/** A server as it was set up by hand in 2015. docs/compatibility.md says which of its parts are stand-ins. */
+/** A server as it was set up by hand in 2015. CONTRIBUTING.md says which of its parts are stand-ins. */
 import fs from "node:fs";
 import path from "node:path";
 import type { Lab, NodeSpec } from "..";

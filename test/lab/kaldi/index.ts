@@ -1,4 +1,4 @@
-/** Stand-ins for the sources of Kaldi and OpenFst, which no registry has. See docs/kaldi.md. */
+/** Stand-ins for the sources of Kaldi and OpenFst, which no registry has. See CONTRIBUTING.md. */
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
