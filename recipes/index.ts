@@ -12,7 +12,7 @@ import { environment } from "./environment";
 import { finalise } from "./generation/parts";
 import { nccl } from "./nccl";
 import { openblas } from "./openblas";
-import type { LibraryFiles, Recipe, Task } from "./recipe";
+import { type LibraryFiles, type Recipe, stepsOf, type Task } from "./recipe";
 import { repository } from "./repository";
 import type { Stack } from "./stack";
 import { checks, gpuVerification } from "./verify";
@@ -73,12 +73,11 @@ export function needsSwitch(difference: Difference): boolean {
 
 /** The steps of each task of that phase that differs. */
 export function steps(phase: keyof Differences, stack: Stack, facts: Facts): Step[] {
-  const chosen: Step[] = [];
-  for (const task of tasksFor(stack).filter((it) => it.phase === phase)) {
-    const isUndone = chosen.some((it) => task.isUndoneBy?.(it));
-    if (isUndone || task.differences(stack, facts).length > 0) chosen.push(...task.steps(stack, facts));
-  }
-  return chosen;
+  return stepsOf(
+    tasksFor(stack).filter((it) => it.phase === phase),
+    stack,
+    facts,
+  );
 }
 
 /** Each difference, with the code under which `audit` reports it and whether it is about the host. */

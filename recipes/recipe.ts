@@ -24,6 +24,16 @@ export interface Task {
   findingCode(mismatch: Mismatch): string;
 }
 
+/** The steps of those tasks that have something to do. */
+export function stepsOf(tasks: Task[], stack: Stack, facts: Facts): Step[] {
+  const chosen: Step[] = [];
+  for (const task of tasks) {
+    const isUndone = chosen.some((it) => task.isUndoneBy?.(it));
+    if (isUndone || task.differences(stack, facts).length > 0) chosen.push(...task.steps(stack, facts));
+  }
+  return chosen;
+}
+
 /** A library of NVIDIA's that a generation keeps among its toolkit's files, and that `audit` follows to the loader. */
 export interface LibraryFiles {
   /** How its headers' names start, such as `cudnn`. */

@@ -14,8 +14,8 @@ say_rpm_owner() { read_rpm -qf "$1" >/dev/null || say "unpackaged $1"; }
 ask_rpm() {
   listed=$(read_rpm -qa --qf '%{NAME} %{ARCH} %{VERSION}-%{RELEASE}\n') && [ -n "$listed" ] || return 1
   each_line "$libcuda" say_rpm_owner
-  say "$listed" | awk '
-    $2 !~ /^i.86$/ && $1 ~ /cuda|nvidia|^libcu[a-z]+-|^libnv|^libnpp|'"$library_prefixes"'|nsight|openblas|^(dkms|gcc-c\+\+)$/ {
+  say "$listed" | awk -v libraries="$library_prefixes" '
+    $2 !~ /^i.86$/ && ($1 ~ libraries || $1 ~ /cuda|nvidia|^libcu[a-z]+-|^libnv|^libnpp|nsight|openblas|^(dkms|gcc-c\+\+)$/) {
       print "package " $1, $3
     }'
 }

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016,SC2034
 
 # Reads the paragraphs of dpkg's status file, or of what a command prints.
-reader packages '
+reader packages "function is_library(name) { return name ~ /$library_prefixes/ }"'
   function dpkg_field(name,   start, rest) {
     if (!(start = index($0, "\n" name ": "))) return ""
     rest = substr($0, start + length(name) + 3, 200) "\n"
@@ -23,7 +23,7 @@ reader packages '
       if (!index($0, " installed\n") || dpkg_field("Status") !~ / installed$/) continue
       installed[name] = 1
       if (name ~ /-[0-9]+-[0-9]+/) installed_version[name] = dpkg_field("Version")
-      if (!(name in pinned) && name !~ /cuda|nvidia|^libcu[a-z]+-|^libnv|^libnpp|'"$library_prefixes"'|nsight|openblas|^(dkms|xz-utils)$|^g\+\+/) continue
+      if (!(name in pinned) && !is_library(name) && name !~ /cuda|nvidia|^libcu[a-z]+-|^libnv|^libnpp|nsight|openblas|^(dkms|xz-utils)$|^g\+\+/) continue
       if (dpkg_field("Architecture") != "i386") print "package " name, dpkg_field("Version")
     }
     close(source)

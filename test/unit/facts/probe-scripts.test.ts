@@ -23,6 +23,7 @@ function write(files: Record<string, string>, mode = 0o644): void {
 function run(part: string, command: string, { shell = "sh", awk = "", input = "", env = {} } = {}) {
   const script = [
     ...["base", "reader"].map((it) => loadLeanScript(`platform/linux/probe/${it}.sh`)),
+    loadLeanScript("recipes/registry.sh"),
     awk && `awk() { ${awk} "$@"; }`,
     part && `{\n${loadLeanScript(part)}\n} >/dev/null`,
     'jobs=; cd "$HERE"; PATH=$HERE/bin:$PATH',

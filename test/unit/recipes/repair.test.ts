@@ -1,6 +1,7 @@
 import type { Facts } from "../../../model/facts/facts";
 import { installToolkit } from "../../../recipes/cuda/install";
 import { installCudnn } from "../../../recipes/cudnn/install";
+import { stepsOf } from "../../../recipes/recipe";
 import { generationId, type Stack } from "../../../recipes/stack";
 
 const stack: Stack = {
@@ -19,9 +20,7 @@ test.each([
 ])("for %s, cuDNN is placed once, after the toolkit that may hold the owner's", (_, parts) => {
   const generations = { [generationId(stack)]: { parts } };
   const facts = { generations, files: {}, packages: {}, disks: {}, keptParts: [] } as unknown as Facts;
-  const steps = [installToolkit, installCudnn]
-    .filter((it) => it.differences(stack, facts).length > 0)
-    .flatMap((it) => it.steps(stack, facts));
+  const steps = stepsOf([installToolkit, installCudnn], stack, facts);
   expect(steps.map((it) => it.script)).toEqual([
     "recipes/cuda/scripts/copy-toolkit.sh",
     "recipes/cudnn/unpack-cudnn.sh",
