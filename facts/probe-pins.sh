@@ -14,14 +14,23 @@ say_beaten_pins() {
   fi
 }
 
+check_pins() {
+  pinned_names='' pinned_versions=''
+  while read -r pin_field pin_value; do
+    case $pin_field in
+      Package:) pinned_names="$pinned_names $pin_value" ;;
+      Pin:) pinned_versions="$pinned_versions ${pinned_names##* }=${pin_value#version }" ;;
+    esac
+  done </etc/apt/preferences.d/00-gpunode.pref
+  [ -n "$pinned_names" ] || return 0
+  rivals=$(pins_naming rivals "$pinned_names")
+  [ -z "$rivals" ] || say_beaten_pins
+}
+
 at "apt's pins"
-pinned_names='' pinned_versions=''
-[ ! -f /etc/apt/preferences.d/00-gpunode.pref ] || while read -r pin_field pin_value; do
-  case $pin_field in
-    Package:) pinned_names="$pinned_names $pin_value" ;;
-    Pin:) pinned_versions="$pinned_versions ${pinned_names##* }=${pin_value#version }" ;;
-  esac
-done </etc/apt/preferences.d/00-gpunode.pref
-rivals=
-[ -z "$pinned_names" ] || rivals=$(pins_naming rivals "$pinned_names")
-[ -z "$rivals" ] || say_beaten_pins
+# The shell reads a file byte by byte, so gpunode's pins are read only if the owner has some too.
+[ ! -f /etc/apt/preferences.d/00-gpunode.pref ] || for file in /etc/apt/preferences /etc/apt/preferences.d/*; do
+  is_owners_pin_file "$file" || continue
+  check_pins
+  break
+done
