@@ -176,6 +176,9 @@ sw_startup_files() {
 }
 
 sw_all() {
+  forget_readers
+  reader headers "$headers_awk"
+  reader mentions "$mentions_awk"
   folders=$nl tops=$nl
   set -f
   sw_shell ssh "$PATH" "${CUDA_HOME:-}" "$login_libraries"

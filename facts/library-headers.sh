@@ -1,6 +1,6 @@
 #!/bin/sh
 # The job `headers FOLDER TAG` prints the version of cuDNN and of NCCL in a folder of headers.
-reader headers '
+headers_awk='
   function defined_version(file, pattern,    line, word, found, count) {
     while (count < 3 && (getline line < file) > 0) {
       if (!index(line, "#define")) continue
@@ -22,3 +22,4 @@ reader headers '
     file = folder "/nccl.h"
     if ((found = defined_version(file, "^NCCL_(MAJOR|MINOR|PATCH)$")) != "") printf "%s nccl\t%s\t%s\n", tag, found, file
   }'
+reader headers "$headers_awk"

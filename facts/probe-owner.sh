@@ -4,7 +4,7 @@
 # shellcheck disable=SC2016,SC2034
 . ./probe-environment.sh
 
-reader mentions '
+mentions_awk='
   function say_setting(place,   name, value, order, n, entries, i, entry) {
     if (!match($0, /(^|[ \t;])(PATH|LD_LIBRARY_PATH|CUDA_HOME)[= ]/)) return
     name = substr($0, RSTART, RLENGTH - 1); sub(/^[ \t;]/, "", name)
@@ -32,9 +32,11 @@ reader mentions '
     }
     close(file)
   }'
+reader mentions "$mentions_awk"
 
 say_homes() {
-  jobs=
+  forget_readers
+  reader mentions "$mentions_awk"
   # shellcheck disable=SC2013
   for home in $(awk -F: '$3 == 0 || $3 >= 1000 && $3 < 60000 { print $6 }' /etc/passwd | sort -u); do
     say "at-home $home"

@@ -1,7 +1,10 @@
 #!/bin/sh
 # Part of the probe: one run of awk reads the files of all other parts. They queue jobs, and `run_readers` does them.
 # shellcheck disable=SC2016,SC2154
-readers='' dispatch='' jobs=''
+
+# awk takes longer to compile all the readers than to start, so a subshell that needs few of them begins anew.
+forget_readers() { readers='' dispatch='' jobs=''; }
+forget_readers
 
 # reader KIND AWK: AWK defines the function KIND(a, b). All readers share their global variables.
 reader() {
