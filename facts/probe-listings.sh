@@ -33,10 +33,12 @@ reader judge_listings '
     close(command)
   }
   function path_in(entry) { return substr(entry, index(entry, " ") + 1) }
-  function judge_listings(a, b,   found, paths, i, j, bad, folder, file, is_kept, is_named) {
+  function judge_listings(a, b,   found, paths, i, j, bad, folder, file, is_asked, is_kept, is_named) {
     split("", found)
     for (i = 1; i <= listing_count; i++) for (j = 1; j <= listed_count[i]; j++) {
-      paths = paths " " quoted(path_in(listed[i, j]))
+      # Most files are in a listing and in its twin.
+      file = path_in(listed[i, j])
+      if (!is_asked[file]++) paths = paths " " quoted(file)
       # One argument holds 128 KiB at most.
       if (length(paths) > 50000) { read_sizes(paths, found); paths = "" }
     }
