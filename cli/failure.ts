@@ -1,6 +1,5 @@
 // How a command's error is told, and which exit code it gets.
 import { CommanderError } from "commander";
-import { adviceText, causesOfFailure } from "../audit/explain/explain";
 import { ReportError } from "../audit/report/report-error";
 import { Refusal } from "../catalog/wish";
 import { fullDiskText, isDiskFull } from "../disk/full-disk";
@@ -12,6 +11,9 @@ import { PromptCancelled } from "../ssh/prompter";
 import { Interrupted } from "./interrupt";
 import { createOutput, hasDocument, type Output } from "./output";
 import { EngineError } from "./pulumi/engine-error";
+
+// It loads a package from outside the bundle, and few runs need it.
+const explain = (): typeof import("../audit/explain/explain") => require("../audit/explain/explain");
 
 /** 2 for bad input or an impossible wish, 1 for work that failed, undefined for a fault of gpunode's own. */
 export function exitCodeOf(error: unknown): number | undefined {
@@ -25,6 +27,7 @@ export function exitCodeOf(error: unknown): number | undefined {
 /** A refusal has its own cause and fix, unless it only passes on what apt said. */
 function adviseOnApt(message: string, output: Output): object[] | undefined {
   if (!/\b[EW]: /.test(message)) return undefined;
+  const { adviceText, causesOfFailure } = explain();
   const findings = causesOfFailure(message);
   if (findings.length > 0) output.note(adviceText(findings));
   return findings;
