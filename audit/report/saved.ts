@@ -1,5 +1,7 @@
 // Reading back an audit or a bench that was saved as JSON. Unknown keys are passed over.
 import * as z from "zod";
+// `z.core` would bring all of zod into the bundle.
+import { toDotPath } from "zod/v4/core";
 import { explain, refuse } from "../../fleet/problems";
 import { readText, shownName } from "../../fleet/text-file";
 import { type Audit, statuses } from "../audit";
@@ -105,7 +107,7 @@ function readSaved<T>(file: string, command: string, schema: z.ZodType<T>): T {
   }
   const read = schema.safeParse(value);
   if (read.success) return read.data;
-  const place = z.core.toDotPath(read.error.issues[0]?.path ?? []);
+  const place = toDotPath(read.error.issues[0]?.path ?? []);
   throw other(place ? `\`${oneLine(place)}\` is missing or wrong` : "it is not a JSON object");
 }
 
