@@ -75,6 +75,7 @@ function commandFor(starter: Buffer): string {
 export class MarkReader {
   private held = "";
   private readonly prefix: string;
+  private readonly mark: RegExp;
 
   constructor(
     token: string,
@@ -82,17 +83,18 @@ export class MarkReader {
     private readonly onMark: (mark: string) => void,
   ) {
     this.prefix = `${token}:`;
+    this.mark = new RegExp(`${this.prefix}([a-z0-9 ]{1,12});`);
   }
 
   push(chunk: string): void {
     let text = this.held + chunk;
-    const pattern = new RegExp(`${this.prefix}([a-z0-9 ]{1,12});`);
-    for (let found = pattern.exec(text); found; found = pattern.exec(text)) {
+    for (let found = this.mark.exec(text); found; found = this.mark.exec(text)) {
       this.onText(text.slice(0, found.index));
       this.onMark(found[1] ?? "");
       text = text.slice(found.index + found[0].length);
     }
-    let keep = Math.max(text.length - this.prefix.length - 12, 0);
+    // A mark has no line break, and most chunks end with one.
+    let keep = Math.max(text.length - this.prefix.length - 12, text.lastIndexOf("\n") + 1);
     while (keep < text.length && !this.mayStartMark(text.slice(keep))) keep++;
     this.held = text.slice(keep);
     this.onText(text.slice(0, keep));
