@@ -2,7 +2,6 @@
 import { CommanderError } from "commander";
 import { ReportError } from "../../audit/report/report-error";
 import { Refusal } from "../../catalog/requirements";
-import { adviceText, causesOfFailure } from "../../diagnose/explain/explain";
 import { EngineError } from "../../engine/engine-error";
 import { FleetError } from "../../input/problems";
 import { NodeError } from "../../model/node-error";
@@ -12,6 +11,10 @@ import { PromptCancelled } from "../../ssh/prompter";
 import { fullDiskText, isDiskFull } from "../../system/full-disk";
 import { Interrupted } from "../../system/interrupt";
 import { createOutput, hasDocument, type Output } from "./output";
+
+// It loads a package from outside the bundle, and few runs need it.
+const explain = (): typeof import("../../diagnose/explain/explain") =>
+  require("../../diagnose/explain/explain");
 
 /** 2 for bad input or an impossible wish, 1 for work that failed, undefined for a fault of gpunode's own. */
 export function exitCodeOf(error: unknown): number | undefined {
@@ -25,6 +28,7 @@ export function exitCodeOf(error: unknown): number | undefined {
 /** A refusal has its own cause and fix, unless it only passes on what apt said. */
 function adviseOnApt(message: string, output: Output): object[] | undefined {
   if (!/\b[EW]: /.test(message)) return undefined;
+  const { adviceText, causesOfFailure } = explain();
   const findings = causesOfFailure(message);
   if (findings.length > 0) output.note(adviceText(findings));
   return findings;

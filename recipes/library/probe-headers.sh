@@ -2,7 +2,7 @@
 # The job `headers FOLDER TAG` prints the version of each library in a folder of headers.
 . ../registry.sh
 
-reader headers '
+headers_awk="function library_headers() { return \"$library_headers\" }"'
   function defined_version(file, pattern,    line, word, found, count) {
     while (count < 3 && (getline line < file) > 0) {
       if (!index(line, "#define")) continue
@@ -21,8 +21,9 @@ reader headers '
     if (line !~ /^#define CUDNN_MAJOR/ && (found = cudnn_version(folder "/cudnn_version.h")) != "") file = folder "/cudnn_version.h"
     else found = cudnn_version(file)
     if (found != "") printf "%s cudnn\t%s\t%s\n", tag, found, file
-    for (n = split("'"$library_headers"'", word); n > 0; n -= 3) {
+    for (n = split(library_headers(), word); n > 0; n -= 3) {
       file = folder "/" word[n - 1]
       if ((found = defined_version(file, "^(" word[n] ")$")) != "") printf "%s %s\t%s\t%s\n", tag, word[n - 2], found, file
     }
   }'
+reader headers "$headers_awk"
