@@ -47,7 +47,7 @@ export interface Software {
   /** Whether /usr/local/cuda is a link that leads nowhere. */
   isLinkDangling: boolean;
   shells: Shell[];
-  /** cuDNN, NCCL, OpenBLAS, cudart and the driver's library, wherever a shell or the loader may look. */
+  /** The recipes' libraries, OpenBLAS, cudart and the driver's library, wherever a shell or the loader may look. */
   libraries: LibraryFile[];
   /** Those of the loader's cache, in its order. */
   cached: Pick<LibraryFile, "folder" | "name">[];

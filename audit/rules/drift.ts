@@ -293,7 +293,11 @@ function libraryRules({ name, title }: { name: string; title: string }): Record<
   });
 }
 
-export const driftRules: Record<keyof typeof fixedRules | "cudnn-header-mismatch", Rule> = Object.assign({}, fixedRules, ...libraries.map(libraryRules));
+export const driftRules: Record<keyof typeof fixedRules | "cudnn-header-mismatch", Rule> = Object.assign(
+  {},
+  fixedRules,
+  ...libraries.map(libraryRules),
+);
 
 /** For a code that a recipe gives. */
 export function driftRule(code: string): Rule {

@@ -1,4 +1,4 @@
-// The toolkits, cuDNN and NCCL builds and OpenBLAS that a package index offers, and the packages that make up each.
+// The toolkits and compilers that an apt index has, and the packages that make up each.
 import { compareVersions, upstreamVersion } from "../../catalog/version";
 import type { PinnedPackage } from "../../model/packages";
 import { type Available, fromSameSource, named } from "../../platform/apt/available";

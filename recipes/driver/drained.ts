@@ -1,8 +1,5 @@
 import type { Task } from "../recipe";
 
-
-
-
 /** A node that a run drained and has not resumed. It has no step: resuming may take the controller. */
 export const drained: Task = {
   name: "drain",

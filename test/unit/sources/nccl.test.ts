@@ -21,7 +21,14 @@ const lines = [
   // Ubuntu's own build, and headers whose library a mirror lacks.
   .concat(pair("2.30.1-2"), "libnccl-dev 2.30.1-1+cuda12.4");
 const choose = (wish: string, series: string, order = lines) =>
-  listed(chooseBuild(ncclLibrary, libraryBuilds(indexOf(...order), ncclLibrary.packages.apt), wish, series).packages());
+  listed(
+    chooseBuild(
+      ncclLibrary,
+      libraryBuilds(indexOf(...order), ncclLibrary.packages.apt),
+      wish,
+      series,
+    ).packages(),
+  );
 
 test.each([
   ["auto", "12.4", "2.25.1-2+cuda12.4"],
