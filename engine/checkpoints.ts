@@ -30,7 +30,7 @@ function changesOf(intents: Intent[]): Map<string, string> {
     (it): it is ReadyPlan => it.status === "ready" && rolloutStatusOf(it).kind === "moving",
   );
   return new Map(
-    moving.map(({ node, stack }) => [node.name, `${stack.cuda.version} ${stack.driver?.version}`]),
+    moving.map(({ node, stack }) => [node.name, `${stack.cuda?.version ?? "none"} ${stack.driver?.version}`]),
   );
 }
 

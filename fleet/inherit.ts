@@ -1,8 +1,11 @@
 // A node from its levels: the defaults, its group, itself.
+import { isDeepStrictEqual } from "node:util";
 import { whyNotHost } from "../input/names";
-import { explain, type Path, quoted } from "../input/problems";
+import { explain, type Path, quoted, refuse } from "../input/problems";
+import { generationRecipes } from "../recipes";
 import { kinds } from "../recipes/apps/kinds";
 import type { AppSetting } from "../recipes/apps/settings";
+import { partOf } from "../recipes/pins";
 import type { Settings } from "../recipes/settings";
 import { defined } from "../system/defined";
 import type { FleetNode, Ignore } from "./fleet";
@@ -35,6 +38,23 @@ export function hostProblem(host: string): string | undefined {
   return explain(`host: ${quoted(host)} is not a host. ${why}`, fix);
 }
 
+/** `cuda: none` takes back the inherited parts of a generation. One that is set beside it, or nearer, is a mistake. */
+function dropToolkitParts(name: string, settings: Settings, levels: PlacedLevel[]): void {
+  const parts = generationRecipes.filter((it) => it.name !== "cuda");
+  for (const { level, places } of levels.slice(levels.findLastIndex((it) => it.level.cuda))) {
+    const named = parts.filter(
+      (it) => it.name !== "apps" && it.name in level && !isDeepStrictEqual(partOf(level, it.name), it.none),
+    );
+    const [key] = [...named, ...settings.apps].map((it) => it.name).filter((it) => it in places);
+    if (key === undefined) continue;
+    const fix = `Remove ${key}, or give the node a \`cuda:\` other than none.`;
+    throw refuse([
+      explain(`${places[key]}  ${name}: ${key} needs a toolkit, and the node has \`cuda: none\`.`, fix),
+    ]);
+  }
+  for (const it of parts) Object.assign(settings, { [it.name]: structuredClone(it.none) });
+}
+
 /** `levels` go from the farthest to the node's own. */
 export function inherit(name: string, place: string, levels: PlacedLevel[]): FleetNode {
   const merged: Omit<Level, "apps"> & Settings = structuredClone(defaultSettings);
@@ -56,6 +76,7 @@ export function inherit(name: string, place: string, levels: PlacedLevel[]): Fle
     Object.assign(places, typedAt);
   }
   merged.apps = [...apps.keys()].sort().flatMap((name) => apps.get(name) || []);
+  if (merged.cuda.from === "none") dropToolkitParts(name, merged, levels);
   for (const app of merged.apps) {
     for (const library of kinds[app.kind].asksFor?.(app.options) ?? []) {
       if (library in merged) continue;

@@ -22,6 +22,10 @@ export type DifferenceKind =
   | "verification"
   | "cleanup";
 
+/** From least to most: nothing, GPUs that no job uses, a reboot, or someone at the console. */
+export const disruptions = ["none", "idle-gpus", "reboot", "console"] as const;
+export type Disruption = (typeof disruptions)[number];
+
 /** One way in which a node is not as its stack says. Code tells differences apart by `kind`; the rest is for people. */
 export interface Difference {
   /** The name of the task that found it. */
@@ -32,6 +36,8 @@ export interface Difference {
   expected: string;
   /** Null where it is missing. */
   actual: string | null;
+  /** What repairing it takes. Absent where jobs go on as they are. */
+  disruption?: Disruption;
 }
 
 export interface Differences {
@@ -55,4 +61,9 @@ export function compare(
   actual: string | undefined,
 ): Mismatch[] {
   return expected === actual ? [] : [{ kind, subject, expected, actual: actual ?? null }];
+}
+
+/** A node is disturbed once, for the largest of its differences. */
+export function largestDisruption(found: Difference[]): Disruption {
+  return disruptions.findLast((it) => found.some(({ disruption }) => disruption === it)) ?? "none";
 }

@@ -106,7 +106,7 @@ export function stackProperties(stack: Stack): StackProperties {
   return {
     ...Object.fromEntries(partVersions(stack)),
     generation: generationId(stack),
-    cuda: stack.cuda.version,
+    cuda: stack.cuda?.version ?? "none",
     cudnn: stack.cudnn?.version ?? "none",
     openblas: stack.openblas?.version ?? "none",
     apps: stack.apps?.map(({ name }) => name),

@@ -14,6 +14,7 @@ import { nccl } from "./nccl";
 import { openblas } from "./openblas";
 import { type LibraryFiles, type Recipe, stepsOf, type Task } from "./recipe";
 import { repository } from "./repository";
+import { services } from "./services";
 import type { Stack } from "./stack";
 import { checks, gpuVerification } from "./verify";
 
@@ -55,13 +56,16 @@ type InputsOf<List> = List extends readonly [infer First, ...infer Rest]
 export type RecipeInputs = InputsOf<typeof registry>;
 
 function tasksFor(stack: Stack): Task[] {
-  return stack.driverOnly ? [...repository.tasks, installDriver, loadedDriver] : tasks;
+  return stack.driverOnly ? [...repository.tasks, installDriver, loadedDriver, ...services] : tasks;
 }
 
 export function differences(stack: Stack, facts: Facts): Differences {
   const found: Differences = { stage: [], switch: [] };
   for (const task of tasksFor(stack)) {
-    found[task.phase].push(...task.differences(stack, facts).map((it) => ({ recipe: task.name, ...it })));
+    const disruption = task.disruption && { disruption: task.disruption(facts) };
+    found[task.phase].push(
+      ...task.differences(stack, facts).map((it) => ({ recipe: task.name, ...it, ...disruption })),
+    );
   }
   return found;
 }

@@ -1,27 +1,38 @@
 import type { z } from "zod";
-import type { Differences, Mismatch } from "../model/difference";
+import type { Differences, Disruption, Mismatch } from "../model/difference";
 import type { Facts } from "../model/facts/facts";
 import type { PinnedPackage } from "../model/packages";
 import type { PinnedFile } from "../model/source";
 import type { Step } from "../model/step";
 import type { ResolveContext } from "./resolve-context";
 import type { Restoring, Values } from "./restore";
-import type { Stack } from "./stack";
+import { hasToolkit, type Stack, type ToolkitStack } from "./stack";
 
 /** One job of a recipe on a node. Plan, refresh, apply and audit all ask it the same question, so they cannot disagree. */
-export interface Task {
+export interface Task<For extends Stack = Stack> {
   name: string;
   phase: keyof Differences;
-  differences(stack: Stack, facts: Facts): Mismatch[];
+  differences(stack: For, facts: Facts): Mismatch[];
   /**
    * Asked only when there is a difference. The facts are from before the job, so a step must be safe to run
    * again and must check for itself whatever an earlier step may have changed.
    */
-  steps(stack: Stack, facts: Facts): Step[];
+  steps(stack: For, facts: Facts): Step[];
   /** Whether an earlier task's step undoes this one's work, so that it must run again although nothing differs. */
   isUndoneBy?(step: Step): boolean;
+  /** What the node must put up with while its differences are repaired. Default: nothing. */
+  disruption?(facts: Facts): Disruption;
   /** The code under which `audit` reports one of its differences. */
   findingCode(mismatch: Mismatch): string;
+}
+
+/** A task that has nothing to do under `cuda: none`. */
+export function needingToolkit(task: Task<ToolkitStack>): Task {
+  return {
+    ...task,
+    differences: (stack, facts) => (hasToolkit(stack) ? task.differences(stack, facts) : []),
+    steps: (stack, facts) => (hasToolkit(stack) ? task.steps(stack, facts) : []),
+  };
 }
 
 /** The steps of those tasks that have something to do. */
@@ -61,11 +72,13 @@ export interface Recipe<Input = unknown, Setting = unknown, Pin = unknown, Value
   keys(baseDir: string): Record<keyof Input, z.ZodType>;
   /** What holds where nobody has set it, as a setting and as the fleet file would say it. */
   default: { setting: Setting; text?: string };
+  /** The setting that asks for nothing, where that is not `undefined`. */
+  none?: Setting;
   pin: z.ZodType<Pin>;
   /** Reads its pins from a generation's manifest, which holds its `Value`. Default: `pin`. */
   manifest?: z.ZodType;
   /** `stack` has the toolkit, cuDNN and the driver, which are resolved together, and the recipes before this one. */
-  resolve?(context: ResolveContext, stack: Stack): Promise<Value | undefined>;
+  resolve?(context: ResolveContext, stack: ToolkitStack): Promise<Value | undefined>;
   /** What a mirror must hold for a pin. */
   packages(pin: Pin): PinnedPackage[];
   files?(setting: Setting): PinnedFile[];

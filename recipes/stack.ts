@@ -12,7 +12,8 @@ export interface GenerationContent {
   os: string;
   /** As `uname -m` prints it. */
   machine: string;
-  cuda: Toolkit;
+  /** Absent under `cuda: none`. Such a generation holds only the check of the driver. */
+  cuda?: Toolkit;
   cudnn?: Cudnn;
   openblas?: Openblas;
   apps?: App[];
@@ -43,6 +44,12 @@ interface HostContent {
 
 /** Exactly what one node should run: its settings with every version resolved. Plain JSON, with no secret. */
 export type Stack = GenerationContent & HostContent;
+
+export type ToolkitStack = Stack & { cuda: Toolkit };
+
+export function hasToolkit(stack: Stack): stack is ToolkitStack {
+  return stack.cuda !== undefined;
+}
 
 const hostKeys: Record<keyof HostContent, true> = {
   repository: true,
@@ -78,7 +85,7 @@ export function generationId(stack: Stack): string {
   const content = generationContent(stack);
   const parts = Object.entries(content).flat();
   if (last?.parts.length !== parts.length || last.parts.some((it, index) => it !== parts[index]))
-    last = { parts, id: `cuda-${stack.cuda.version}-${digest(content)}` };
+    last = { parts, id: `cuda-${stack.cuda?.version ?? "none"}-${digest(content)}` };
   return last.id;
 }
 
@@ -88,12 +95,12 @@ export function generationPath(stack: Stack): string {
   return `${generationsFolder}/${generationId(stack)}`;
 }
 
-/** The CUDA release in a generation's id. */
+/** The CUDA release in a generation's id, or `none`. */
 export function cudaOf(generation: string): string {
   return generation.split("-")[1] ?? "0";
 }
 
 /** The id of the generation that a path lies in. /opt/gpunode may be a link, so the start does not tell. */
 export function generationOf(path: string): string | undefined {
-  return /\/generations\/(cuda-[\d.]+-[0-9a-f]{10})(\/|$)/.exec(path)?.[1];
+  return /\/generations\/(cuda-(?:[\d.]+|none)-[0-9a-f]{10})(\/|$)/.exec(path)?.[1];
 }

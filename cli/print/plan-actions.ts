@@ -7,7 +7,7 @@ import { isInstalled, packageDifferences } from "../../platform/apt/packages";
 import { needsSwitch, steps } from "../../recipes";
 import { offeringSteps, pruningSteps, surplusGenerations } from "../../recipes/cleanup";
 import { driverChange, unfinishedChange } from "../../recipes/driver/change";
-import { loadedDriver } from "../../recipes/driver/install";
+import { needsLoading } from "../../recipes/driver/install";
 import { abandonedChange } from "../../recipes/driver/replace";
 import { unverifiedSwitch } from "../../recipes/environment";
 import { catchingUpSteps } from "../../recipes/generation/copied-packages";
@@ -91,7 +91,7 @@ export function actions(plan: ReadyPlan): string[] {
   return [
     ...(abandoned ? whileDrained(plan, `put driver ${abandoned.from.version} back`) : []),
     ...steps("stage", stack, facts).flatMap((it) => stepLines(it, plan)),
-    ...when(loadedDriver.differences(stack, facts).length > 0, `load the driver, ${reboot}`),
+    ...when(needsLoading(stack, facts), `load the driver, ${reboot}`),
     ...when(isVerified && !stack.driverOnly, "verify on each GPU"),
     ...steps("switch", stack, facts).flatMap(({ script, title }) =>
       script === "recipes/driver/scripts/change-driver.sh"

@@ -29,7 +29,7 @@ export function stackSummary({ stack, facts }: ReadyPlan): string {
   if (stack.driverOnly) return driver;
   const { cuda, openblas } = stack;
   return [
-    `CUDA ${cuda.version}`,
+    cuda ? `CUDA ${cuda.version}` : "no toolkit",
     ...libraries.map(
       ({ name, title }) => partOf(stack, name) !== undefined && `${title} ${versionOf(partOf(stack, name))}`,
     ),
@@ -130,7 +130,7 @@ export function nodeDocument(plan: NodePlan): object {
     name,
     status: planStatus(plan),
     generation: generationId(stack),
-    cuda: stack.cuda.version,
+    cuda: stack.cuda?.version ?? null,
     ...Object.fromEntries(libraries.map(({ name }) => [name, versionOf(partOf(stack, name)) ?? null])),
     apps: (stack.apps ?? []).map(({ name }) => name),
     openblas: stack.openblas?.version ?? null,

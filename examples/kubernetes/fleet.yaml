@@ -2,7 +2,7 @@
 # They were not run against a cluster: try them on one node first, with --limit.
 defaults:
   user: admin
-  cuda: 12.8
+  cuda: none # The containers bring their own.
   driver: 570
   reboot: true
   drain:

@@ -3,7 +3,7 @@ import { failIfStillDiffers, NodeError } from "../../model/node-error";
 import { JobRunner } from "../../platform/linux/jobs/job";
 import { differences, steps } from "../../recipes";
 import { isVerifiableNow } from "../../recipes/driver/change";
-import { loadedDriver } from "../../recipes/driver/install";
+import { needsLoading } from "../../recipes/driver/install";
 import { abandonedChange } from "../../recipes/driver/replace";
 import { concealingSteps } from "../../recipes/generation/public-manifest";
 import { generationId, type Stack } from "../../recipes/stack";
@@ -42,8 +42,8 @@ export async function stage(connection: Connection, stack: Stack, options: Apply
       const { fleet, progress } = options;
       await runSharingBuilds({ connection, jobs, proxy: stack.proxy, fleet, progress }, work);
       if (work.length > 0) facts = await probe(connection);
-      const needsLoading = loadedDriver.differences(stack, facts).length > 0;
-      if (needsLoading) {
+      const mustLoad = needsLoading(stack, facts);
+      if (mustLoad) {
         const reason = await loadDriver(connection, jobs.lock, stack, facts, options);
         if (reason !== undefined) return { status: "pending", reason };
         facts = await probe(connection);
@@ -58,7 +58,7 @@ export async function stage(connection: Connection, stack: Stack, options: Apply
         };
       }
 
-      const changed = work.length > 0 || needsLoading || isUndone;
+      const changed = work.length > 0 || mustLoad || isUndone;
       if (!isVerifiableNow(stack, facts)) {
         // The node would be drained for a driver that is sure to fail verification.
         const [gone] = missingGpus(facts);

@@ -2,7 +2,7 @@ import type { Facts } from "../../model/facts/facts";
 import { NodeError } from "../../model/node-error";
 import type { NodeLock } from "../../platform/linux/jobs/node-lock";
 import { reboot } from "../../platform/linux/jobs/reboot";
-import { driverServices } from "../../recipes/driver/install";
+import { driverServices } from "../../recipes/services";
 import type { Stack } from "../../recipes/stack";
 import type { Connection } from "../../ssh/connection";
 import { presentable } from "../../system/presentable";

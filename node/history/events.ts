@@ -8,7 +8,7 @@ import type { Stack } from "../../recipes/stack";
 /** Raise it when older code could no longer read a line. A field that is only added does not need that. */
 const historyFormat = 1;
 
-const generationName = z.string().regex(/^cuda-[\d.]+-[0-9a-f]+$/);
+const generationName = z.string().regex(/^cuda-([\d.]+|none)-[0-9a-f]+$/);
 
 /** Each other recipe's version is under its name. */
 const wishes = z.looseObject({

@@ -14,7 +14,7 @@ import { type CheckedApp, verifyApps } from "./verify-apps";
 import { verifyGeneration } from "./verify-generation";
 
 /** A stack, or a manifest. */
-type Contents = { cuda: { version: string }; apps?: CheckedApp[] };
+type Contents = { cuda?: { version: string }; apps?: CheckedApp[] };
 
 /** Runs a generation's checks on each GPU. It needs no root, and leaves nothing behind. */
 export async function verifyStack(
@@ -27,7 +27,7 @@ export async function verifyStack(
   const base = await verifyGeneration(connection, {
     ...Object.fromEntries(partVersions(stack)),
     generationPath,
-    cuda: seriesOf(stack.cuda.version),
+    cuda: stack.cuda && seriesOf(stack.cuda.version),
     gpus: facts.gpus,
   });
   // The apps are checked on the other GPUs, although one that was given up fails.

@@ -4,7 +4,7 @@ import type { Facts } from "../../model/facts/facts";
 import { cudaLink, formerCuda, hasEnvironment, hasOwnLink, setAside } from "../../recipes/environment";
 import { hasToolkitOnLibraryPath } from "../../recipes/environment/variables";
 import { loaderFile } from "../../recipes/generation/recent";
-import type { Stack } from "../../recipes/stack";
+import type { ToolkitStack } from "../../recipes/stack";
 
 const mentionsShown = 20;
 const sameMajor = "for programs that ask for the same major version";
@@ -18,7 +18,7 @@ function comesLater(file: string): boolean {
   return file !== "/etc/environment" && file !== "/etc/profile";
 }
 
-function fate({ file, variable, isFirst, folder }: Mention, stack: Stack, movesLink: boolean): string {
+function fate({ file, variable, isFirst, folder }: Mention, stack: ToolkitStack, movesLink: boolean): string {
   if (movesLink && isUnderLink(folder)) return "will lead to the generation";
   if (variable === "loader") {
     const isBefore = file.startsWith("/etc/ld.so.conf.d/") && file < loaderFile;
@@ -33,7 +33,7 @@ function fate({ file, variable, isFirst, folder }: Mention, stack: Stack, movesL
     : "will still win";
 }
 
-function mentionLines(stack: Stack, facts: Facts, movesLink: boolean): string[] {
+function mentionLines(stack: ToolkitStack, facts: Facts, movesLink: boolean): string[] {
   const lines = (facts.mentions ?? []).map((it) => {
     const what = it.variable === "loader" ? it.folder : `${it.folder} in ${it.variable}`;
     return `${it.file}:${it.line}: ${what} ${fate(it, stack, movesLink)}.`;
@@ -48,7 +48,7 @@ function mentionLines(stack: Stack, facts: Facts, movesLink: boolean): string[] 
   ];
 }
 
-function programLines(stack: Stack, facts: Facts): string[] {
+function programLines(stack: ToolkitStack, facts: Facts): string[] {
   const { cuda, cudnn } = stack;
   const first = (paths: string[] = []): string | undefined => paths.find(isOwners);
   const toolkit = facts.toolkits.find((it) => it.path === facts.cudaLink) ?? facts.toolkits[0];
@@ -69,7 +69,7 @@ function programLines(stack: Stack, facts: Facts): string[] {
 }
 
 /** Those in the system's own folders, which are in the loader's cache with no line that sets them up. */
-function packagedLibraryLines({ cuda, cudnn }: Stack, facts: Facts): string[] {
+function packagedLibraryLines({ cuda, cudnn }: ToolkitStack, facts: Facts): string[] {
   const line = (name: string, version: string | undefined, paths: string[] = []): string[] => {
     const own = paths.find((it) => isOwners(it) && !it.startsWith(cudaLink));
     return version && own ? [`${name}: the generation's ${version} will shadow ${own}, ${sameMajor}.`] : [];
@@ -81,7 +81,7 @@ function packagedLibraryLines({ cuda, cudnn }: Stack, facts: Facts): string[] {
 }
 
 /** Lines for the plan. None once the change is made. */
-export function shadowing(stack: Stack, facts: Facts): string[] {
+export function shadowing(stack: ToolkitStack, facts: Facts): string[] {
   if (stack.environment === "keep") return [];
   const former = facts.formerCuda === undefined ? formerCuda(stack, facts) : undefined;
   const hasOwnCuda = hasOwnLink(facts) || (facts.mentions ?? []).some((it) => it.variable !== "loader");

@@ -24,7 +24,7 @@ export interface Loss {
 }
 
 function lowering(title: string, runs: string | undefined, planned: string | undefined): string[] {
-  if (runs === undefined) return [];
+  if (runs === undefined || runs === "none") return [];
   if (planned === undefined) return [`remove ${title} ${runs}`];
   return compareVersions(planned, runs) < 0 ? [`take ${title} from ${runs} to ${planned}`] : [];
 }
@@ -32,7 +32,7 @@ function lowering(title: string, runs: string | undefined, planned: string | und
 /** Commits have no order, so any other source for an app counts. */
 export function generationLosses(current: string, runs: Pins | undefined, stack: Stack): Loss[] {
   if (!runs)
-    return lowering("CUDA", cudaOf(current), stack.cuda.version).map((text) => ({ part: "cuda", text }));
+    return lowering("CUDA", cudaOf(current), stack.cuda?.version).map((text) => ({ part: "cuda", text }));
   const libraries = generationRecipes.flatMap(({ name: part, title }) => {
     const pin = partOf<object>(runs, part);
     return lowering(title, versionOf(pin), versionOf(partOf(stack, part))).map((text) => ({

@@ -13,10 +13,10 @@ import { settledDriver, unfinishedChange } from "../../recipes/driver/change";
 import { pinDriver } from "../../recipes/driver/resolve";
 import { refuseBlockedLogins } from "../../recipes/environment/refuse-logins";
 import { originOf, partOf } from "../../recipes/pins";
-import type { Stack } from "../../recipes/stack";
+import type { ResolveContext } from "../../recipes/resolve-context";
+import { hasToolkit, type Stack } from "../../recipes/stack";
 import { driverWarnings } from "../guards/driver-warnings";
 import { shadowing } from "../guards/shadowing";
-import type { NodeContext } from "./node-context";
 
 /** PCI ids grow with time. From here on, an id that the catalog lacks is a card that is newer than it. */
 const firstRecentPciId = "2900";
@@ -45,7 +45,7 @@ function cardOf({ name, computeCapability, pciId, busId }: Gpu, facts: Facts): G
   );
 }
 
-function wishOf({ settings, facts }: NodeContext): Requirements {
+function wishOf({ settings, facts }: ResolveContext): Requirements {
   const { cuda, cudnn, driver, framework } = settings;
   if (ownGpus(facts).length === 0) {
     const reason =
@@ -62,7 +62,8 @@ function wishOf({ settings, facts }: NodeContext): Requirements {
     cards: ownGpus(facts).map((gpu) => cardOf(gpu, facts)),
     os: facts.os,
     packaged: false,
-    cuda: cuda.version,
+    // With no toolkit, the driver must still be one with which some CUDA runs on these GPUs.
+    cuda: cuda.from === "none" ? "auto" : cuda.version,
     cudnn: cudnn.from === "none" ? "none" : cudnn.version,
     driver: driver.version,
     modules: driver.modules,
@@ -73,15 +74,15 @@ function wishOf({ settings, facts }: NodeContext): Requirements {
   };
 }
 
-/** Settles the toolkit, then cuDNN, then the driver, then the other recipes: each from the lock if it is there and fits, else afresh. */
-export async function resolveStack(context: NodeContext, settleDriver = pinDriver): Promise<Stack> {
+/** Settles the toolkit, then cuDNN, then the driver, then the other recipes: each from the lock if it is there and fits. */
+export async function resolveStack(context: ResolveContext, settleDriver = pinDriver): Promise<Stack> {
   const { settings, facts, warnings } = context;
   const unknown = ownGpus(facts).find((gpu) => gpu.computeCapability === undefined);
   let wish = wishOf(context);
 
-  const cuda = await pinCuda(context, wish);
-  wish = { ...wish, offer: { cuda: [cuda.version] } };
-  const cudnn = await pinCudnn(context, wish, cuda.version);
+  const cuda = settings.cuda.from === "none" ? undefined : await pinCuda(context, wish);
+  if (cuda) wish = { ...wish, offer: { cuda: [cuda.version] } };
+  const cudnn = cuda && (await pinCudnn(context, wish, cuda.version));
   const builds = cudnn?.from === "repository" ? [cudnn] : undefined;
   wish = { ...wish, cudnn: cudnn ? wish.cudnn : "none", offer: { ...wish.offer, cudnn: builds } };
   const driver = await settleDriver(context, wish, unknown !== undefined);
@@ -89,34 +90,37 @@ export async function resolveStack(context: NodeContext, settleDriver = pinDrive
   const found = resolve({ ...wish, offer: { ...wish.offer, drivers: driver && [driver] } });
 
   // The resolver warns of a gcc that is too new, which a host compiler of the stack's own has settled.
-  warnings.push(...found.warnings.filter((it) => !(cuda.hostCompiler && it.includes("gcc"))));
+  if (cuda) warnings.push(...found.warnings.filter((it) => !(cuda.hostCompiler && it.includes("gcc"))));
   if (unknown)
     warnings.push(
       `${unknown.name} is newer than the catalog. The driver goes first, and then says what the card is.`,
     );
   const { libraryPath = "auto" } = settings;
+  // With no toolkit, there is nothing to put in users' environment.
+  const environment = cuda ? settings.environment : "keep";
   const stack: Stack = {
     os: facts.os,
     machine: facts.machine,
     driver,
     cuda,
     cudnn,
-    gencode: found.gencode,
+    gencode: cuda ? found.gencode : [],
     libraryPath: libraryPath === "auto" && found.frameworkBringsLibraries ? false : libraryPath,
-    environment: settings.environment === "managed" ? undefined : settings.environment,
+    environment: environment === "managed" ? undefined : environment,
     keep: settings.keep,
     proxy: settings.proxy,
     mirror: settings.mirror === undefined ? undefined : { location: settings.mirror },
     driverOnly: unknown && true,
   };
   for (const recipe of recipes) {
-    if (recipe.resolve) Object.assign(stack, { [recipe.name]: await recipe.resolve(context, stack) });
+    if (recipe.resolve && hasToolkit(stack))
+      Object.assign(stack, { [recipe.name]: await recipe.resolve(context, stack) });
   }
   if (parts.some((it) => originOf(partOf(stack, it)) === "repository"))
     stack.repository = await context.repository();
   // An audit reports what it finds, and refuses nothing.
   if (!context.trustsLock) refuseBlockedLogins(stack, facts);
-  warnings.push(...shadowing(stack, facts), ...driverWarnings(stack, facts));
-  warnings.push(...gpuFaults(facts), ...packageFaults(facts));
+  if (hasToolkit(stack)) warnings.push(...shadowing(stack, facts));
+  warnings.push(...driverWarnings(stack, facts), ...gpuFaults(facts), ...packageFaults(facts));
   return stack;
 }

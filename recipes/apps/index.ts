@@ -1,5 +1,5 @@
 import type { Pin } from "../pins";
-import type { Recipe } from "../recipe";
+import { needingToolkit, type Recipe } from "../recipe";
 import { type CaffeInput, caffeKey } from "./caffe/key";
 import { installApps } from "./install";
 import { type KaldiInput, kaldiKey } from "./kaldi/key";
@@ -24,6 +24,7 @@ export const apps: Recipe<AppsInput, AppSetting[], Pin<"apps">, App[]> = {
     kaldi: kaldiKey(baseDir).describe("Whether to build Kaldi for the node's GPUs, or how."),
   }),
   default: { setting: [] },
+  none: [],
   pin: appPin,
   manifest: appsInManifest,
   resolve: (context, stack) => pinApps(context, contextOf(stack), stack.cuda.hostCompiler),
@@ -35,5 +36,5 @@ export const apps: Recipe<AppsInput, AppSetting[], Pin<"apps">, App[]> = {
       return [...(source?.kind === "archive" ? [source] : []), ...(downloads?.(app.options) ?? [])];
     }),
   restore: restoreApps,
-  tasks: [installApps],
+  tasks: [needingToolkit(installApps)],
 };

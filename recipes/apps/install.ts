@@ -7,12 +7,12 @@ import { buildSteps } from "../build/source-build";
 import { partDifferences } from "../generation/parts";
 import { partOf } from "../pins";
 import type { Task } from "../recipe";
-import { generationPath, type Stack } from "../stack";
+import { generationPath, type ToolkitStack } from "../stack";
 import { contextOf, kinds, titleOf } from "./kinds";
 import type { App } from "./settings";
 
 /** All that the build depends on, and nothing else: not its check, another app, or a library that it does not link. */
-export function buildKey(app: App, stack: Stack): string {
+export function buildKey(app: App, stack: ToolkitStack): string {
   const { os, machine, cuda, gencode } = stack;
   const libraries = kinds[app.kind].uses(app.options, contextOf(stack)).map((it) => [it, partOf(stack, it)]);
   return `${app.name}-${digest({ os, machine, cuda, gencode, libraries, app: { ...app, check: undefined } })}`;
@@ -26,7 +26,7 @@ export function appEnvironment(
   return kinds[app.kind].environment(app.options, `${generation}/apps/${app.name}`);
 }
 
-function appDifferences(app: App, stack: Stack, facts: Facts): Mismatch[] {
+function appDifferences(app: App, stack: ToolkitStack, facts: Facts): Mismatch[] {
   const needed = [...kinds[app.kind].build(app.options, contextOf(stack)).tools, ...app.packages];
   return [
     ...partDifferences(`app-${app.name}`, "built", stack, facts).map((it) => ({ ...it, subject: app.name })),
@@ -36,7 +36,7 @@ function appDifferences(app: App, stack: Stack, facts: Facts): Mismatch[] {
   ];
 }
 
-function appSteps(app: App, stack: Stack, facts: Facts): Step[] {
+function appSteps(app: App, stack: ToolkitStack, facts: Facts): Step[] {
   const kind = kinds[app.kind];
   const build = kind.build(app.options, contextOf(stack));
   const [key, title, generation] = [buildKey(app, stack), titleOf(app), generationPath(stack)];
@@ -56,7 +56,7 @@ function appSteps(app: App, stack: Stack, facts: Facts): Step[] {
   );
 }
 
-export const installApps: Task = {
+export const installApps: Task<ToolkitStack> = {
   name: "apps",
   phase: "stage",
   differences: (stack, facts) => (stack.apps ?? []).flatMap((app) => appDifferences(app, stack, facts)),

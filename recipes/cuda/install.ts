@@ -6,13 +6,13 @@ import { digest } from "../../system/digest";
 import { copiedPackageDifferences, isUnpacked, unpacking } from "../generation/copied-packages";
 import { partDifferences, repairSteps } from "../generation/parts";
 import type { Task } from "../recipe";
-import { generationPath, type Stack } from "../stack";
+import { generationPath, type ToolkitStack } from "../stack";
 
 /** A toolkit whose size is not known is taken to be as big as the biggest. */
 const wholeToolkit = 8192 * mebibyte;
 
 /** NVIDIA's packages bring a compiler when they are installed. The other ways to get a toolkit do not. */
-function compilerPackages(stack: Stack, facts: Facts): string[] {
+function compilerPackages(stack: ToolkitStack, facts: Facts): string[] {
   const { cuda } = stack;
   if (cuda.hostCompiler) return [`g++-${cuda.hostCompiler}`];
   return ("packages" in cuda && !isUnpacked("cuda", stack, facts)) || !facts.hasApt ? [] : ["g++"];
@@ -24,7 +24,7 @@ function copySpace(bytes: number, from: string, facts: Facts): Step["space"] {
 }
 
 /** Puts the toolkit in the generation, over what is there. */
-export function copySteps(stack: Stack, facts: Facts): Step[] {
+export function copySteps(stack: ToolkitStack, facts: Facts): Step[] {
   const { cuda } = stack;
   const series = seriesOf(cuda.version);
   const step = (...args: string[]): Step => ({
@@ -63,12 +63,12 @@ export function copySteps(stack: Stack, facts: Facts): Step[] {
 
 const deviceQuery = "NVIDIA's deviceQuery";
 
-function deviceQueryDifferences(stack: Stack, facts: Facts): Mismatch[] {
+function deviceQueryDifferences(stack: ToolkitStack, facts: Facts): Mismatch[] {
   const suite = "demoSuite" in stack.cuda && stack.cuda.demoSuite;
   return suite ? partDifferences("device-query", deviceQuery, stack, facts) : [];
 }
 
-function deviceQuerySteps(stack: Stack, facts: Facts): Step[] {
+function deviceQuerySteps(stack: ToolkitStack, facts: Facts): Step[] {
   const suite = "demoSuite" in stack.cuda && stack.cuda.demoSuite;
   if (!suite || deviceQueryDifferences(stack, facts).length === 0) return [];
   const key = `device-query-${digest(suite)}`;
@@ -82,7 +82,7 @@ function deviceQuerySteps(stack: Stack, facts: Facts): Step[] {
   ];
 }
 
-export const installToolkit: Task = {
+export const installToolkit: Task<ToolkitStack> = {
   name: "cuda",
   phase: "stage",
   differences: (stack, facts) => [

@@ -4,11 +4,12 @@ import { isInstalled } from "../../platform/apt/packages";
 import { isUnpacked } from "../generation/copied-packages";
 import { partDifferences } from "../generation/parts";
 import type { Task } from "../recipe";
-import type { Stack } from "../stack";
+import { hasToolkit, type Stack } from "../stack";
 import { copySteps } from "./install";
 
 /** A write into a package's file reaches the generation's hard link, and need not change the size that its listing has. */
 function relinkSteps(stack: Stack, facts: Facts): Step[] {
+  if (!hasToolkit(stack)) return [];
   const packages = stack.cuda.from === "repository" ? stack.cuda.packages : [];
   const isReached = facts.damagedPackageFiles?.some(
     (file) => file.state === "changed" && packages.some(({ name }) => name === file.package),

@@ -44,6 +44,7 @@ async function candidates(context: ResolveContext): Promise<Candidate[]> {
     return [{ version, pin: () => ({ from, version, sha256 }) }];
   }
   const { from } = cuda;
+  if (from === "none") return [];
   const offered = (from === "repository" ? repositoryToolkits : distributionToolkits)(
     await context.index(from),
   );

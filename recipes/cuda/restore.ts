@@ -11,8 +11,9 @@ export function installedAt(path: string, release: string, wish: string): Typed 
 
 export function restoreCuda(node: Restoring): Values {
   const pin = node.pins.cuda;
-  const { from, version } = pin;
   const now = node.settings.cuda;
+  if (!pin) return now.from === "none" ? {} : { cuda: "none" };
+  const { from, version } = pin;
   if (from === "runfile") return {};
   const wish = constraintFor(node, "cuda", version, now.from === from ? now.version : undefined);
   const isSame = now.from === from && wish === now.version;

@@ -29,6 +29,8 @@ export const cudaPin = z.discriminatedUnion("from", [
 
 /** Each `version` is text as typed: a version or its start, a semver range, or `auto`. */
 export type CudaSetting =
+  /** A driver and no toolkit. */
+  | { from: "none"; version: "none" }
   | { from: "repository" | "distribution"; version: string }
   /** A toolkit that is on the node already. `path` picks one of several. */
   | { from: "installed"; version: string; path?: string }
@@ -54,8 +56,9 @@ export function cudaKey(baseDir: string): z.ZodType<CudaSetting> {
     sha256: sha256.describe("The runfile's checksum."),
   }).partial();
   return z
-    .union([versionConstraint("12.8", ["distribution", "installed"]), map])
+    .union([versionConstraint("12.8", ["distribution", "installed", "none"]), map])
     .transform((it, context): CudaSetting => {
+      if (it === "none") return { from: it, version: it };
       if (it === "distribution" || it === "installed") return { from: it, version: "auto" };
       if (typeof it === "string") return { from: "repository", version: it };
       if (it.runfile !== undefined) {

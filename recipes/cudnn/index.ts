@@ -17,6 +17,7 @@ export const cudnn: Recipe<CudnnInput, CudnnSetting, Pin<"cudnn">> = {
     cudnn: cudnnKey(baseDir).describe("A version such as 9, a range, auto (default) or none."),
   }),
   default: { setting: { from: "repository", version: "auto" }, text: "auto" },
+  none: { from: "none" },
   pin: cudnnPin,
   packages: (pin) => (pin.from === "repository" ? pin.packages : []),
   files: (setting) => (setting.from === "archive" ? [setting] : []),

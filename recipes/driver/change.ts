@@ -61,5 +61,5 @@ export function isVerifiableNow(stack: Stack, facts: Facts): boolean {
   const { loaded, smi, cuda: reportedCuda } = facts.driver;
   if (unfinishedChange(facts) || loaded === undefined || smi === "failed") return false;
   const driver = { version: loaded, modules: change.to.modules, installed: true, reportedCuda };
-  return support(driver, toolkitOf(stack.cuda.version)) !== "none";
+  return !stack.cuda || support(driver, toolkitOf(stack.cuda.version)) !== "none";
 }

@@ -1,5 +1,6 @@
 import type { Pin } from "../pins";
 import type { Recipe } from "../recipe";
+import { services } from "../services";
 import { installDriver, loadedDriver } from "./install";
 import { abandonedChange, replacedDriver, stagedDriver } from "./replace";
 import { restoreDriver } from "./restore";
@@ -23,5 +24,5 @@ export const driver: Recipe<DriverInput, DriverSetting, Pin<"driver">> = {
   packages: (pin) => [...pin.packages, ...(pin.fabricManager ?? [])],
   requested: (setting) => setting.version,
   restore: restoreDriver,
-  tasks: [abandonedChange, installDriver, stagedDriver, loadedDriver, replacedDriver],
+  tasks: [abandonedChange, installDriver, stagedDriver, loadedDriver, ...services, replacedDriver],
 };

@@ -8,6 +8,8 @@ import { packageArgument, type Step, type WantedPackage } from "../../model/step
 import { isInstalled, packageDifferences } from "../../platform/apt/packages";
 import type { Pin } from "../pins";
 import type { Task } from "../recipe";
+import { driverServices, services } from "../services";
+import type { DriverService } from "../services/service";
 import type { Stack } from "../stack";
 import { driverChange, isSameDriver, settledDriver, unfinishedChange } from "./change";
 
@@ -49,14 +51,6 @@ function packages(driver: Pin<"driver">, facts: Facts): PinnedPackage[] {
   });
 }
 
-/** The services that this driver needs running. None without systemd. */
-export function driverServices({ driver }: Stack, facts: Facts): string[] {
-  if (!driver || !facts.services) return [];
-  // Ubuntu's packages have the persistence daemon among the compute utilities.
-  const hasDaemon = driver.packages.some(({ name }) => /^nvidia-(persistenced|compute-utils)/.test(name));
-  return [...(hasDaemon ? ["nvidia-persistenced"] : []), ...(facts.nvswitch ? ["nvidia-fabricmanager"] : [])];
-}
-
 /** The driver's packages, and the headers that its modules need. */
 export function driverInstalls(wanted: Pin<"driver">, facts: Facts): WantedPackage[] {
   const headers = kernels(facts).filter((it) => !facts.kernel.withHeaders.includes(it));
@@ -67,12 +61,6 @@ export function driverInstalls(wanted: Pin<"driver">, facts: Facts): WantedPacka
 export function setupArguments(stack: Stack, facts: Facts, installs: WantedPackage[]): string[] {
   const services = driverServices(stack, facts).join(" ");
   return [kernels(facts).join(" "), blacklist, services, ...installs.map(packageArgument)];
-}
-
-function serviceDifferences(stack: Stack, facts: Facts, state: "enabled" | "active"): Mismatch[] {
-  return driverServices(stack, facts).flatMap((unit) =>
-    compare("service", unit, state, facts.services?.[unit]?.[state] ? state : `not ${state}`),
-  );
 }
 
 function absent(files: string[]): Mismatch[] {
@@ -118,7 +106,6 @@ export const installDriver: Task = {
         facts.files[blacklistFile] === blacklist ? "blocked" : "allowed",
       ),
       ...(facts.records.includes("old-initramfs") ? compare("file", "the initramfs", "rebuilt", "old") : []),
-      ...serviceDifferences(stack, facts, "enabled"),
     ];
   },
   steps: (stack, facts) => {
@@ -142,14 +129,19 @@ export const installDriver: Task = {
 export const loadedDriver: Task = {
   name: "loaded driver",
   phase: "stage",
+  // nouveau cannot be unloaded while it drives the console.
+  disruption: ({ gpus }) => (gpus.some((it) => it.boundTo === "nouveau") ? "reboot" : "none"),
   differences: (stack, facts) => {
     if (driverChange(stack, facts) || unfinishedChange(facts)) return [];
     const { loaded } = facts.driver;
-    return [
-      ...compare("module", "the module in the kernel", stack.driver?.version ?? loaded ?? "loaded", loaded),
-      ...serviceDifferences(stack, facts, "active"),
-    ];
+    return compare("module", "the module in the kernel", stack.driver?.version ?? loaded ?? "loaded", loaded);
   },
   steps: () => [],
   findingCode,
 };
+
+/** Whether the driver must be loaded, or one of its services started. */
+export function needsLoading(stack: Stack, facts: Facts): boolean {
+  const isStopped = (it: DriverService): boolean => !facts.services?.[it.unit]?.active;
+  return [loadedDriver, ...services.filter(isStopped)].some((it) => it.differences(stack, facts).length > 0);
+}

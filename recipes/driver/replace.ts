@@ -47,6 +47,7 @@ export function changeDriverStep(
 export const abandonedChange: Task = {
   name: "driver change",
   phase: "stage",
+  disruption: () => "idle-gpus",
   differences: (stack, facts) => {
     const begun = unfinishedChange(facts)?.to;
     if (!begun || (stack.driver && isSameDriver(begun, stack.driver))) return [];
@@ -90,6 +91,7 @@ export const stagedDriver: Task = {
 export const replacedDriver: Task = {
   name: "driver",
   phase: "switch",
+  disruption: () => "idle-gpus",
   differences: (stack, facts) => {
     const change = driverChange(stack, facts);
     return change

@@ -6,13 +6,13 @@ import { ownFolders, versionPath } from "../generation/versions";
 import type { Stack } from "../stack";
 
 interface Contents {
-  cuda: { version: string };
+  cuda?: { version: string };
   apps?: Pick<App, "name" | "kind" | "options">[];
 }
 
 /** Frameworks for CUDA 10 and older bring no libraries, and look for the node's on LD_LIBRARY_PATH. */
 export function hasToolkitOnLibraryPath({ cuda }: Contents, libraryPath: Stack["libraryPath"]): boolean {
-  return libraryPath === "auto" ? majorOf(cuda.version) <= 10 : libraryPath;
+  return libraryPath === "auto" ? cuda !== undefined && majorOf(cuda.version) <= 10 : libraryPath;
 }
 
 /** A generation's own values. One whose name ends in PATH goes in front of what the variable holds. */

@@ -13,7 +13,7 @@ import { generationId, generationOf, generationPath, type Stack } from "../stack
 export type CopiedPart = "cuda" | "openblas";
 
 function packagesOf(part: CopiedPart, { cuda, openblas }: Stack): PinnedPackage[] {
-  if (part === "cuda") return "packages" in cuda ? cuda.packages : [];
+  if (part === "cuda") return cuda && "packages" in cuda ? cuda.packages : [];
   return openblas?.from === "distribution" ? openblas.packages : [];
 }
 
@@ -37,11 +37,11 @@ function wouldDisturb(part: CopiedPart, stack: Stack, facts: Facts): boolean {
   const packages = packagesOf(part, stack);
   if (packages.every((it) => isInstalled(it, facts))) return false;
   // The distribution's toolkit is spread over /usr, and needs packages that only apt can name.
-  if (part === "cuda" && stack.cuda.from !== "repository") return false;
+  if (part === "cuda" && stack.cuda?.from !== "repository") return false;
   if (inTheWay(packages, facts).length > 0) return true;
   if (part === "openblas") return false;
   // Before 11.3 a package moves /usr/local/cuda itself, and cannot be kept from it.
-  const movesLink = compareVersions(stack.cuda.version, "11.3") < 0 && facts.current !== undefined;
+  const movesLink = compareVersions(stack.cuda?.version ?? "0", "11.3") < 0 && facts.current !== undefined;
   return movesLink || stack.environment === "keep" || hasOwnersCuda(facts);
 }
 
@@ -109,7 +109,7 @@ export function partsLeftBehind(stack: Stack, facts: Facts): CopiedPart[] {
 
 export function catchingUpSteps(stack: Stack, facts: Facts): Step[] {
   return partsLeftBehind(stack, facts).flatMap((part) => {
-    const title = part === "cuda" ? `CUDA ${stack.cuda.version}` : `OpenBLAS ${stack.openblas?.version}`;
+    const title = part === "cuda" ? `CUDA ${stack.cuda?.version}` : `OpenBLAS ${stack.openblas?.version}`;
     const script = part === "cuda" ? "recipes/cuda/scripts/install-toolkit.sh" : undefined;
     return [
       installStep(`bring the installed packages to ${title}`, packagesOf(part, stack), script),

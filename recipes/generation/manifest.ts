@@ -15,7 +15,8 @@ export const manifestToAudit = z.object({
 
 const options = z.custom<App["options"]>((it) => typeof it === "object" && it !== null);
 export const manifestToVerify = z.looseObject({
-  cuda: z.object({ version: dottedVersion }),
+  format: z.number(),
+  cuda: z.object({ version: dottedVersion }).optional(),
   apps: z
     .array(
       z.object({

@@ -12,13 +12,14 @@ export const ownFolders = [generationsFolder, versionsFolder, choicesFolder];
 export interface Versions {
   /** A manifest with apps has the name itself, and lacks some of what it was made from. */
   versionName?: string;
-  cuda: { version: string };
+  cuda?: { version: string };
   apps?: { name: string; source?: unknown; options: unknown }[];
 }
 
 /** OpenBLAS is left out: its version follows the OS, and no variable names it. */
 export function versionName(versions: Versions): string {
   if (versions.versionName !== undefined) return versions.versionName;
+  if (!versions.cuda) return "cuda-none";
   const parts = partVersions(versions)
     .filter(([name]) => name !== "openblas")
     .map(([name, version]) => `${name}-${version.replace(/[^\w.]/g, "_")}`);

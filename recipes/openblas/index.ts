@@ -30,6 +30,7 @@ export const openblas: Recipe<OpenblasInput, OpenblasSetting, Pin<"openblas">, O
     ),
   }),
   default: { setting: { from: "distribution", version: "auto" }, text: "distribution" },
+  none: { from: "none" },
   pin: openblasPin,
   manifest: openblasInManifest,
   resolve: pinOpenblas,

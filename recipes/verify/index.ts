@@ -2,30 +2,46 @@ import { compare } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
 import { ownGpus } from "../../model/facts/gpus";
 import { acceptedGpus, failedGpus, missingGpus } from "../../model/facts/known-gpus";
+import { installStep, type Step } from "../../model/step";
 import { digest } from "../../system/digest";
 import { isVerifiableNow } from "../driver/change";
 import { partDifferences } from "../generation/parts";
 import type { Task } from "../recipe";
-import { generationId, generationPath } from "../stack";
+import { generationId, generationPath, type Stack } from "../stack";
 
-/** The programs that prove a generation, compiled by its own nvcc. */
+function driverCheckSteps(stack: Stack): Step[] {
+  return [
+    installStep("install a compiler", ["g++"]),
+    {
+      title: "compile the GPU check",
+      script: "recipes/verify/build-driver-check.sh",
+      args: [generationPath(stack)],
+      attachments: ["recipes/verify/driver-check.c"],
+    },
+  ];
+}
+
+/** The programs that verify a generation, compiled by its own nvcc if it has one. */
 export const checks: Task = {
   name: "checks",
   phase: "stage",
   differences: (stack, facts) => partDifferences("checks", "built", stack, facts),
-  steps: (stack) => [
-    {
-      title: "compile the GPU checks",
-      script: "recipes/verify/build-checks.sh",
-      args: [
-        generationPath(stack),
-        stack.cudnn ? "yes" : "no",
-        stack.openblas ? "yes" : "no",
-        ...stack.gencode,
-      ],
-      attachments: ["recipes/verify/"],
-    },
-  ],
+  steps: (stack) =>
+    !stack.cuda
+      ? driverCheckSteps(stack)
+      : [
+          {
+            title: "compile the GPU checks",
+            script: "recipes/verify/build-checks.sh",
+            args: [
+              generationPath(stack),
+              stack.cudnn ? "yes" : "no",
+              stack.openblas ? "yes" : "no",
+              ...stack.gencode,
+            ],
+            attachments: ["recipes/verify/"],
+          },
+        ],
   findingCode: () => "toolkit-damaged",
 };
 

@@ -2,7 +2,7 @@ import { smOf } from "../../catalog/architectures";
 import { isHandedOver } from "../../model/facts/gpus";
 import type { GpuVerdict, Verification } from "../../model/verification";
 import type { CheckFailure, Exit, GpuCheck, VerifyRun } from "./gpu-check";
-import { formatPciLocation, parsePciLocation, samePciLocation } from "./read-device-query";
+import { formatPciLocation, parsePciLocation, type QueriedGpu, samePciLocation } from "./read-device-query";
 
 /** A card on the node's PCI bus, or, where the node shows no bus, one that nvidia-smi lists. */
 export interface ExpectedGpu {
@@ -18,8 +18,8 @@ export interface ExpectedGpu {
 /** What a generation must prove. */
 export interface Expected {
   generationPath: string;
-  /** The series, such as `12.8`. */
-  cuda: string;
+  /** The series, such as `12.8`. Absent where there is no toolkit, and the driver alone is verified. */
+  cuda?: string;
   /** These may have more or fewer parts than the library reports. */
   cudnn?: string;
   nccl?: string;
@@ -110,6 +110,11 @@ function judgeCheck(check: GpuCheck & Exit, capability: string, expected: Expect
   }
   if (failure?.kind === "busy") return notTested(`Busy: ${failure.message}. Verify again when it is free.`);
   if (failure) return failed(describeFailure(failure, run));
+  if (expected.cuda === undefined) {
+    const hasPassed = check.exitCode === 0 && check.passed.includes("kernel");
+    const detail = "Right results from a kernel that the driver compiled.";
+    return hasPassed ? { status: "passed", detail } : failed(describeExit("driver-check", check));
+  }
   const libraries = (["cudnn", "nccl"] as const).filter((it) => expected[it] !== undefined);
   const steps = ["kernel", "cublas", ...libraries];
   if (check.exitCode !== 0 || architecture === undefined || !steps.every((it) => check.passed.includes(it))) {
@@ -134,9 +139,17 @@ function judgeUnseen(gpu: ExpectedGpu, run: VerifyRun): Outcome {
   return run.node?.failure ? blocked(unseen) : failed(unseen);
 }
 
+/** The GPUs that CUDA sees. */
+function listedGpus(
+  expected: Expected,
+  run: VerifyRun,
+): Pick<QueriedGpu, "name" | "location" | "computeCapability">[] {
+  return expected.cuda === undefined ? run.gpus.flatMap((it) => it.gpu ?? []) : (run.deviceQuery?.gpus ?? []);
+}
+
 function judgeGpu(gpu: ExpectedGpu, expected: Expected, run: VerifyRun): GpuVerdict {
   const location = parsePciLocation(gpu.busId);
-  const queried = run.deviceQuery?.gpus.find((it) => samePciLocation(it.location, location));
+  const queried = listedGpus(expected, run).find((it) => samePciLocation(it.location, location));
   const check = run.gpus.find((it) => samePciLocation(it.gpu?.location, location));
   const outcome = (): Outcome => {
     const setAside = whySetAside({ ...gpu, mig: gpu.mig || (queried && isMigInstance(queried)) });
@@ -193,7 +206,7 @@ function* nodeProblems(expected: Expected, run: VerifyRun): Generator<string> {
   const { node, deviceQuery } = run;
   if (expected.gpus.length === 0)
     yield "The node has no NVIDIA GPU. Check that `lspci -d 10de:` lists the cards.";
-  if (!node || !deviceQuery) {
+  if (!node || (!deviceQuery && expected.cuda !== undefined)) {
     const missing = run.generation === undefined ? expected.generationPath : `${run.generation}/verify`;
     yield `${missing} is missing, incomplete or closed to this login. ${rebuild}`;
     return;
@@ -202,7 +215,7 @@ function* nodeProblems(expected: Expected, run: VerifyRun): Generator<string> {
     yield describeExit("gpu-check", node);
     return;
   }
-  yield* libraryProblems(expected, node, run);
+  if (expected.cuda !== undefined) yield* libraryProblems(expected, node, run);
 
   if (node.failure) {
     // With every card passed through, the driver does not even load.
@@ -210,15 +223,18 @@ function* nodeProblems(expected: Expected, run: VerifyRun): Generator<string> {
       node.failure.step === "count" &&
       expected.gpus.every((gpu) => isHandedOver(gpu) || (gpu.mig && node.failure?.kind === "no-device"));
     if (!noneToSee) yield describeFailure(node.failure, run);
-  } else if (deviceQuery.exitCode !== 0 || deviceQuery.ok === false || deviceQuery.gpus.length === 0) {
+  } else if (
+    deviceQuery &&
+    (deviceQuery.exitCode !== 0 || deviceQuery.ok === false || deviceQuery.gpus.length === 0)
+  ) {
     yield deviceQuery.errorCode === undefined
       ? describeExit("deviceQuery", deviceQuery)
       : `Error ${deviceQuery.errorCode} from deviceQuery: ${deviceQuery.errorText ?? "no reason given"}. ${kernelLog}`;
   }
-  for (const { name, location } of expected.gpus.length > 0 ? deviceQuery.gpus : []) {
+  for (const { name, location } of expected.gpus.length > 0 ? listedGpus(expected, run) : []) {
     if (expected.gpus.some((gpu) => samePciLocation(parsePciLocation(gpu.busId), location))) continue;
     const place = location ? formatPciLocation(location) : "an unknown place";
-    yield `deviceQuery lists ${name} at ${place}, where the PCI bus has no GPU. Compare \`lspci -d 10de:\` with \`nvidia-smi\`.`;
+    yield `${deviceQuery ? "deviceQuery" : "The driver"} lists ${name} at ${place}, where the PCI bus has no GPU. Compare \`lspci -d 10de:\` with \`nvidia-smi\`.`;
   }
 }
 

@@ -103,7 +103,9 @@ function unread({ software }: Subject): Unknown[] {
 /** Leaves out what follows from `troubles`, which were found on the same node. */
 export function checkDrift(subject: Subject, troubles: Finding[]): (Finding | Unknown)[] {
   const inUse = toolkitInUse(subject);
-  const canLook = subject.software.isRead && !isGenerationGone(subject.facts);
+  // Under `cuda: none`, nobody is meant to find a toolkit.
+  const wantsToolkit = subject.settings?.cuda.from !== "none";
+  const canLook = wantsToolkit && subject.software.isRead && !isGenerationGone(subject.facts);
   const results = [
     ...brokenFindings(subject.facts),
     ...lockFindings(subject),

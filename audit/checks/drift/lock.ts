@@ -9,10 +9,10 @@ import { unreadApt } from "../../../platform/apt/probe/parse";
 import { codedDifferences, generationRecipes } from "../../../recipes";
 import { isCleanup } from "../../../recipes/cleanup";
 import { driverChange, unfinishedChange } from "../../../recipes/driver/change";
-import { driverServices } from "../../../recipes/driver/install";
 import { isAheadOfLock } from "../../../recipes/driver/resolve";
 import { hasEnvironment, missingEnvironmentFiles } from "../../../recipes/environment";
 import { partOf, versionOf } from "../../../recipes/pins";
+import { driverServices } from "../../../recipes/services";
 import { generationId, generationsFolder, type Stack } from "../../../recipes/stack";
 import { pinsOf } from "../../../recipes/stored-pins";
 import { groupedBy } from "../../../system/grouped";
@@ -98,7 +98,7 @@ function otherGeneration(stack: Stack, facts: Facts): Finding[] {
         ];
   const names = new Set([...(stack.apps ?? []), ...(has?.apps ?? [])].map((it) => it.name));
   const found = has && [
-    ...differ("toolkit-version", "CUDA", stack.cuda.version, has.cuda.version),
+    ...differ("toolkit-version", "CUDA", stack.cuda?.version, has.cuda?.version),
     ...versioned.flatMap(({ name, title }) =>
       differ(`${name}-version`, title, versionOf(partOf(stack, name)), versionOf(partOf(has, name))),
     ),

@@ -69,8 +69,12 @@ set_up_driver() {
     done
   fi
   rm "$STATE/records/old-initramfs"
+  enable_services "$3" "$4"
+}
 
-  for service in $3; do
+# enable_services "SERVICE..." ours|""
+enable_services() {
+  for service in $1; do
     if [ "$service" = nvidia-persistenced ]; then
       [ -e "$DROP_IN" ] || printf '%s\n' "$DROP_IN" >>"$STATE/installed-files"
       write_file "$DROP_IN" <<'END'
@@ -85,7 +89,7 @@ END
     fi
     link=/etc/systemd/system/multi-user.target.wants/$service.service
     # Purging a package removes only the links that it made itself.
-    [ -L "$link" ] || [ -z "$4" ] || printf '%s\n' "$link" >>"$STATE/installed-files"
+    [ -L "$link" ] || [ -z "$2" ] || printf '%s\n' "$link" >>"$STATE/installed-files"
     systemctl enable "$service"
   done
 }

@@ -17,12 +17,21 @@ export interface DriverFiles {
   dkms: Pick<Package, "postinst" | "prerm">;
 }
 
-function library(cacheDir: string, name: string, version: string): Tree {
+function library(cacheDir: string, name: string, version: string, sources: string[] = []): Tree {
   const file = `${name}.so.${version}`;
-  const dir = cached(cacheDir, name, version, (draft) => {
-    fs.writeFileSync(path.join(draft, "version.c"), `const char labDriverVersion[] = "${version}";\n`);
-    run("gcc", ["-shared", "-fPIC", "-s", `-Wl,-soname,${name}.so.1`, "-o", file, "version.c"], draft);
-  });
+  const dir = cached(
+    cacheDir,
+    name,
+    [version, ...sources.map((it) => fs.readFileSync(it, "utf8"))].join(),
+    (draft) => {
+      fs.writeFileSync(path.join(draft, "version.c"), `const char labDriverVersion[] = "${version}";\n`);
+      run(
+        "gcc",
+        ["-shared", "-fPIC", "-s", `-Wl,-soname,${name}.so.1`, "-o", file, "version.c", ...sources],
+        draft,
+      );
+    },
+  );
   return under("usr/lib/x86_64-linux-gnu", {
     [file]: copyOf(path.join(dir, file)),
     [`${name}.so.1`]: { link: file },
@@ -44,7 +53,7 @@ function daemon(name: string, unit: string, version: string): Tree {
 /** What a driver consists of, whichever way a distribution divides it into packages. */
 export function driverFiles(cacheDir: string, version: string): DriverFiles {
   return {
-    libcuda: library(cacheDir, "libcuda", version),
+    libcuda: library(cacheDir, "libcuda", version, [path.join(__dirname, "../gpu/src/driver.c")]),
     nvml: library(cacheDir, "libnvidia-ml", version),
     smi: { "usr/bin/nvidia-smi": program(path.join(__dirname, "../hardware/nvidia-smi")) },
     persistenced: daemon("nvidia-persistenced", "nvidia-persistenced", version),

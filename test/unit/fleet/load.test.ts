@@ -323,3 +323,32 @@ test("two nodes cannot have one name in their scheduler", () => {
   const apart = `defaults:\n  drain: {${commands}}\nnodes:\n  a:\n  b:\n    drain: {${commands}, name: x}`;
   expect(nodesOf(apart)).toHaveLength(2);
 });
+
+describe("cuda: none", () => {
+  const fleet = (group: string, node = "") =>
+    nodesOf(
+      `defaults: { cudnn: 9, nccl: auto, kaldi: true }\ngroups:\n  hosts: { ${group} }\nnodes:\n  a: { group: hosts, ${node} }\n`,
+    )[0].settings;
+
+  test("takes back the inherited libraries and apps", () => {
+    const settings = fleet("cuda: none, cudnn: none");
+    expect(settings).toMatchObject({ cudnn: { from: "none" }, openblas: { from: "none" }, apps: [] });
+    expect(settings).not.toHaveProperty("nccl");
+  });
+
+  test("takes nothing from a node that has a toolkit again", () => {
+    expect(fleet("cuda: none", "cuda: 12")).toMatchObject({
+      cudnn: { version: "9" },
+      nccl: "auto",
+      apps: [{}],
+    });
+  });
+
+  test.each([
+    ["cuda: none, cudnn: 9", "", "fleet.yaml:3  a: cudnn"],
+    ["cuda: none", "nccl: auto", "fleet.yaml:5  a: nccl"],
+    ["cuda: none", "caffe: true", "fleet.yaml:5  a: caffe"],
+  ])("is refused with { %s } and { %s }", (group, node, start) => {
+    expect(refusal(() => fleet(group, node))).toContain(`${start} needs a toolkit`);
+  });
+});
