@@ -33,6 +33,36 @@ const layers = Object.fromEntries(
 const loadsPulumi = ["provider", "components", "engine", "cli"];
 const pure = ["catalog", "model", "recipes"];
 
+// Only these may import a package manager's own files, which are in a folder or a file named after it.
+const packageManagers = ["apt", "dnf"];
+const knowsPackageManagers = [
+  ...packageManagers.flatMap((it) => [`**/${it}/**`, `**/${it}.ts`]),
+  // The two tables that choose a package manager.
+  "platform/index.ts",
+  "recipes/lookups.ts",
+  // A mirror holds the repositories of every package manager, and an audit checks the settings of each.
+  "mirror/{folder,gatherer}.ts",
+  "audit/probe/health.ts",
+  "audit/checks/health/{repositories,updates}.ts",
+];
+const packageManagerRule = {
+  files: order.map((it) => `${it}/**/*.{ts,tsx}`),
+  ignores: knowsPackageManagers,
+  rules: {
+    "@typescript-eslint/no-restricted-imports": [
+      "error",
+      {
+        patterns: [
+          {
+            regex: `/(${packageManagers.join("|")})(/|$)`,
+            message: "Use platformOf(facts).packages or lookupsFor(facts).",
+          },
+        ],
+      },
+    ],
+  },
+};
+
 // no-restricted-imports sees neither import() nor require(). A selector's regex cannot hold a slash.
 function lazyLoad({ regex, message }) {
   const loads =
@@ -82,4 +112,5 @@ module.exports = ts.config(
     rules: { "@typescript-eslint/no-require-imports": "off" },
   },
   ...importRules,
+  packageManagerRule,
 );

@@ -2,9 +2,10 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { replaceFile } from "../system/replace-file";
+import { indexesIn, isIndex, isPackage, isRelease } from "./apt";
 import type { Answer, Asker, DownloadSource, Wanted } from "./download-source";
 import { measureOnce, MirrorFolder } from "./folder";
-import { hostOf, isIndex, isRelease, pathOf, pathOfRef, shortDigest, sumsFile, sumsText } from "./layout";
+import { hostOf, pathOf, pathOfRef, shortDigest, sumsFile, sumsText } from "./layout";
 import { download, type Limits, listRef, packCommit, shownUrl, UpstreamError } from "./upstream";
 
 export interface GatherOptions {
@@ -119,7 +120,7 @@ export class Gatherer implements DownloadSource {
     if (namedBy === "nothing")
       return `${shownUrl(url)} is on a host that neither the fleet file nor the node's apt sources name.`;
     const name = pathOf(url) ?? "";
-    if (isIndex(name) || name.endsWith(".deb")) return undefined;
+    if (isIndex(name) || isPackage(name)) return undefined;
     return `${shownUrl(url)} is neither an index nor a package, and only the node names its host.`;
   }
 
@@ -128,8 +129,8 @@ export class Gatherer implements DownloadSource {
     const fresh = this.replacements.get(release);
     if (!fresh) return undefined;
     const suite = `${path.posix.dirname(release)}/`;
-    const lines = readFileSync(fresh.file, "utf8").matchAll(/^ ([0-9a-f]{64}) +\d+ (\S+)$/gm);
-    const listed = new Map([...lines].map(([, sum, it]) => [pathOf(new URL(`./${it}`, url).href), sum]));
+    const indexes = indexesIn(readFileSync(fresh.file, "utf8"));
+    const listed = new Map(indexes.map((it) => [pathOf(new URL(`./${it.path}`, url).href), it.sha256]));
     const withdrawn: string[] = [];
     for (const name of [...this.mirror.sums.keys()].filter((it) => it.startsWith(suite) && isIndex(it))) {
       const sha256 = listed.get(name);

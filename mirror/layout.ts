@@ -37,15 +37,6 @@ export function pathOfRef(url: string, ref: string): string {
   return `_git/${shortDigest(`${url} ${ref}`)}.ref`;
 }
 
-/** Such a file changes under its name. */
-export function isIndex(path: string): boolean {
-  return /\/(InRelease|Release(\.gpg)?|Packages(\.\w+)?)$/.test(path);
-}
-
-export function isRelease(path: string): boolean {
-  return /\/(InRelease|Release(\.gpg)?)$/.test(path);
-}
-
 /** Checksums by path. A line that could name a file outside the folder is passed over. */
 export function parseSums(text: string): Map<string, string> {
   const lines = [...text.matchAll(/^([0-9a-f]{64}) [ *]([\w%.+~=@,/-]+)\r?$/gm)];

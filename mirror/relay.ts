@@ -54,7 +54,9 @@ export class Relay {
 
   constructor(
     private readonly connection: Connection,
-    private readonly supply: DownloadSource,
+    private readonly downloads: DownloadSource,
+    /** The script through which the package manager asks for files. */
+    private readonly method: string,
     private readonly kind: RelayKind,
     urls: readonly string[] = [],
   ) {
@@ -84,19 +86,19 @@ export class Relay {
         if (tag === "source") this.nodeHosts.add(hostOf(rest));
         if (tag === "ready") resolve(rest);
         const [, id, sha256, url = ""] =
-          /^(?:get|need|wish) ([\d-]+) (?:-|([0-9a-f]{64})) (.+)$/.exec(line) ?? [];
+          /^(?:get|need|optional) ([\d-]+) (?:-|([0-9a-f]{64})) (.+)$/.exec(line) ?? [];
         if (id === undefined || answered.has(id)) return;
         answered.add(id);
         void this.find({ url, sha256 })
           .catch((error: Error): Answer => ({ flaw: "failed", reason: error.message }))
           .then((answer) =>
-            tag === "wish"
+            tag === "optional"
               ? post.send(`no ${id} It is noted.`)
               : this.reply(post, id, tag === "get", sha256 ?? url, answer),
           );
       };
-      const scripts = ["mirror/ask.sh", "platform/apt/mirror/method.sh"].map(loadScript);
-      const args = [this.kind, this.supply.stamp(), ...scripts];
+      const scripts = ["mirror/ask.sh", this.method].map(loadScript);
+      const args = [this.kind, this.downloads.stamp(), ...scripts];
       const options = { args, sudo: this.kind === "job", stdin: post.stream, timeoutMs: 0, onLine };
       ended = this.connection
         .run(loadScript("mirror/relay.sh"), options)
@@ -115,15 +117,15 @@ export class Relay {
   }
 
   private async find(wanted: Wanted): Promise<Answer> {
-    if (!this.supply.isFilling) return this.supply.find(wanted);
+    if (!this.downloads.isFilling) return this.downloads.find(wanted);
     const host = hostOf(wanted.url);
     let namedBy: Asker["namedBy"] = this.nodeHosts.has(host) ? "node" : "nothing";
     if (this.hosts.has(host)) namedBy = "script";
-    return this.supply.find(wanted, { namedBy, isLocal: this.connection.isLocal });
+    return this.downloads.find(wanted, { namedBy, isLocal: this.connection.isLocal });
   }
 
   private reply(post: Post, id: string, isSent: boolean, key: string, answer: Answer): void {
-    // apt tries each of a distribution's mirrors in turn.
+    // The package manager tries each of a distribution's mirrors in turn.
     if (answer.file !== undefined) this.faults.delete(key);
     if (answer.file !== undefined)
       return isSent
@@ -132,6 +134,6 @@ export class Relay {
     const reason = presentable(answer.reason).replaceAll("\n", " ");
     if (isSent && answer.flaw !== "damaged") this.misses.add(reason);
     else this.faults.set(key, reason);
-    post.send(`no ${id} ${reason} ${this.supply.fix}`);
+    post.send(`no ${id} ${reason} ${this.downloads.fix}`);
   }
 }

@@ -3,6 +3,10 @@
 import * as z from "zod";
 import { checksum, type Location } from "./source";
 
+/** The package managers that gpunode installs with. */
+export const packageManagerNames = ["apt"] as const;
+export type PackageManagerName = (typeof packageManagerNames)[number];
+
 export const dottedVersion = z.string().regex(/^\d+(\.\d+)*$/);
 const bytes = z.number().int().nonnegative();
 export const packageName = z.string().regex(/^[a-z0-9][a-z0-9+.-]+$/);
@@ -22,14 +26,14 @@ export const repositoryPin = z.strictObject({
   url: z.string().regex(/^(https?|file):\S+$/),
   /** The OpenPGP keyring that must have signed the index, in base64. */
   key: z.base64(),
-  /** The .deb that enrols the repository. A mirror has none. */
+  /** The package that adds the repository. A mirror has none. */
   package: z
     .strictObject({
       name: packageName,
       version: z.string(),
       sha256: checksum,
       size: bytes,
-      /** Where the package's sources line expects the key. Absent: among apt's globally trusted keys. */
+      /** Where the package's sources line expects the key. Absent: among the globally trusted keys. */
       keyring: z.string().startsWith("/").optional(),
     })
     .optional(),

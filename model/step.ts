@@ -16,15 +16,15 @@ export interface Step {
   texts?: Record<string, string>;
   /** Files that it finds in the node's store, under their checksums. `setting` is the key that named one. */
   files?: (PinnedFile & { setting: string; name: string; version: string; bytes?: number })[];
-  /** The repository that it adds to apt's sources. */
+  /** The repository that it adds to the package sources. */
   addsRepository?: Repository;
   /** The commit that it fetches with git. */
   checkout?: { url: string; commit: string };
-  /** The packages that it has apt install. */
+  /** The packages that it installs. */
   installs?: WantedPackage[];
   /** A build that other nodes can be sent in its place. The next step puts it in the generation and checks it. */
   artifact?: { key: string; title: string };
-  /** Whether apt may touch driver packages for it. */
+  /** Whether it may install or change driver packages. */
   touchesDriver?: boolean;
   /** Its `installs` take the place of a driver, in a later step. */
   changesDriver?: { from: string; to: string };
@@ -34,18 +34,10 @@ export interface Step {
   space?: Record<string, number>;
 }
 
-/** As platform/apt/install/guard.sh reads it. */
+/** A PACKAGE as platform/packages.sh takes it. */
 export function packageArgument(wanted: WantedPackage): string {
   if (typeof wanted === "string") return wanted;
   return [wanted.name, wanted.version, wanted.sha256, ...(wanted.shared ? ["shared"] : [])].join(" ");
-}
-
-export function installStep(
-  title: string,
-  installs: WantedPackage[],
-  script = "platform/apt/install/install-packages.sh",
-): Step {
-  return { title, script, args: installs.map(packageArgument), installs };
 }
 
 /** The packages that a step installs at a locked version. */

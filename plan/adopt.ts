@@ -4,8 +4,9 @@ import { compareVersions, seriesOf } from "../catalog/version";
 import { loginInput, type NamedHost } from "../fleet/host-argument";
 import type { NodeInput } from "../fleet/node-input";
 import type { Facts } from "../model/facts/facts";
-import { distributionCompilers } from "../recipes/cuda/apt";
+import { platformOf } from "../platform";
 import { hasEnvironment, hasOwnLink } from "../recipes/environment";
+import { lookupsFor } from "../recipes/lookups";
 
 export interface SeenNode {
   name: string;
@@ -33,11 +34,12 @@ function environmentOf(facts: Facts): NodeInput["environment"] {
 }
 
 /** Whether the node has a g++ that this toolkit's nvcc accepts. */
-function hasCompiler(version: string, { gcc, packages, hasApt }: Facts): boolean {
+function hasCompiler(version: string, facts: Facts): boolean {
+  const { gcc, packages, installer } = facts;
   const limit = maxGcc(seriesOf(version));
   const compilers = [
-    ...(gcc && (packages["g++"] || !hasApt) ? [gcc] : []),
-    ...distributionCompilers(Object.keys(packages)),
+    ...(gcc && (packages[platformOf(facts).packages.names.compiler()] || !installer) ? [gcc] : []),
+    ...lookupsFor(facts).distributionCompilers(Object.keys(packages)),
   ];
   return compilers.some((it) => acceptsGcc(limit, it));
 }

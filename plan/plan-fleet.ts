@@ -7,7 +7,7 @@ import { mirrorAt } from "../mirror/folder";
 import type { Facts } from "../model/facts/facts";
 import { NodeRefusal } from "../model/refusal";
 import { probe } from "../node/probe";
-import { unreadApt } from "../platform/apt/probe/parse";
+import { platformOf } from "../platform";
 import { Sources } from "../platform/linux/sources/sources";
 import { differences } from "../recipes";
 import { toolkitPaths } from "../recipes/cuda/schema";
@@ -78,15 +78,22 @@ async function planNode(
   options: PlanOptions,
 ): Promise<NodePlan> {
   const supply = options.supply ?? mirrorAt(node.settings.mirror);
-  const sources = new Sources(options.pool.get(node.address), node.settings.proxy, supply, facts.closedApt);
+  const { packages } = platformOf(facts);
+  const sources = new Sources(
+    packages,
+    options.pool.get(node.address),
+    node.settings.proxy,
+    supply,
+    facts.closedPackageFiles,
+  );
   const context = new NodeContext(node.settings, facts, targetOf(facts), sources, shared, (line) =>
     options.progress?.(node.name, line),
   );
   const stack = await shared.book.restoring(options.restore?.get(node.name), () => resolveStack(context));
   const { warnings } = context;
   const unread = new Set([
-    ...unreadApt(facts, "sources"),
-    ...unreadApt(facts, "pins"),
+    ...packages.unread(facts, "sources"),
+    ...packages.unread(facts, "pins"),
     ...(facts.unrankedPins ?? []),
   ]);
   if (unread.size > 0)

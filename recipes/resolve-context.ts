@@ -1,6 +1,6 @@
 import type { Facts } from "../model/facts/facts";
+import type { PackageIndex } from "../model/package-index";
 import type { PackageOrigin, Repository } from "../model/packages";
-import type { PackageIndex } from "../platform/apt/package-index";
 import type { Sources } from "../platform/linux/sources/sources";
 import type { Part, Pin } from "./pins";
 import type { Settings } from "./settings";

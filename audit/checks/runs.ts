@@ -52,8 +52,8 @@ function apps(pins: Pins | undefined): string | undefined {
 }
 
 /** The hosts that serve it. */
-function repository({ aptSources }: Facts): string | undefined {
-  const hosts = aptSources
+function repository({ packageSources }: Facts): string | undefined {
+  const hosts = packageSources
     .filter((it) => /cuda/i.test(it))
     .map((it) => /^https?:\/\/([^/]+)/.exec(it)?.[1] ?? "local");
   return [...new Set(hosts)].sort().join(", ");

@@ -1,8 +1,9 @@
 // Turns the output of health.sh into what an audit knows of trouble ahead.
 import type { TaggedLines } from "../../system/tagged-lines";
+import { type AptUpdates, readAptUpdates } from "./apt/parse";
 import { type CardHealth, readCardHealth } from "./gpu-health";
 import { readRepositories, type Repositories } from "./repositories";
-import { type AptUpdates, type DnfUpdates, readAptUpdates, readDnfUpdates } from "./updates";
+import { type DnfUpdates, readDnfUpdates } from "./updates";
 
 export interface Health {
   /** Whether the kernel is another system's, as in a container. */

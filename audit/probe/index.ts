@@ -27,11 +27,11 @@ export async function probeForAudit(
   { toolkitPaths, timeoutMs, loginShell = true }: AuditProbeOptions,
 ): Promise<AuditProbeResult | Finding> {
   // One tool may take a third of the time. That leaves enough to read the rest, or to ask the mounts.
-  const patienceMs = timeoutMs / 3;
+  const toolTimeoutMs = timeoutMs / 3;
   const options = {
     args: toolkitPaths,
     env: {
-      GPUNODE_PATIENCE: String(Math.max(Math.floor(patienceMs / 1000), 1)),
+      GPUNODE_TOOL_SECONDS: String(Math.max(Math.floor(toolTimeoutMs / 1000), 1)),
       GPUNODE_NO_LOGIN_SHELL: loginShell ? "" : "yes",
     },
     timeoutMs,
@@ -43,7 +43,7 @@ export async function probeForAudit(
       connection,
       loadLeanScript("audit/probe/probe.sh"),
       options,
-      patienceMs,
+      toolTimeoutMs,
     );
     // A mount that was asked just before the end has had no time to answer, so stderr is left out.
     const lines = new TaggedLines(result.stdout);

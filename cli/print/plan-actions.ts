@@ -3,7 +3,7 @@ import { defaultDeadlineSeconds } from "../../model/drain";
 import type { Facts } from "../../model/facts/facts";
 import type { Step } from "../../model/step";
 import type { ReadyPlan } from "../../plan/plan";
-import { isInstalled, packageDifferences } from "../../platform/apt/packages";
+import { platformOf } from "../../platform";
 import { needsSwitch, steps } from "../../recipes";
 import { offeringSteps, pruningSteps, surplusGenerations } from "../../recipes/cleanup";
 import { driverChange, unfinishedChange } from "../../recipes/driver/change";
@@ -23,11 +23,13 @@ function stepLines({ title, installs, touchesDriver }: Step, { facts, downloads 
   const isMissing = installs.some((it) =>
     typeof it === "string"
       ? !hadDryRun || downloads.some(({ name }) => name === it)
-      : !isInstalled(it, facts),
+      : !platformOf(facts).packages.isInstalled(it, facts),
   );
   if (isMissing) return [title];
   const pinned = installs.filter((it) => typeof it !== "string");
-  return packageDifferences(pinned, facts).length > 0 ? [title.replace("install", "pin the installed")] : [];
+  return platformOf(facts).packages.differences(pinned, facts).length > 0
+    ? [title.replace("install", "pin the installed")]
+    : [];
 }
 
 function mayReboot({ node }: ReadyPlan): boolean {

@@ -1,7 +1,8 @@
-import type { AptFacts } from "./apt";
+import type { PackageManagerName } from "../packages";
 import type { DriverFacts } from "./driver";
 import type { EnvironmentFacts } from "./environment";
 import type { GenerationsFacts } from "./generations";
+import type { PackageFacts } from "./packages";
 
 export interface Gpu {
   /** Such as `0000:3b:00.0`. */
@@ -40,14 +41,15 @@ export interface Disk {
 }
 
 /** What one probe reads from a node. */
-export interface Facts extends AptFacts, EnvironmentFacts, GenerationsFacts {
+export interface Facts extends PackageFacts, EnvironmentFacts, GenerationsFacts {
   hostname: string;
   bootId: string;
   /** os-release's ID and VERSION_ID, such as `ubuntu22.04`. */
   os: string;
   /** As `uname -m` prints it. */
   machine: string;
-  hasApt: boolean;
+  /** The package manager that gpunode installs with. Absent where the node has none that it can use. */
+  installer?: PackageManagerName;
   /** Where /boot shows no kernel, `next` is the running one, and `isNextUnread` is set. */
   kernel: { running: string; next: string; withHeaders: string[]; isNextUnread?: boolean };
   /** By folder: `/opt`, `/usr`, `/usr/local`, `/var`. One that df did not answer for is absent. */

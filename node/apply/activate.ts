@@ -1,6 +1,7 @@
 import type { Facts } from "../../model/facts/facts";
 import { NodeError } from "../../model/node-error";
-import { JobRunner } from "../../platform/linux/jobs/job";
+import { platformOf } from "../../platform";
+import type { JobRunner } from "../../platform/platform";
 import { differences } from "../../recipes";
 import { driverChange } from "../../recipes/driver/change";
 import { generationId, type Stack } from "../../recipes/stack";
@@ -65,8 +66,8 @@ export async function activate(
   stack: Stack,
   options: ApplyOptions,
 ): Promise<Outcome> {
-  if (differences(stack, await probe(connection)).switch.length === 0)
-    return { status: "done", changed: false };
+  const before = await probe(connection);
+  if (differences(stack, before).switch.length === 0) return { status: "done", changed: false };
   const work = async (jobs: JobRunner): Promise<Outcome> => {
     const node = { connection, jobs, options };
     const facts = await probe(connection);
@@ -77,5 +78,5 @@ export async function activate(
     if (outcome.status === "done") await prune(connection, jobs, stack, options);
     return outcome;
   };
-  return JobRunner.with(connection, options.progress, work, stack.mirror?.location);
+  return platformOf(before).withLock(connection, options.progress, work, stack.mirror?.location);
 }

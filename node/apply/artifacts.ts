@@ -8,7 +8,7 @@ import { checksumOf } from "../../mirror/upload";
 import type { Progress } from "../../model/node-error";
 import type { PinnedFile } from "../../model/source";
 import type { Step } from "../../model/step";
-import type { JobRunner } from "../../platform/linux/jobs/job";
+import type { JobRunner } from "../../platform/platform";
 import type { Connection } from "../../ssh/connection";
 import { cacheFolder } from "../../system/cache-folder";
 

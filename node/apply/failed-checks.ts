@@ -4,7 +4,7 @@ import type { Facts } from "../../model/facts/facts";
 import { installedDriver } from "../../model/facts/gpus";
 import type { FailedCheck } from "../../model/failed-check";
 import { mebibyte, pinnedNames, type Step } from "../../model/step";
-import { failedPinChecks, isInstalled } from "../../platform/apt/packages";
+import { platformOf } from "../../platform";
 import { driverChange, unfinishedChange } from "../../recipes/driver/change";
 import { otherRevisions } from "../../recipes/driver/install";
 import type { Stack } from "../../recipes/stack";
@@ -18,7 +18,7 @@ function spaceNeeded(steps: Step[], facts: Facts): [folder: string, bytes: numbe
     ...Object.entries(step.space ?? {}),
     ...(step.unpacks ?? []).map((it): [string, number] => ["/opt", it.size + it.installedSize]),
     ...(step.installs ?? []).flatMap((it): [string, number][] => {
-      if (typeof it === "string" || isInstalled(it, facts)) return [];
+      if (typeof it === "string" || platformOf(facts).packages.isInstalled(it, facts)) return [];
       // A name that ends in a CUDA series belongs to a toolkit under /usr/local.
       return [
         ["/var", it.size],
@@ -87,7 +87,7 @@ function driverObstacles(stack: Stack, facts: Facts): FailedCheck[] {
   if (!wanted && !loaded && present && Object.keys(onDisk).length === 0) {
     return obstacle(
       `The node has the library of driver ${present}, but no module for kernel ${facts.kernel.running}.`,
-      `Build it: install linux-headers-${facts.kernel.running} and run \`dkms autoinstall\`. ` +
+      `Build it: install ${platformOf(facts).packages.names.kernelHeaders(facts.kernel.running)} and run \`dkms autoinstall\`. ` +
         "Or remove that driver, and gpunode installs a whole one.",
     );
   }
@@ -108,5 +108,9 @@ export function failedChecks(stack: Stack, facts: Facts, steps: Step[]): FailedC
   }
   const pinned = steps.flatMap(pinnedNames);
   const beaten = (facts.beatenPins ?? []).filter((it) => pinned.includes(it.name));
-  return [...driverObstacles(stack, facts), ...failedPinChecks(beaten), ...diskObstacles(steps, facts)];
+  return [
+    ...driverObstacles(stack, facts),
+    ...platformOf(facts).packages.failedPinChecks(beaten),
+    ...diskObstacles(steps, facts),
+  ];
 }

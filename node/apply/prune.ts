@@ -1,5 +1,5 @@
 import { NodeError } from "../../model/node-error";
-import type { JobRunner } from "../../platform/linux/jobs/job";
+import type { JobRunner } from "../../platform/platform";
 import { offeringSteps, pruningSteps } from "../../recipes/cleanup";
 import { catchingUpSteps } from "../../recipes/generation/copied-packages";
 import { concealingSteps } from "../../recipes/generation/public-manifest";

@@ -1,5 +1,5 @@
 import { NodeError } from "../../model/node-error";
-import { JobRunner } from "../../platform/linux/jobs/job";
+import { platformOf } from "../../platform";
 import { removalSteps } from "../../recipes/cleanup/removal";
 import type { Connection } from "../../ssh/connection";
 import { presentable } from "../../system/presentable";
@@ -13,7 +13,7 @@ import { ownSession } from "./prune";
 export async function remove(connection: Connection, options: ApplyOptions): Promise<Outcome> {
   const { code } = await connection.run("test -d /var/lib/gpunode");
   if (code !== 0) return { status: "done", changed: false };
-  return JobRunner.with(connection, options.progress, async (jobs): Promise<Outcome> => {
+  return platformOf().withLock(connection, options.progress, async (jobs): Promise<Outcome> => {
     // The removal deletes the old driver's packages and the note of the drain, so both are used first.
     if ((await readNote(connection)).unsettled) {
       const outcome = await undoAbandonedChange({ connection, jobs, options });

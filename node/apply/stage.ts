@@ -1,6 +1,7 @@
 import { describeMissing, missingGpus } from "../../model/facts/known-gpus";
 import { failIfStillDiffers, NodeError } from "../../model/node-error";
-import { JobRunner } from "../../platform/linux/jobs/job";
+import { platformOf } from "../../platform";
+import type { JobRunner } from "../../platform/platform";
 import { differences, steps } from "../../recipes";
 import { isVerifiableNow } from "../../recipes/driver/change";
 import { loadedDriver } from "../../recipes/driver/install";
@@ -21,8 +22,8 @@ import { failedChecks } from "./failed-checks";
 
 /** Installs, builds and proves a generation beside the one in use. It leaves that, and a working driver, as they are. */
 export async function stage(connection: Connection, stack: Stack, options: ApplyOptions): Promise<Outcome> {
-  if (differences(stack, await probe(connection)).stage.length === 0)
-    return { status: "done", changed: false };
+  const before = await probe(connection);
+  if (differences(stack, before).stage.length === 0) return { status: "done", changed: false };
   const underLock = async (jobs: JobRunner): Promise<Outcome> => {
     let facts = await probe(connection);
     const isUndone = abandonedChange.differences(stack, facts).length > 0;
@@ -76,5 +77,5 @@ export async function stage(connection: Connection, stack: Stack, options: Apply
       return { status: "done", changed, verification };
     });
   };
-  return JobRunner.with(connection, options.progress, underLock, stack.mirror?.location);
+  return platformOf(before).withLock(connection, options.progress, underLock, stack.mirror?.location);
 }

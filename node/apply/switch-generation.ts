@@ -3,7 +3,7 @@ import type { Facts } from "../../model/facts/facts";
 import { failIfStillDiffers, NodeError } from "../../model/node-error";
 import type { Step } from "../../model/step";
 import type { Verification } from "../../model/verification";
-import type { JobRunner } from "../../platform/linux/jobs/job";
+import type { JobRunner } from "../../platform/platform";
 import { differences, needsSwitch, steps } from "../../recipes";
 import { unfinishedDriverChange } from "../../recipes/driver/change";
 import { unverifiedSwitch } from "../../recipes/environment";

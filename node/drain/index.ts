@@ -1,7 +1,7 @@
 // Taking a node out of service around a driver change, and deciding whether it may go back.
 import type { DrainNote } from "../../model/drain";
 import { NodeError, NodeUnfit } from "../../model/node-error";
-import type { NodeLock } from "../../platform/linux/jobs/node-lock";
+import type { NodeLock } from "../../platform/platform";
 import { type Connection, SshError } from "../../ssh/connection";
 import type { ApplyOptions, Outcome } from "../outcome";
 import { SiteCommands } from "./commands";

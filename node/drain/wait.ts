@@ -1,9 +1,9 @@
 // Emptying a node: first its jobs, then the services that were named, then whatever still holds the driver.
 import { setTimeout as sleep } from "node:timers/promises";
 import { defaultDeadlineSeconds, type DrainNote, type DrainSetting } from "../../model/drain";
-import type { NodeLock } from "../../platform/linux/jobs/node-lock";
 import { isLinkFailure, whenReachable } from "../../platform/linux/jobs/reconnect";
 import { reconnectSeconds } from "../../platform/linux/jobs/timeouts";
+import type { NodeLock } from "../../platform/platform";
 import type { Connection } from "../../ssh/connection";
 import type { ApplyOptions } from "../outcome";
 import { SiteCommands } from "./commands";

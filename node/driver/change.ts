@@ -2,7 +2,7 @@
 import { compareVersions } from "../../catalog/version";
 import type { Facts } from "../../model/facts/facts";
 import { failIfStillDiffers, NodeError, NodeUnfit } from "../../model/node-error";
-import { reboot } from "../../platform/linux/jobs/reboot";
+import { platformOf } from "../../platform";
 import { differences } from "../../recipes";
 import {
   type DriverChange,
@@ -60,9 +60,11 @@ async function rebootIfAsked({ connection, jobs, options }: HeldNode, facts: Fac
   if (!facts.records.includes("driver-reboot")) return false;
   options.progress("reboot, to load the driver");
   await jobs.lock.release();
-  await reboot(connection, facts.bootId).catch((error: Error) => {
-    throw new NodeUnfit(error.message);
-  });
+  await platformOf(facts)
+    .reboot(connection, facts.bootId)
+    .catch((error: Error) => {
+      throw new NodeUnfit(error.message);
+    });
   await jobs.lock.take();
   // gpunode-driver.service holds the job lock at boot, for minutes if it has modules to build.
   await connection.run("flock /var/lib/gpunode/job.lock true", { sudo: true, timeoutMs: 0 });

@@ -1,7 +1,7 @@
 import type { Facts } from "../../model/facts/facts";
 import { NodeError } from "../../model/node-error";
-import type { NodeLock } from "../../platform/linux/jobs/node-lock";
-import { reboot } from "../../platform/linux/jobs/reboot";
+import { platformOf } from "../../platform";
+import type { NodeLock } from "../../platform/platform";
 import { driverServices } from "../../recipes/driver/install";
 import type { Stack } from "../../recipes/stack";
 import type { Connection } from "../../ssh/connection";
@@ -48,7 +48,7 @@ export async function loadDriver(
 
   options.progress("reboot, to load the driver");
   await lock.release();
-  await reboot(connection, facts.bootId);
+  await platformOf(facts).reboot(connection, facts.bootId);
   await lock.take();
   const still = await load();
   if (still === undefined) return undefined;

@@ -1,6 +1,7 @@
 // Turns the output of probe.sh into facts.
 import type { Facts } from "../../model/facts/facts";
-import { readApt } from "../../platform/apt/probe/parse";
+import { packageManagerNames } from "../../model/packages";
+import { platformOf } from "../../platform";
 import { readPackageFiles, readToolkits } from "../../recipes/cuda/probe";
 import { readDriver, readGpus, readNvSwitch, readSecureBoot } from "../../recipes/driver/probe/parse";
 import { readEnvironment } from "../../recipes/environment/probe/parse";
@@ -33,12 +34,13 @@ export function parseProbe(output: string | TaggedLines): Facts | undefined {
   const os = lines.all("os");
   const [running = "", next = running] = lines.words("kernel")[0] ?? [];
   const packages = recordOf(lines.all("package").map(firstWord));
+  const installer = packageManagerNames.find((it) => lines.first(it) === "yes");
   return {
     hostname: lines.first("hostname") ?? "",
     bootId: lines.first("boot") ?? "",
     os: `${assigned(os, "ID") ?? "linux"}${assigned(os, "VERSION_ID") ?? ""}`.replace(/[^\w.-]/g, ""),
     machine: lines.first("machine") ?? "",
-    hasApt: lines.first("apt") === "yes",
+    installer,
     kernel: {
       running,
       next,
@@ -79,7 +81,7 @@ export function parseProbe(output: string | TaggedLines): Facts | undefined {
     loaderCudart: lines.all("loader"),
     loaderCudnn: lines.all("loader-cudnn"),
     records: lines.all("record"),
-    ...readApt(lines),
+    ...platformOf({ installer }).packages.readFacts(lines),
     ...readEnvironment(lines),
     ...readGenerations(lines),
     hasChooser: lines.first("chooser") === "yes",

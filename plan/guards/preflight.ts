@@ -7,9 +7,9 @@ import { NodeRefusal, reading, SourceError } from "../../model/refusal";
 import { isOnController } from "../../model/source";
 import type { Step } from "../../model/step";
 import { failedChecks } from "../../node/apply/failed-checks";
-import { failedPinChecks } from "../../platform/apt/packages";
-import { checkNode } from "../../platform/linux/check-node";
-import { type DryRun, Sources } from "../../platform/linux/sources/sources";
+import { platformOf } from "../../platform";
+import { Sources } from "../../platform/linux/sources/sources";
+import type { DryRun } from "../../platform/package-manager";
 import { steps } from "../../recipes";
 import { driverChange, unfinishedChange } from "../../recipes/driver/change";
 import { abandonedChange, stagedDriver } from "../../recipes/driver/replace";
@@ -68,6 +68,7 @@ export async function preflight(
   connection: Connection,
   { stack, facts, warnings }: ReadyPlan,
 ): Promise<Download[]> {
+  const { packages, checkNode } = platformOf(facts);
   const work = steps("stage", stack, facts);
   refuseFirst(failedChecks(stack, facts, work));
   await checkSudo(connection);
@@ -78,6 +79,7 @@ export async function preflight(
   );
   const files = await Promise.all(work.flatMap((step) => step.files ?? []).map(checkedFile));
   const sources = new Sources(
+    packages,
     withOptions(connection, { sudo: true }),
     stack.proxy,
     mirrorAt(stack.mirror?.location),
@@ -105,14 +107,14 @@ export async function preflight(
     "",
     () => sources.dryRun(rest, toEnrol),
   );
-  refuseFirst(failedPinChecks(beatenPins));
+  refuseFirst(packages.failedPinChecks(beatenPins));
   warnings.push(...describeUpgraded(replaced, facts.ownPackages));
   if (!change) return [...files, ...downloads];
 
   const driver = await reading("driver", `Driver ${change.from.version} cannot be replaced.`, "", () =>
     sources.dryRun(driverSteps, toEnrol),
   );
-  refuseFirst(failedPinChecks(driver.beatenPins));
+  refuseFirst(packages.failedPinChecks(driver.beatenPins));
   warnings.push(...describeReplaced(driver.replaced));
   const more = driver.downloads.filter(({ name }) => !downloads.some((it) => it.name === name));
   return [...files, ...downloads, ...(rest.length < work.length ? more : [])];

@@ -1,12 +1,11 @@
-// Gathers what the lock and the fleet file name, with no word with any node.
-import { readFileSync } from "node:fs";
-import { gunzipSync } from "node:zlib";
+// Gathers what the lock and the fleet file name, without contacting any node.
 import { repositoryArch } from "../../catalog/os";
 import type { Lock, LockSection } from "../../fleet/lock";
 import { type Answer, isOnNetwork } from "../../mirror/download-source";
 import type { Gatherer } from "../../mirror/gatherer";
 import type { PinnedPackage } from "../../model/packages";
 import type { PinnedFile } from "../../model/source";
+import { platformOf } from "../../platform";
 import { recipes } from "../../recipes";
 import { gitUrlInWish } from "../../recipes/build/resolve-source";
 import { originOf, partOf, type Pin } from "../../recipes/pins";
@@ -26,29 +25,10 @@ function reasonsOf(answers: Answer[]): string[] {
   return answers.flatMap((it) => (it.file === undefined ? it.reason : []));
 }
 
-/** Each package's URL, by its checksum. The lock vouches for the files, and the node's apt for the index. */
-async function readIndex(url: string, gatherer: Gatherer): Promise<Map<string, string> | string> {
-  for (const name of ["InRelease", "Release", "Release.gpg"]) await gatherer.find({ url: `${url}/${name}` });
-  const [packed, plain] = [`${url}/Packages.gz`, `${url}/Packages`];
-  const first = await gatherer.find({ url: packed });
-  const answer = first.file === undefined ? await gatherer.find({ url: plain }) : first;
-  if (answer.file === undefined) return answer.reason;
-  const bytes = readFileSync(answer.file);
-  let text: string;
-  try {
-    text = (answer === first ? gunzipSync(bytes) : bytes).toString();
-  } catch {
-    return `${packed} is not a package index.`;
-  }
-  const field = (stanza: string, name: string): string =>
-    new RegExp(`^${name}: (\\S+)`, "m").exec(stanza)?.[1] ?? "";
-  return new Map(text.split("\n\n").map((it) => [field(it, "SHA256"), `${url}/${field(it, "Filename")}`]));
-}
-
 export interface LockGaps {
   /** Why something that should be there is not. */
   failures: string[];
-  /** Packages that only a node's apt can find. */
+  /** Packages that only a node's package manager can find. */
   unlocated: string[];
 }
 
@@ -67,7 +47,9 @@ async function gatherPackages(target: LockSection, gatherer: Gatherer, gaps: Loc
         continue;
       }
       if (!indexes) {
-        const read = await Promise.all(urls.map((url) => readIndex(url, gatherer)));
+        const read = await Promise.all(
+          urls.map((url) => platformOf().packages.locatePackages(url, gatherer)),
+        );
         gaps.failures.push(...read.filter((it) => typeof it === "string"));
         indexes = read.filter((it) => typeof it !== "string");
       }
@@ -80,8 +62,8 @@ async function gatherPackages(target: LockSection, gatherer: Gatherer, gaps: Loc
   }
 }
 
-/** The package that enrols the repository. */
-function enrolmentUrl(name: string, wish: string, pin: Pin<"repository">): string | undefined {
+/** The package that adds the repository. */
+function repositoryPackageUrl(name: string, wish: string, pin: Pin<"repository">): string | undefined {
   const [os = "", machine = ""] = name.split(" ");
   if (!pin.package) return undefined;
   return wish === "nvidia" ? nvidiaKeyringUrl(os, repositoryArch(machine) ?? "") : wish.split(" ")[0];
@@ -99,7 +81,7 @@ export async function gatherLock(lock: Lock, settings: Settings[], gatherer: Gat
   };
   for (const [name, target] of Object.entries(lock.targets)) {
     for (const { wish, pin } of target.repository ?? [])
-      await fetch(enrolmentUrl(name, wish, pin), pin.package?.sha256);
+      await fetch(repositoryPackageUrl(name, wish, pin), pin.package?.sha256);
     await gatherPackages(target, gatherer, gaps);
     for (const { wish, pin } of [...(target.openblas ?? []), ...(target.apps ?? [])]) {
       const url = gitUrlInWish(wish);

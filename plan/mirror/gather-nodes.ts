@@ -1,8 +1,9 @@
-// Has each node's apt say what an `up` would download, with a mirror that fetches what it is asked for.
+// Asks each node's package manager what an `up` would download, with a mirror that fetches what it is asked for.
 import pLimit from "p-limit";
 import type { Gatherer } from "../../mirror/gatherer";
 import { NodeRefusal, reading } from "../../model/refusal";
 import type { Step } from "../../model/step";
+import { platformOf } from "../../platform";
 import { Sources } from "../../platform/linux/sources/sources";
 import { steps } from "../../recipes";
 import { driverChange, unfinishedChange } from "../../recipes/driver/change";
@@ -15,17 +16,17 @@ import { pinnedPackages } from "./gather-lock";
 const nodesAtOnce = 8;
 
 async function gatherNode({ stack, facts }: ReadyPlan, sources: Sources, gatherer: Gatherer): Promise<void> {
-  // As if nothing were built yet, so that the mirror can also mend a generation.
+  // As if nothing were built yet, so that the mirror can also repair a generation.
   const work = steps("stage", stack, { ...facts, generations: {}, keptParts: [] });
   await sources.requireFiles(work);
-  if (!facts.hasApt) return;
-  // What this node has already, another will need. Installed packages are rehearsed like ones to unpack.
+  if (!facts.installer) return;
+  // Another node will need what this one has already, so the dry run treats installed packages as ones to unpack.
   const lacking: Step = { title: "", script: "", args: [], unpacks: [] };
   for (const it of pinnedPackages(stack)) if (!(await gatherer.keeps(it.sha256))) lacking.unpacks?.push(it);
-  const toEnrol = addRepository.differences(stack, facts).length > 0 ? stack.repository : undefined;
-  await sources.dryRun([...work.filter((it) => !it.changesDriver), lacking], toEnrol);
+  const toAdd = addRepository.differences(stack, facts).length > 0 ? stack.repository : undefined;
+  await sources.dryRun([...work.filter((it) => !it.changesDriver), lacking], toAdd);
   if (driverChange(stack, facts) && !unfinishedChange(facts))
-    await sources.dryRun(stagedDriver.steps(stack, facts), toEnrol);
+    await sources.dryRun(stagedDriver.steps(stack, facts), toAdd);
 }
 
 /** Gives the plans again, with a node that was lost on the way as unreachable. It changes no node. */
@@ -40,7 +41,13 @@ export async function gatherNodes(
     const { node } = plan;
     progress?.(node.name, "ask what it would download");
     try {
-      const sources = new Sources(pool.get(node.address), undefined, gatherer, plan.facts.closedApt);
+      const sources = new Sources(
+        platformOf(plan.facts).packages,
+        pool.get(node.address),
+        undefined,
+        gatherer,
+        plan.facts.closedPackageFiles,
+      );
       await reading("node", "Its packages cannot be gathered.", "", () =>
         gatherNode(plan, sources, gatherer),
       );

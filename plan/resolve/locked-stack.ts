@@ -2,10 +2,12 @@
 import { Refusal } from "../../catalog/requirements";
 import type { Lock } from "../../fleet/lock";
 import type { Facts, Gpu } from "../../model/facts/facts";
+import type { PackageIndex } from "../../model/package-index";
 import type { PackageOrigin } from "../../model/packages";
 import { NodeRefusal } from "../../model/refusal";
-import type { PackageIndex } from "../../platform/apt/package-index";
-import { type RepositoryPackage, Sources } from "../../platform/linux/sources/sources";
+import { platformOf } from "../../platform";
+import { Sources } from "../../platform/linux/sources/sources";
+import type { RepositoryPackage } from "../../platform/package-manager";
 import type { Settings } from "../../recipes/settings";
 import type { Stack } from "../../recipes/stack";
 import { LockBuilder } from "./lock-builder";
@@ -21,7 +23,7 @@ function unlocked(what: string): Promise<never> {
 class NoSources extends Sources {
   constructor() {
     const run = (): Promise<never> => unlocked("a look at a source");
-    super({ run, isLocal: false, disconnect() {} }, undefined);
+    super(platformOf().packages, { run, isLocal: false, disconnect() {} }, undefined);
   }
 
   override readRepositoryPackage(): Promise<RepositoryPackage> {
@@ -78,5 +80,12 @@ export function asTarget(facts: Facts, target: string): Facts {
     return major ? [{ busId: kind, name: kind, computeCapability: `${major}.${minor}` }] : [];
   });
   // Another release has another compiler, which the catalog knows.
-  return { ...facts, os, machine, gpus, hasApt: true, gcc: os === facts.os ? facts.gcc : undefined };
+  return {
+    ...facts,
+    os,
+    machine,
+    gpus,
+    installer: platformOf(facts).packages.name,
+    gcc: os === facts.os ? facts.gcc : undefined,
+  };
 }

@@ -1,9 +1,9 @@
 import type { Facts } from "../../model/facts/facts";
+import { isListed } from "../../model/facts/packages";
+import type { PackageIndex } from "../../model/package-index";
 import type { PackageOrigin } from "../../model/packages";
 import { NodeRefusal, reading } from "../../model/refusal";
-import type { PackageIndex } from "../../platform/apt/package-index";
 import type { Sources } from "../../platform/linux/sources/sources";
-import { isListed } from "../../recipes/repository/install";
 import { repositoryWish } from "../../recipes/repository/resolve";
 import type { ResolveContext } from "../../recipes/resolve-context";
 import type { Settings } from "../../recipes/settings";
@@ -54,7 +54,7 @@ export class NodeContext implements ResolveContext {
   }
 
   async repository(): Promise<NonNullable<Stack["repository"]>> {
-    this.needApt();
+    this.needInstaller();
     const { wish, location, pin } = await this.readingRepository(() =>
       repositoryWish(this.settings.repository, this.facts, this.sources),
     );
@@ -64,7 +64,7 @@ export class NodeContext implements ResolveContext {
   }
 
   async index(origin: PackageOrigin): Promise<PackageIndex> {
-    this.needApt();
+    this.needInstaller();
     if (origin === "distribution") {
       return this.once("distribution", () => {
         this.progress("read the distribution's package index");
@@ -83,8 +83,8 @@ export class NodeContext implements ResolveContext {
     });
   }
 
-  private needApt(): void {
-    if (this.facts.hasApt) return;
+  private needInstaller(): void {
+    if (this.facts.installer) return;
     throw new NodeRefusal(
       "node",
       `This node runs ${this.facts.os}, and gpunode installs packages with apt, on Ubuntu and Debian.`,

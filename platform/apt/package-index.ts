@@ -1,28 +1,7 @@
 // An apt `Packages` file.
-import { compareDebian } from "../../catalog/version";
+import type { IndexedPackage, PackageIndex, Relation } from "../../model/package-index";
 import { groupsByKey } from "../../system/grouped";
-
-export interface Relation {
-  name: string;
-  operator?: "<<" | "<=" | "=" | ">=" | ">>";
-  version?: string;
-}
-
-export interface IndexedPackage {
-  name: string;
-  version: string;
-  /** The name of its source package. */
-  source: string;
-  /** Each is met by any one of its alternatives. */
-  depends: Relation[][];
-  provides: string[];
-  sha256: string;
-  size: number;
-  installedSize: number;
-}
-
-/** By name, each name's versions newest first. */
-export type PackageIndex = Map<string, IndexedPackage[]>;
+import { compareDebian } from "./version";
 
 function parseRelations(text = ""): Relation[][] {
   return text

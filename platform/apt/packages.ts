@@ -1,14 +1,14 @@
-import { compareDebian } from "../../catalog/version";
 import type { Mismatch } from "../../model/difference";
-import type { BeatenPin } from "../../model/facts/apt";
 import type { Facts } from "../../model/facts/facts";
+import type { BeatenPin } from "../../model/facts/packages";
 import type { FailedCheck } from "../../model/failed-check";
 import type { PinnedPackage } from "../../model/packages";
-import { unreadApt } from "./probe/parse";
+import { unread } from "./probe/parse";
+import { compareDebian } from "./version";
 
 const pinFile = "/etc/apt/preferences.d/00-gpunode.pref";
 
-export function heldVersions(facts: Facts): Map<string, string> {
+export function pinnedVersions(facts: Facts): Map<string, string> {
   const stanzas = (facts.files[pinFile] ?? "").matchAll(
     /^Package: (\S+)\nPin: version (\S+)\nPin-Priority: 1001$/gm,
   );
@@ -24,16 +24,15 @@ export function isInstalled({ name, version, shared }: PinnedPackage, facts: Fac
 
 /** Whether one of gpunode's own files under /etc/apt may be there, though the facts do not have it. */
 export function isHidden(file: string, facts: Facts): boolean {
-  return unreadApt(facts, "pins").some((it) => `${file}/`.startsWith(`${it}/`));
+  return unread(facts, "pins").some((it) => `${file}/`.startsWith(`${it}/`));
 }
 
-export function describeBeaten({ candidate, priority, files }: BeatenPin): string {
+function describeBeaten({ candidate, priority, files }: BeatenPin): string {
   return `overridden by ${files.join(" or ")} (priority ${priority}, candidate ${candidate})`;
 }
 
-/** Each package must be at its version, and held there. */
 export function packageDifferences(packages: PinnedPackage[], facts: Facts): Mismatch[] {
-  const held = heldVersions(facts);
+  const held = pinnedVersions(facts);
   return packages.flatMap((wanted): Mismatch | [] => {
     const { name, version } = wanted;
     const actual = facts.packages[name] ?? null;
@@ -45,7 +44,7 @@ export function packageDifferences(packages: PinnedPackage[], facts: Facts): Mis
   });
 }
 
-/** gpunode edits no pin of the owner's, and none of its own can be read before /etc/apt/preferences. */
+/** gpunode cannot repair this: it edits no unmanaged pin, and apt reads /etc/apt/preferences before any of gpunode's. */
 export function failedPinChecks([first, ...others]: BeatenPin[]): FailedCheck[] {
   if (!first) return [];
   const more = others.length > 0 ? ` The same holds for ${others.map((it) => it.name).join(", ")}.` : "";

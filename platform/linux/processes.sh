@@ -79,18 +79,6 @@ generation_users() {
   users_of "$1" "/generations/$2" $({ version_links "$2" && find /opt/gpunode/current -maxdepth 0 -lname "*/$2" 2>/dev/null; } | sed 's|$|/|')
 }
 
-# Reads packages' names, and prints those of which a process has a file mapped.
-mapped_packages() {
-  cat /proc/[0-9]*/maps 2>/dev/null | awk '$6 ~ /^\// && !seen[$6]++ { print $6 }' >"$WORK/mapped"
-  while read -r name; do ! dpkg -L "$name" 2>/dev/null | grep -qxFf "$WORK/mapped" || echo "$name"; done
-}
-
-# package_users NAME: prints the ids of those processes.
-package_users() {
-  dpkg -L "$1" | grep -xFf "$WORK/mapped" >"$WORK/held"
-  { grep -lsFf "$WORK/held" /proc/[0-9]*/maps || true; } | cut -d/ -f3
-}
-
 # Reads process ids, and describes the first ten.
 describe_processes() {
   head -n 10 | while read -r pid _; do

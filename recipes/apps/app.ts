@@ -32,7 +32,7 @@ export interface Build {
   attachments?: string[];
   /** More sources that the build needs. */
   downloads?: (PinnedFile & { name: string; version: string })[];
-  /** The distribution's packages that it needs, to build and to run. */
+  /** The distribution's packages that it needs to build and to run, besides the build tools. */
   tools: string[];
   mebibytesPerJob: number;
   mebibytesOfDisk: number;

@@ -2,6 +2,7 @@ import { compare, type Mismatch } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
 import { ownGpus } from "../../model/facts/gpus";
 import type { Step } from "../../model/step";
+import { platformOf } from "../../platform";
 import { digest } from "../../system/digest";
 import { buildSteps } from "../build/source-build";
 import { partDifferences } from "../generation/parts";
@@ -27,7 +28,8 @@ export function appEnvironment(
 }
 
 function appDifferences(app: App, stack: Stack, facts: Facts): Mismatch[] {
-  const needed = [...kinds[app.kind].build(app.options, contextOf(stack)).tools, ...app.packages];
+  const { buildTools } = platformOf(facts).packages.names;
+  const needed = [buildTools, ...kinds[app.kind].build(app.options, contextOf(stack)).tools, ...app.packages];
   return [
     ...partDifferences(`app-${app.name}`, "built", stack, facts).map((it) => ({ ...it, subject: app.name })),
     ...facts.lostPackages

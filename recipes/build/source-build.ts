@@ -2,7 +2,8 @@
 import path from "node:path";
 import type { Facts } from "../../model/facts/facts";
 import type { PinnedSource } from "../../model/source";
-import { installStep, mebibyte, type Step } from "../../model/step";
+import { mebibyte, type Step } from "../../model/step";
+import { platformOf } from "../../platform";
 import type { Build } from "../apps/app";
 
 export interface SourceBuild extends Build {
@@ -30,13 +31,15 @@ function packagesPatchelf(os: string): boolean {
   return !/^(ubuntu1[0-5]\.|debian[6-8]$)/.test(os);
 }
 
-function toolsOf({ tools, source, against }: SourceBuild, { os }: Facts): string[] {
+function toolsOf({ tools, source, against }: SourceBuild, facts: Facts): string[] {
+  const { names } = platformOf(facts).packages;
   return [
+    names.buildTools,
     ...tools,
     ...(source.kind === "git" ? ["git", "ca-certificates"] : []),
-    ...(source.kind === "archive" && source.location.endsWith("xz") ? ["xz-utils"] : []),
-    ...(against && packagesPatchelf(os) ? ["patchelf"] : []),
-    ...(against?.compiler ? [`g++-${against.compiler}`] : []),
+    ...(source.kind === "archive" && source.location.endsWith("xz") ? [names.xz] : []),
+    ...(against && packagesPatchelf(facts.os) ? ["patchelf"] : []),
+    ...(against?.compiler ? [names.compiler(against.compiler)] : []),
   ];
 }
 
@@ -44,8 +47,12 @@ function toolsOf({ tools, source, against }: SourceBuild, { os }: Facts): string
 export function buildSteps(build: SourceBuild, place: Step, facts: Facts): Step[] {
   const { title, setting, key, source, script, downloads = [], against } = build;
   // A node that has the build, or is sent it, needs them too: they bring the libraries that it runs with.
-  const tools = facts.hasApt
-    ? [installStep(`install what ${title} needs`, [...new Set(toolsOf(build, facts))])]
+  const tools = facts.installer
+    ? [
+        platformOf(facts).packages.installStep(`install what ${title} needs`, [
+          ...new Set(toolsOf(build, facts)),
+        ]),
+      ]
     : [];
   if (facts.keptParts.includes(key)) return [...tools, place];
   const sources =

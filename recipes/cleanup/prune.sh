@@ -3,7 +3,7 @@
 # Whatever leads to a generation goes before it does, and it goes by one rename, so this can be cut off anywhere.
 . ../environment/scripts/environment.sh
 . ./unmanaged-files.sh
-. ../../platform/apt/remove/prune-packages.sh
+. ./prune-packages.sh
 
 login=$1
 shift

@@ -10,7 +10,7 @@ export function removalSteps(ownSession: string): Step[] {
     },
     {
       title: "remove the packages that gpunode installed",
-      script: "platform/apt/remove/remove-packages.sh",
+      script: "recipes/cleanup/remove-packages.sh",
       args: [],
     },
   ];

@@ -1,20 +1,18 @@
 // The toolkits and compilers that an apt index has, and the packages that make up each.
 import { compareVersions, upstreamVersion } from "../../catalog/version";
+import { type IndexedPackage, named, type PackageIndex, pinOf } from "../../model/package-index";
 import type { PinnedPackage } from "../../model/packages";
-import { type Available, fromSameSource, named } from "../../platform/apt/available";
-import { closure, type ClosureRule, ofOneRelease, pinOf } from "../../platform/apt/closure";
-import type { IndexedPackage, PackageIndex } from "../../platform/apt/package-index";
-
-export interface AvailableToolkit extends Available {
-  demoSuite?: PinnedPackage;
-}
+import { apt } from "../../platform/apt";
+import { fromSameSource } from "../../platform/apt/available";
+import { type ClosureRule, ofOneRelease } from "../../platform/closure";
+import type { AvailableToolkit } from "../available";
 
 /** The toolkit does not depend on it, but the same release's `cuda-X-Y` does, and so names its version. */
 function demoSuiteOf(index: PackageIndex, toolkit: IndexedPackage): PinnedPackage | undefined {
   const name = toolkit.name.replace("toolkit", "demo-suite");
   const whole = index.get(toolkit.name.replace("toolkit-", ""))?.find((it) => it.version === toolkit.version);
   const rule: ClosureRule = { includes: (it) => it.name === name, choose: ofOneRelease };
-  const suite = closure(index, whole ? [whole] : [], rule).find(rule.includes) ?? index.get(name)?.[0];
+  const suite = apt.closure(index, whole ? [whole] : [], rule).find(rule.includes) ?? index.get(name)?.[0];
   return suite && pinOf(suite);
 }
 
@@ -24,7 +22,7 @@ export function repositoryToolkits(index: PackageIndex): AvailableToolkit[] {
   const isShared = (name: string): boolean => !/-\d+-\d+(-config-common)?$|^nsight-\w+-\d/.test(name);
   return named(index, /^cuda-toolkit-\d+-\d+$/).map((root) => ({
     version: upstreamVersion(root.version),
-    packages: () => closure(index, [root], rule).map((it) => pinOf(it, isShared(it.name))),
+    packages: () => apt.closure(index, [root], rule).map((it) => pinOf(it, isShared(it.name))),
     demoSuite: demoSuiteOf(index, root),
   }));
 }

@@ -1,8 +1,8 @@
 import { defaultGcc } from "../../catalog/os";
 import { acceptsGcc } from "../../catalog/toolkits";
 import { NodeRefusal } from "../../model/refusal";
+import { lookupsFor } from "../lookups";
 import type { ResolveContext } from "../resolve-context";
-import { distributionCompilers } from "./apt";
 
 /** Whether a gcc, by default the node's own, is newer than the limit. */
 export function isTooNew(
@@ -23,7 +23,9 @@ export async function olderCompiler(
 ): Promise<string> {
   if (locked !== undefined && acceptsGcc(limit, locked)) return locked;
   const pick = (names: Iterable<string>): string | undefined =>
-    distributionCompilers(names).find((it) => acceptsGcc(limit, it));
+    lookupsFor(context.facts)
+      .distributionCompilers(names)
+      .find((it) => acceptsGcc(limit, it));
   const found =
     pick(Object.keys(context.facts.packages)) ?? pick((await context.index("distribution")).keys());
   if (found !== undefined) return found;

@@ -1,7 +1,8 @@
 import { seriesOf } from "../../catalog/version";
 import { compare, type Mismatch } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
-import { installStep, mebibyte, packageArgument, type Step } from "../../model/step";
+import { mebibyte, packageArgument, type Step } from "../../model/step";
+import { platformOf } from "../../platform";
 import { digest } from "../../system/digest";
 import { copiedPackageDifferences, isUnpacked, unpacking } from "../generation/copied-packages";
 import { partDifferences, repairSteps } from "../generation/parts";
@@ -14,8 +15,9 @@ const wholeToolkit = 8192 * mebibyte;
 /** NVIDIA's packages bring a compiler when they are installed. The other ways to get a toolkit do not. */
 function compilerPackages(stack: Stack, facts: Facts): string[] {
   const { cuda } = stack;
-  if (cuda.hostCompiler) return [`g++-${cuda.hostCompiler}`];
-  return ("packages" in cuda && !isUnpacked("cuda", stack, facts)) || !facts.hasApt ? [] : ["g++"];
+  const { compiler } = platformOf(facts).packages.names;
+  if (cuda.hostCompiler) return [compiler(cuda.hostCompiler)];
+  return ("packages" in cuda && !isUnpacked("cuda", stack, facts)) || !facts.installer ? [] : [compiler()];
 }
 
 /** Hard links cost nothing, but do not cross filesystems. */
@@ -96,6 +98,7 @@ export const installToolkit: Task = {
   steps: (stack, facts) => {
     const pinned = "packages" in stack.cuda && !isUnpacked("cuda", stack, facts) ? stack.cuda.packages : [];
     const installs = [...pinned, ...compilerPackages(stack, facts).filter((it) => !facts.packages[it])];
+    const { installStep } = platformOf(facts).packages;
     const install =
       pinned.length > 0
         ? installStep(

@@ -1,6 +1,6 @@
 import type { Facts } from "../../model/facts/facts";
 import type { Step } from "../../model/step";
-import { isInstalled } from "../../platform/apt/packages";
+import { platformOf } from "../../platform";
 import { isUnpacked } from "../generation/copied-packages";
 import { partDifferences } from "../generation/parts";
 import type { Task } from "../recipe";
@@ -15,7 +15,7 @@ function relinkSteps(stack: Stack, facts: Facts): Step[] {
   );
   const isLinked =
     !isUnpacked("cuda", stack, facts) &&
-    packages.every((it) => isInstalled(it, facts)) &&
+    packages.every((it) => platformOf(facts).packages.isInstalled(it, facts)) &&
     partDifferences("cuda", stack.cuda.version, stack, facts).length === 0;
   return isReached && isLinked ? copySteps(stack, facts) : [];
 }
@@ -34,11 +34,7 @@ export const packageFiles: Task = {
   steps: (stack, facts) => {
     const names = [...new Set(facts.damagedPackageFiles?.map((it) => it.package))];
     return [
-      {
-        title: `reinstall ${names.join(", ")}`,
-        script: "platform/apt/install/reinstall-damaged.sh",
-        args: names,
-      },
+      platformOf(facts).packages.reinstallStep(`reinstall ${names.join(", ")}`, names),
       ...relinkSteps(stack, facts),
     ];
   },

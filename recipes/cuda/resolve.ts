@@ -5,11 +5,10 @@ import { maxGcc, toolkitReleases } from "../../catalog/toolkits";
 import { matchesVersion, seriesOf } from "../../catalog/version";
 import { NodeRefusal } from "../../model/refusal";
 import { appAgainst } from "../apps/resolve";
-import { repositoryCudnn } from "../cudnn/apt";
 import { availableDrivers, hasConsent } from "../driver/resolve";
+import { lookupsFor } from "../lookups";
 import type { Pin } from "../pins";
 import type { ResolveContext } from "../resolve-context";
-import { distributionToolkits, repositoryToolkits } from "./apt";
 import { isTooNew, olderCompiler } from "./host-compiler";
 import type { Toolkit } from "./schema";
 
@@ -44,6 +43,7 @@ async function candidates(context: ResolveContext): Promise<Candidate[]> {
     return [{ version, pin: () => ({ from, version, sha256 }) }];
   }
   const { from } = cuda;
+  const { repositoryToolkits, distributionToolkits } = lookupsFor(context.facts);
   const offered = (from === "repository" ? repositoryToolkits : distributionToolkits)(
     await context.index(from),
   );
@@ -66,7 +66,10 @@ async function candidates(context: ResolveContext): Promise<Candidate[]> {
 async function companions(context: ResolveContext, wish: Requirements): Promise<AvailableVersions> {
   const { cudnn } = context.settings;
   return {
-    cudnn: cudnn.from === "repository" ? repositoryCudnn(await context.index("repository")) : undefined,
+    cudnn:
+      cudnn.from === "repository"
+        ? lookupsFor(context.facts).repositoryCudnn(await context.index("repository"))
+        : undefined,
     drivers:
       wish.installedDriver === undefined && wish.driver !== "keep"
         ? await availableDrivers(context)

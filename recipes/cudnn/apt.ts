@@ -1,7 +1,7 @@
 import { compareVersions, seriesOf, upstreamVersion } from "../../catalog/version";
-import { type Available, named } from "../../platform/apt/available";
-import { closure, type ClosureRule, ofOneRelease, pinOf } from "../../platform/apt/closure";
-import type { PackageIndex } from "../../platform/apt/package-index";
+import { type Available, named, type PackageIndex, pinOf } from "../../model/package-index";
+import { apt } from "../../platform/apt";
+import { type ClosureRule, ofOneRelease } from "../../platform/closure";
 
 export function repositoryCudnn(index: PackageIndex): (Available & { cuda: string })[] {
   return named(index, /^libcudnn\d+-dev(-cuda-\d+)?$/).flatMap((root) => {
@@ -14,7 +14,7 @@ export function repositoryCudnn(index: PackageIndex): (Available & { cuda: strin
     return {
       version,
       cuda: servesMajor ? builtFor.replace(/\..*/, "") : seriesOf(builtFor),
-      packages: () => closure(index, [root], rule).map((it) => pinOf(it)),
+      packages: () => apt.closure(index, [root], rule).map((it) => pinOf(it)),
     };
   });
 }

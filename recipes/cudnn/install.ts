@@ -1,7 +1,8 @@
 import { agree } from "../../catalog/version";
 import { compare, type Mismatch } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
-import { installStep, mebibyte, packageArgument } from "../../model/step";
+import { mebibyte, packageArgument } from "../../model/step";
+import { platformOf } from "../../platform";
 import { digest } from "../../system/digest";
 import { copiesToolkit, libraryDifferences } from "../library/install";
 import type { Task } from "../recipe";
@@ -47,10 +48,11 @@ export const installCudnn: Task = {
         { ...step, args: [...args, "packages", ...packages], unpacks: isKept ? [] : wanted.packages },
       ];
     }
-    const needsXz = wanted.location.endsWith("xz") && facts.hasApt && !facts.packages["xz-utils"];
+    const { names, installStep } = platformOf(facts).packages;
+    const needsXz = wanted.location.endsWith("xz") && facts.installer && !facts.packages[names.xz];
     return [
       ...forget,
-      ...(needsXz ? [installStep("install xz", ["xz-utils"])] : []),
+      ...(needsXz ? [installStep("install xz", [names.xz])] : []),
       {
         ...step,
         args: [...args, "archive", wanted.sha256],

@@ -1,9 +1,9 @@
 // cuDNN and OpenBLAS.
 import type { AvailableVersions, Requirements } from "../../catalog/requirements";
 import { resolve, tryResolve } from "../../catalog/resolve";
+import { lookupsFor } from "../lookups";
 import type { Pin } from "../pins";
 import type { ResolveContext } from "../resolve-context";
-import { repositoryCudnn } from "./apt";
 import type { Cudnn } from "./schema";
 
 /** `wish` has its toolkit settled. */
@@ -27,7 +27,7 @@ export async function pinCudnn(
     offer: { ...wish.offer, cudnn: builds },
   });
   const fresh = async (): Promise<Pin<"cudnn">> => {
-    const offered = repositoryCudnn(await context.index("repository"));
+    const offered = lookupsFor(context.facts).repositoryCudnn(await context.index("repository"));
     const found = resolve(offering(offered));
     const chosen = offered.find((it) => it.version === found.cudnn && it.cuda === found.cudnnCuda);
     if (!chosen) return { from: "none" };

@@ -1,23 +1,19 @@
 // The drivers that a package index offers. Their names differ by distribution and have changed between branches.
 import type { KernelModules } from "../../catalog/requirements";
 import { upstreamVersion } from "../../catalog/version";
-import type { PackageOrigin, PinnedPackage } from "../../model/packages";
-import { named } from "../../platform/apt/available";
-import { closure, type ClosureRule, pinOf } from "../../platform/apt/closure";
 import {
   type IndexedPackage,
+  named,
   type PackageIndex,
+  pinOf,
   type Relation,
-  satisfies,
-} from "../../platform/apt/package-index";
+} from "../../model/package-index";
+import type { PackageOrigin, PinnedPackage } from "../../model/packages";
+import { apt } from "../../platform/apt";
+import { satisfies } from "../../platform/apt/package-index";
+import type { ClosureRule } from "../../platform/closure";
+import type { AvailableDriver } from "../available";
 import type { Pin } from "../pins";
-
-export interface AvailableDriver {
-  version: string;
-  modules: KernelModules;
-  hasFabricManager: boolean;
-  pin(): Pin<"driver">;
-}
 
 /** The sets of packages that make a whole driver, best first. `#` is the branch. */
 const spellings: Record<PackageOrigin, Record<KernelModules, string[][]>> = {
@@ -70,7 +66,7 @@ function wholeClosure(
   rule: ClosureRule,
   own: IndexedPackage[],
 ): IndexedPackage[] {
-  const found = closure(index, roots, rule);
+  const found = apt.closure(index, roots, rule);
   const [giver] = found
     .flatMap((it) => it.depends)
     .filter((group) => !found.some((it) => gives(it, group)))
@@ -133,7 +129,7 @@ function offer(
     const daemon =
       find("nvidia-persistenced") ??
       (from === "distribution" && names.length > 2 ? index.get("nvidia-persistenced")?.[0] : undefined);
-    const needed = closure(index, roots, rule);
+    const needed = apt.closure(index, roots, rule);
     // A name can lead to the open modules without saying so.
     const kernelPackages = needed.filter((it) => isOfDriver(it) && isKernelPackage(it.name));
     if (

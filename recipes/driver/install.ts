@@ -5,7 +5,7 @@ import { hasFabricService } from "../../model/facts/fabric-manager";
 import type { Facts } from "../../model/facts/facts";
 import type { PinnedPackage } from "../../model/packages";
 import { packageArgument, type Step, type WantedPackage } from "../../model/step";
-import { isInstalled, packageDifferences } from "../../platform/apt/packages";
+import { platformOf } from "../../platform";
 import type { Pin } from "../pins";
 import type { Task } from "../recipe";
 import type { Stack } from "../stack";
@@ -31,7 +31,9 @@ export function otherRevisions(driver: Pin<"driver">, facts: Facts): PinnedPacka
   const present = settledDriver(facts);
   if (!present || !isSameDriver(present, driver) || facts.driver.loaded !== driver.version) return [];
   return pinnedPackages(driver, facts).filter(
-    (it) => !isInstalled(it, facts) && upstreamVersion(facts.packages[it.name] ?? "") === driver.version,
+    (it) =>
+      !platformOf(facts).packages.isInstalled(it, facts) &&
+      upstreamVersion(facts.packages[it.name] ?? "") === driver.version,
   );
 }
 
@@ -60,7 +62,7 @@ export function driverServices({ driver }: Stack, facts: Facts): string[] {
 /** The driver's packages, and the headers that its modules need. */
 export function driverInstalls(wanted: Pin<"driver">, facts: Facts): WantedPackage[] {
   const headers = kernels(facts).filter((it) => !facts.kernel.withHeaders.includes(it));
-  return [...packages(wanted, facts), ...headers.map((it) => `linux-headers-${it}`)];
+  return [...packages(wanted, facts), ...headers.map(platformOf(facts).packages.names.kernelHeaders)];
 }
 
 /** The last arguments of the scripts that install a driver and that change one. */
@@ -83,13 +85,7 @@ function absent(files: string[]): Mismatch[] {
 function reinstallSteps(wanted: Pin<"driver">, facts: Facts): Step[] {
   const args = wanted.packages.map(({ name }) => name).filter((it) => facts.packages[it]);
   if (lostUserSpace(facts).length === 0 || args.length === 0) return [];
-  return [
-    {
-      title: "reinstall the driver's damaged packages",
-      script: "platform/apt/install/reinstall-damaged.sh",
-      args,
-    },
-  ];
+  return [platformOf(facts).packages.reinstallStep("reinstall the driver's damaged packages", args)];
 }
 
 function findingCode({ kind, actual }: Mismatch): string {
@@ -106,7 +102,7 @@ export const installDriver: Task = {
     // No step repairs the owner's driver. The differences have the node checked, and refused.
     if (!wanted) return isDriverBroken(facts) ? absent(lostDriverFiles(facts)) : [];
     return [
-      ...packageDifferences(packages(wanted, facts), facts),
+      ...platformOf(facts).packages.differences(packages(wanted, facts), facts),
       ...absent(lostUserSpace(facts)),
       ...kernels(facts).flatMap((it) =>
         compare("module", `the module for ${it}`, wanted.version, facts.driver.onDisk[it]),

@@ -6,11 +6,12 @@ import { needsFabricManager } from "../../model/facts/fabric-manager";
 import type { Facts } from "../../model/facts/facts";
 import type { PackageOrigin } from "../../model/packages";
 import { NodeRefusal } from "../../model/refusal";
-import { heldVersions } from "../../platform/apt/packages";
+import { platformOf } from "../../platform";
+import type { AvailableDriver } from "../available";
+import { lookupsFor } from "../lookups";
 import type { Pin } from "../pins";
 import type { ResolveContext } from "../resolve-context";
 import type { Settings } from "../settings";
-import { type AvailableDriver, driversIn } from "./apt";
 import { type DriverIdentity, isSameDriver, settledDriver, unfinishedChange } from "./change";
 import { refuseReplacement, refuseRunfile } from "./consent";
 
@@ -30,7 +31,9 @@ export function isAheadOfLock(present: string, locked: string, settings: Setting
   return (
     settings.driver.version === "auto" &&
     compareVersions(present, locked) > 0 &&
-    [...heldVersions(facts).values()].some((it) => upstreamVersion(it) === present)
+    [...platformOf(facts).packages.pinnedVersions(facts).values()].some(
+      (it) => upstreamVersion(it) === present,
+    )
   );
 }
 
@@ -39,7 +42,7 @@ export async function availableDrivers(
   withFabricManager = needsFabricManager(context.facts),
 ): Promise<AvailableDriver[]> {
   const origin = originOf(context.settings);
-  const all = driversIn(await context.index(origin), origin);
+  const all = lookupsFor(context.facts).driversIn(await context.index(origin), origin);
   const fitting = all.filter((it) => it.hasFabricManager || !withFabricManager);
   if (fitting.length > 0 || all.length === 0) return fitting;
   throw new NodeRefusal(

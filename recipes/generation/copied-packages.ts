@@ -1,11 +1,11 @@
 // The packages that a generation's toolkit and OpenBLAS come from. Staging installs them only where that changes
 // nothing that is on the node. Elsewhere it unpacks them, and dpkg learns nothing of it.
-import { compareDebian, compareVersions } from "../../catalog/version";
+import { compareVersions } from "../../catalog/version";
 import type { Mismatch } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
 import type { PinnedPackage } from "../../model/packages";
-import { installStep, packageArgument, type Step } from "../../model/step";
-import { isInstalled, packageDifferences } from "../../platform/apt/packages";
+import { packageArgument, type Step } from "../../model/step";
+import { platformOf } from "../../platform";
 import { digest } from "../../system/digest";
 import { hasOwnLink } from "../environment";
 import { generationId, generationOf, generationPath, type Stack } from "../stack";
@@ -19,7 +19,9 @@ function packagesOf(part: CopiedPart, { cuda, openblas }: Stack): PinnedPackage[
 
 /** Those that the node has in another version, and that dpkg would replace in place. */
 function inTheWay(packages: PinnedPackage[], facts: Facts): PinnedPackage[] {
-  return packages.filter((it) => !it.shared && facts.packages[it.name] && !isInstalled(it, facts));
+  return packages.filter(
+    (it) => !it.shared && facts.packages[it.name] && !platformOf(facts).packages.isInstalled(it, facts),
+  );
 }
 
 function hasOwnersCuda(facts: Facts): boolean {
@@ -35,7 +37,7 @@ function hasOwnersCuda(facts: Facts): boolean {
 
 function wouldDisturb(part: CopiedPart, stack: Stack, facts: Facts): boolean {
   const packages = packagesOf(part, stack);
-  if (packages.every((it) => isInstalled(it, facts))) return false;
+  if (packages.every((it) => platformOf(facts).packages.isInstalled(it, facts))) return false;
   // The distribution's toolkit is spread over /usr, and needs packages that only apt can name.
   if (part === "cuda" && stack.cuda.from !== "repository") return false;
   if (inTheWay(packages, facts).length > 0) return true;
@@ -81,7 +83,7 @@ export function unpacking(
 }
 
 /**
- * As `packageDifferences`. A patch release replaces the packages in place. A whole generation has its own copy, so
+ * As the package manager's `differences`. A patch release replaces the packages in place. A whole generation has its own copy, so
  * going back to it needs none of them back.
  */
 export function copiedPackageDifferences(part: CopiedPart, stack: Stack, facts: Facts): Mismatch[] {
@@ -92,15 +94,22 @@ export function copiedPackageDifferences(part: CopiedPart, stack: Stack, facts: 
   // One that is held at another version was put there by gpunode, for another generation.
   const isSuperseded = (wanted: PinnedPackage): boolean => {
     const version = facts.packages[wanted.name];
-    return version !== undefined && packageDifferences([{ ...wanted, version }], facts).length === 0;
+    return (
+      version !== undefined &&
+      platformOf(facts).packages.differences([{ ...wanted, version }], facts).length === 0
+    );
   };
-  return packageDifferences(isWhole ? packages.filter((it) => !isSuperseded(it)) : packages, facts);
+  return platformOf(facts).packages.differences(
+    isWhole ? packages.filter((it) => !isSuperseded(it)) : packages,
+    facts,
+  );
 }
 
 /** The parts of which gpunode has installed an earlier release in the same place. They follow after the switch. */
 export function partsLeftBehind(stack: Stack, facts: Facts): CopiedPart[] {
   const isBehind = ({ name, version }: PinnedPackage): boolean =>
-    facts.ownPackages?.includes(name) === true && compareDebian(facts.packages[name] ?? "0", version) < 0;
+    facts.ownPackages?.includes(name) === true &&
+    platformOf(facts).packages.compareVersions(facts.packages[name] ?? "0", version) < 0;
   return (["cuda", "openblas"] as const).filter((part) => {
     const others = inTheWay(packagesOf(part, stack), facts);
     return others.length > 0 && others.every(isBehind) && isUnpacked(part, stack, facts);
@@ -112,7 +121,11 @@ export function catchingUpSteps(stack: Stack, facts: Facts): Step[] {
     const title = part === "cuda" ? `CUDA ${stack.cuda.version}` : `OpenBLAS ${stack.openblas?.version}`;
     const script = part === "cuda" ? "recipes/cuda/scripts/install-toolkit.sh" : undefined;
     return [
-      installStep(`bring the installed packages to ${title}`, packagesOf(part, stack), script),
+      platformOf(facts).packages.installStep(
+        `bring the installed packages to ${title}`,
+        packagesOf(part, stack),
+        script,
+      ),
       noteUnpacked(part, stack, `note that ${title} is installed`, "no"),
     ];
   });

@@ -2,6 +2,7 @@ import { compare, type Mismatch } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
 import type { PinnedPackage } from "../../model/packages";
 import type { Step } from "../../model/step";
+import { platformOf } from "../../platform";
 import type { Task } from "../recipe";
 import { generationContent, generationId, generationPath, type Stack } from "../stack";
 import { manifestText } from "./public-manifest";
@@ -18,11 +19,10 @@ export function partDifferences(part: string, expected: string, stack: Stack, fa
 export function repairSteps(part: string, packages: PinnedPackage[], stack: Stack, facts: Facts): Step[] {
   if (packages.length === 0 || facts.generations[generationId(stack)]?.parts[part] !== "damaged") return [];
   return [
-    {
-      title: "reinstall any package that is damaged",
-      script: "platform/apt/install/reinstall-damaged.sh",
-      args: packages.map(({ name }) => name),
-    },
+    platformOf(facts).packages.reinstallStep(
+      "reinstall any package that is damaged",
+      packages.map(({ name }) => name),
+    ),
   ];
 }
 

@@ -1,19 +1,8 @@
 import { upstreamVersion } from "../../catalog/version";
-import type { Available } from "../../platform/apt/available";
-import { closure, type ClosureRule, ofOneRelease, pinOf } from "../../platform/apt/closure";
-import type { PackageIndex } from "../../platform/apt/package-index";
-
-export interface LibraryPackages {
-  /** The packages to ask for. Each build has all of them, at one version. */
-  roots: [string, ...string[]];
-  /** Which of their dependencies are the library's own. */
-  own: RegExp;
-}
-
-export interface LibraryBuild extends Available {
-  /** The series of CUDA that it was built with. */
-  cuda: string;
-}
+import { type PackageIndex, pinOf } from "../../model/package-index";
+import { apt } from "../../platform/apt";
+import { type ClosureRule, ofOneRelease } from "../../platform/closure";
+import type { LibraryBuild, LibraryPackages } from "../available";
 
 /** Every build has the same names. Its version says which CUDA it is for: 2.28.3-1+cuda13.0. */
 export function libraryBuilds(index: PackageIndex, { roots, own }: LibraryPackages): LibraryBuild[] {
@@ -28,7 +17,7 @@ export function libraryBuilds(index: PackageIndex, { roots, own }: LibraryPackag
     return {
       version: upstreamVersion(version),
       cuda,
-      packages: () => closure(index, found, rule).map((it) => pinOf(it)),
+      packages: () => apt.closure(index, found, rule).map((it) => pinOf(it)),
     };
   });
 }

@@ -1,7 +1,7 @@
 #!/bin/sh
 # For NVIDIA's libraries that a generation keeps among its toolkit's files. Their packages conflict with one
 # another, so they are unpacked and never installed. A part holds include/ and lib/.
-. ../../platform/apt/install/unpack-packages.sh
+. ../../platform/packages.sh
 . ../generation/scripts/generation.sh
 
 # gather_libraries UNPACKED PART NAME

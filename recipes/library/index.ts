@@ -3,12 +3,14 @@ import { seriesOf } from "../../catalog/version";
 import { versionConstraint } from "../../input/values";
 import { dottedVersion, pinnedPackages } from "../../model/packages";
 import { packageArgument } from "../../model/step";
+import { platformOf } from "../../platform";
 import { digest } from "../../system/digest";
+import type { LibraryPackages } from "../available";
+import { lookupsFor } from "../lookups";
 import { partOf } from "../pins";
 import type { LibraryFiles, Recipe, Task } from "../recipe";
 import { constraintFor } from "../restore";
 import { generationPath } from "../stack";
-import { libraryBuilds, type LibraryPackages } from "./apt";
 import { copiesToolkit, libraryDifferences } from "./install";
 import { chooseBuild } from "./resolve";
 
@@ -76,7 +78,10 @@ export function libraryRecipe<Name extends string>(
       const request = `${requested} for CUDA ${series}`;
       let [pin] = lock.platformPins<string>(section, name, request);
       if (!pin) {
-        const builds = libraryBuilds(await context.index("repository"), library.packages.apt);
+        const builds = lookupsFor(context.facts).libraryBuilds(
+          await context.index("repository"),
+          library.packages[platformOf(context.facts).packages.name],
+        );
         const { version, packages } = chooseBuild(library, builds, requested, series);
         pin = { version, packages: packages() };
       }

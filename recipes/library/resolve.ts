@@ -1,6 +1,6 @@
 import { compareVersions, majorOf, matchesVersion } from "../../catalog/version";
 import { NodeRefusal } from "../../model/refusal";
-import type { LibraryBuild } from "./apt";
+import type { LibraryBuild } from "../available";
 
 /** Such a library holds its own CUDA runtime. Before CUDA 11, a newer one needs a newer driver than the toolkit does. */
 function serves(build: LibraryBuild, series: string): boolean {

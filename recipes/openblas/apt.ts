@@ -1,6 +1,6 @@
 import { upstreamVersion } from "../../catalog/version";
-import { type Available, fromSameSource, named } from "../../platform/apt/available";
-import type { PackageIndex } from "../../platform/apt/package-index";
+import { type Available, named, type PackageIndex } from "../../model/package-index";
+import { fromSameSource } from "../../platform/apt/available";
 
 export function distributionOpenblas(index: PackageIndex): Available[] {
   return named(index, /^libopenblas-dev$/).map((root) => ({

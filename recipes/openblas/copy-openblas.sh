@@ -1,6 +1,7 @@
 #!/bin/sh
 # copy-openblas.sh GENERATION part KEY
 # copy-openblas.sh GENERATION packages PACKAGE...
+. ../../platform/packages.sh
 . ../generation/scripts/generation.sh
 
 generation=$1 kind=$2
@@ -11,7 +12,7 @@ if [ "$kind" = part ]; then
   copy_tree "$PARTS/$1" "$blas"
   find "$blas/lib" \( -name '*.pc' -o -name '*.cmake' \) -exec sed -i "s|$HOME_FOLDER/scratch/out|$blas|g" {} +
 else
-  dpkg -L "$@" | copy_package_files "$blas"
+  package_files "$@" | copy_package_files "$blas"
 fi
 # Which BLAS the system's own programs use stays the owner's choice.
 rm -f "$blas"/lib/libblas.* "$blas"/lib/liblapack.*

@@ -1,4 +1,5 @@
-import { installStep, type Step } from "../../model/step";
+import type { Step } from "../../model/step";
+import { platformOf } from "../../platform";
 import { digest } from "../../system/digest";
 import { buildSteps } from "../build/source-build";
 import { copiedPackageDifferences, isUnpacked, unpacking } from "../generation/copied-packages";
@@ -46,7 +47,7 @@ export const installOpenblas: Task = {
     if (wanted.from === "distribution") {
       const names = wanted.packages.map(({ name }) => name);
       return [
-        installStep(`install OpenBLAS ${version}`, wanted.packages),
+        platformOf(facts).packages.installStep(`install OpenBLAS ${version}`, wanted.packages),
         ...repairSteps("openblas", wanted.packages, stack, facts),
         ...(isCopied ? [] : [copy("packages", ...names)]),
       ];
@@ -57,11 +58,7 @@ export const installOpenblas: Task = {
       setting: "openblas",
       key,
       source: wanted.source,
-      tools: [
-        "build-essential",
-        ...(wanted.options.NOFORTRAN === "1" ? [] : ["gfortran"]),
-        ...wanted.packages,
-      ],
+      tools: [...(wanted.options.NOFORTRAN === "1" ? [] : ["gfortran"]), ...wanted.packages],
       script: "recipes/openblas/make-openblas.sh",
       args: makeVariables(machine, wanted.options),
       mebibytesPerJob: 300,

@@ -2,8 +2,8 @@ import { compareVersions, matchesVersion } from "../../catalog/version";
 import { NodeRefusal } from "../../model/refusal";
 import { pinOfSource, type SourceSetting } from "../../model/source";
 import { pinSource, sourceWish } from "../build/resolve-source";
+import { lookupsFor } from "../lookups";
 import type { ResolveContext } from "../resolve-context";
-import { distributionOpenblas } from "./apt";
 import { type Openblas, openblasGit, type OpenblasSetting } from "./schema";
 
 async function openblasFromDistribution(context: ResolveContext, wished: string): Promise<Openblas> {
@@ -11,7 +11,7 @@ async function openblasFromDistribution(context: ResolveContext, wished: string)
   const name = `${wished} (distribution)`;
   let [pin] = lock.platformPins(section, "openblas", name).filter((it) => it.from === "distribution");
   if (!pin) {
-    const offered = distributionOpenblas(await context.index("distribution"));
+    const offered = lookupsFor(context.facts).distributionOpenblas(await context.index("distribution"));
     const chosen = offered.find(({ version }) => matchesVersion(version, wished));
     if (!chosen) {
       const has = offered

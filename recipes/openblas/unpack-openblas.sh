@@ -1,6 +1,6 @@
 #!/bin/sh
 # unpack-openblas.sh KEY PACKAGE...
-. ../../platform/apt/install/unpack-packages.sh
+. ../../platform/packages.sh
 . ../generation/scripts/generation.sh
 
 key=$1

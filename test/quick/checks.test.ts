@@ -6,7 +6,7 @@ import { readLock } from "../../fleet/lock/file";
 import { probe } from "../../node/probe";
 import type { ReadyPlan } from "../../plan/plan";
 import { hasWork } from "../../plan/plan-fleet";
-import { JobRunner } from "../../platform/linux/jobs/job";
+import { platformOf } from "../../platform";
 import { addRepository } from "../../recipes/repository/install";
 import { Pool } from "../../ssh/pool";
 import { type Lab, startLab } from "../lab";
@@ -125,7 +125,7 @@ describeLab("the checks before a change", () => {
       const { stack, facts } = await node.plan(wanted);
       await node.sh(ownersEntry, repositoryUrl(lab));
       const before = await node.sh(untouched);
-      const adding = JobRunner.with(
+      const adding = platformOf().withLock(
         node.connection,
         () => undefined,
         (jobs) => jobs.run(addRepository.steps(stack, facts)),

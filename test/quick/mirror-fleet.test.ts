@@ -7,7 +7,7 @@ import path from "node:path";
 import { loadFleet } from "../../fleet/load";
 import type { Step } from "../../model/step";
 import { stage } from "../../node/apply/stage";
-import { JobRunner } from "../../platform/linux/jobs/job";
+import { platformOf } from "../../platform";
 import { Pool } from "../../ssh/pool";
 import { type Lab, startLab } from "../lab";
 import { optionsOf, readyPlans } from "../lab/converge";
@@ -206,7 +206,7 @@ describeLab("a fleet with no route to any repository", () => {
     if (!address) throw new Error("The fleet has no node3.");
     const said: string[] = [];
     const job = (steps: Step[]) =>
-      JobRunner.with(
+      platformOf().withLock(
         pool.get(address),
         (line) => said.push(line),
         (jobs) => jobs.run(steps),

@@ -52,7 +52,7 @@ describeLab("an audit's reading of", () => {
 
   test("an rpm system tells a runfile's driver from a package's", async () => {
     const facts = await read("rpm");
-    expect(facts).toMatchObject({ os: "rocky9.4", hasApt: false, packageManager: "rpm" });
+    expect(facts).toMatchObject({ os: "rocky9.4", installer: undefined, packageManager: "rpm" });
     expect(facts.packages).toEqual({ libnccl: "2.21.5-1.el9" });
     expect(facts.driver).toMatchObject({ library: "570.124.06", unpackaged: libcuda });
 
@@ -62,7 +62,7 @@ describeLab("an audit's reading of", () => {
       driver: { unpackaged: undefined },
     });
     const forUp = await probe(as("rpm", "alice"));
-    expect([forUp.hasApt, forUp.packages]).toEqual([false, {}]);
+    expect([forUp.installer, forUp.packages]).toEqual([undefined, {}]);
   });
 
   test("an rpm system writes nothing, even as root, whose own query does", async () => {

@@ -16,7 +16,7 @@ const driverPackage =
 
 function missing({ facts, settings }: Subject): Finding[] {
   if (installedDriver(facts) !== undefined || ownGpus(facts).length === 0) return [];
-  const isInstalledByUp = settings && settings.driver.version !== "keep" && facts.hasApt;
+  const isInstalledByUp = settings && settings.driver.version !== "keep" && facts.installer;
   return [
     finding(driftRules["driver-missing"], {
       expected: "a driver",

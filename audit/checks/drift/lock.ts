@@ -4,8 +4,7 @@ import type { Facts } from "../../../model/facts/facts";
 import { damagedParts } from "../../../model/facts/generations";
 import { type Component, type Finding, finding, type Unknown } from "../../../model/finding";
 import { pinOfSource, sourceId } from "../../../model/source";
-import { failedPinChecks } from "../../../platform/apt/packages";
-import { unreadApt } from "../../../platform/apt/probe/parse";
+import { platformOf } from "../../../platform";
 import { codedDifferences, generationRecipes } from "../../../recipes";
 import { isCleanup } from "../../../recipes/cleanup";
 import { driverChange, unfinishedChange } from "../../../recipes/driver/change";
@@ -62,7 +61,10 @@ function grouped(found: Coded[], subject: Subject, stack: Stack): Finding[] {
       "loader-path": upFix,
     };
     const isLeft = shown.kind === "driver" && stack.driver && !subject.facts.records.includes("driver");
-    const [beaten] = code === "pins" ? failedPinChecks(subject.facts.beatenPins ?? []) : [];
+    const [beaten] =
+      code === "pins"
+        ? platformOf(subject.facts).packages.failedPinChecks(subject.facts.beatenPins ?? [])
+        : [];
     return finding(driftRule(code), {
       subject: shown.subject,
       expected: shown.expected,
@@ -144,22 +146,23 @@ export function unreadServices({ facts, stack }: Subject): Unknown[] {
   return units.length > 0 ? [{ check: "services", component: "driver", reason }] : [];
 }
 
-/** What an audit, which has no root, cannot tell of apt. */
+/** What an audit, which has no root, cannot tell of the package manager. */
 function unreadPins({ facts, stack }: Subject): Unknown[] {
   if (!stack || facts.current === undefined) return [];
   const closed = (check: string, files: string[]): Unknown[] => {
     const reason = `The login may not read ${files.slice(0, 3).join(", ")}. Make it readable, audit as root, or run \`gpunode plan\`, which uses sudo.`;
     return files.length > 0 ? [{ check, component: "repository", reason }] : [];
   };
+  const { unread } = platformOf(facts).packages;
   const { unrankedPins: rivals } = facts;
   const reason = `A pin in ${rivals?.join(", ")} may beat gpunode's, and apt could not be asked as this login. Run \`gpunode plan\`, which uses sudo.`;
   // The check of the repositories tells of a closed file of sources, but cannot see into a closed folder.
-  const folders = unreadApt(facts, "sources").filter((it) => !/\.(list|sources)$/.test(it));
+  const folders = unread(facts, "sources").filter((it) => !/\.(list|sources)$/.test(it));
   return [
     ...(rivals
       ? [{ check: "pins", component: "repository" as const, reason }]
-      : closed("pins", unreadApt(facts, "pins"))),
-    ...closed("repository-source", [...new Set([...folders, ...unreadApt(facts, "keys")])]),
+      : closed("pins", unread(facts, "pins"))),
+    ...closed("repository-source", [...new Set([...folders, ...unread(facts, "keys")])]),
   ];
 }
 

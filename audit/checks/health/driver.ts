@@ -9,6 +9,7 @@ import {
 import { hasFabricService, needsFabricManager } from "../../../model/facts/fabric-manager";
 import { installedDriver, ownGpus } from "../../../model/facts/gpus";
 import { type Finding, finding, type Unknown } from "../../../model/finding";
+import { platformOf } from "../../../platform";
 import { healthRules as rules } from "../../rules/health";
 import type { Check, Subject } from "../check";
 import { lostCards } from "./gpus";
@@ -202,5 +203,5 @@ export const checkFabricManager: Check = (subject) => {
 };
 
 export function headersFor({ facts }: Subject, kernel: string): string {
-  return facts.hasApt ? `linux-headers-${kernel}` : `kernel-devel-${kernel}`;
+  return facts.installer ? platformOf(facts).packages.names.kernelHeaders(kernel) : `kernel-devel-${kernel}`;
 }

@@ -45,7 +45,7 @@ function missingHeaders(subject: Subject): Finding | undefined {
     expected: missing.join(", "),
     actual: null,
     evidence: ["DKMS builds the driver's module", ...missing.map((it) => `${it} is not installed`)],
-    fix: `Run \`sudo ${facts.hasApt ? "apt-get" : "dnf"} install ${missing.join(" ")}\`.`,
+    fix: `Run \`sudo ${facts.installer === "apt" ? "apt-get" : "dnf"} install ${missing.join(" ")}\`.`,
   });
 }
 

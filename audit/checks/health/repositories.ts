@@ -1,5 +1,6 @@
 // Whether the package manager can still read NVIDIA's repository.
 import { type Finding, finding, type Unknown } from "../../../model/finding";
+import { isGlobalKeyring } from "../../probe/apt/parse";
 import type { Repositories, RepositoryEntry } from "../../probe/repositories";
 import { healthRules as rules } from "../../rules/health";
 import type { Check } from "../check";
@@ -59,7 +60,7 @@ function keyTrouble(entry: RepositoryEntry, { keyrings, rejectsSha1 }: Repositor
   if (entry.keys.some((it) => !it.startsWith("/"))) return [];
   const isGlobal = entry.keys.length === 0;
   const files = [...keyrings.keys()].filter((it) =>
-    isGlobal ? it.startsWith("/etc/apt/trusted.gpg") : entry.keys.includes(it),
+    isGlobal ? isGlobalKeyring(it) : entry.keys.includes(it),
   );
   if (!isGlobal && files.length === 0) return old("a keyring that does not exist");
   const keys = files.flatMap((it) => keyrings.get(it) ?? []);

@@ -1,8 +1,11 @@
 #!/bin/sh
 # Puts on the node all that a driver change and its undoing need, so that neither depends on the network.
-. ../install/options.sh
-. ../../../recipes/driver/scripts/driver-state.sh
+# $CHANGE is the folder of the change.
+. ../install/apt.sh
+. ./transaction.sh
 . ./repack.sh
+
+old_deb() { echo "$CHANGE/old/$(printf '%s_%s' "$1" "$2" | tr : _).deb"; }
 
 # In a folder of ours, where `apt-get clean` does not reach.
 cached_apt_get() { apt_get -o "Dir::Cache::Archives=$CHANGE/new" "$@"; }
@@ -48,7 +51,7 @@ fill_cache() {
     [ ! -f "$deb" ] || grep -qsxF "$(sha256sum "$deb")" "$CHANGE/sums" || rm "$deb"
   done
   select_packages "$@"
-  check_offered
+  check_available
   solve_change "$from" "$to"
   # Old apt asks whether to go on, and only then whether to take what is unsigned.
   if [ -n "$old_apt" ] && printf 'y\nn\n' |
@@ -67,4 +70,21 @@ fill_cache() {
   while read -r package package_version; do keep_old "$package" "$package_version"; done <"$WORK/way-back"
   find "$CHANGE/new" "$CHANGE/old" -name '*.deb' ! -path '*/partial/*' -exec sha256sum {} + >"$WORK/sums"
   write_file "$CHANGE/sums" <"$WORK/sums"
+}
+
+# The three functions below come after fill_cache, in this order.
+claim_new_packages() {
+  in_simulation Inst | awk '$2 == "-" { print $1 }' >>"$LEDGER"
+  packages_in_state config-files | { grep -xFf "$WORK/touched" || true; } >>"$STATE/had-configuration"
+}
+
+# shellcheck disable=SC2086
+install_from_cache() { cached_apt_get $old_apt install $transaction; }
+
+# shellcheck disable=SC2046,SC2086
+pin_new_driver() {
+  moved=$(in_simulation Inst | only_driver_packages | awk '$2 != "-" && $1 !~ /:/ { print $1 }')
+  settle_ledger
+  unpin "$WORK/removed" "$WORK/old-names"
+  pin_installed $(printf '%s\n' $pinned $moved | sort -u)
 }

@@ -27,7 +27,7 @@ apt_complaints() {
 
 # The kernel's meta-package brings new kernels. Its twin brings their headers, without which DKMS builds nothing.
 # Prints "yes|no NAME" for each twin that is missing: whether it can be had at the version of the kernel.
-missing_header_twins() {
+missing_kernel_headers() {
   for image in $(dpkg-query -W -f '${Status} ${Package}\n' 'linux-image-[a-z]*' 2>/dev/null |
     awk '$3 == "installed" && $4 !~ /unsigned|extra/ { print $4 }'); do
     twin=linux-headers-${image#linux-image-}
@@ -63,7 +63,7 @@ solve_change() {
   native=$(dpkg --print-architecture)
   package_states | only_driver_packages | of_driver "$1" | cut -d' ' -f1 | sed "s/:$native\$//; s/:all\$//" >"$WORK/old-names"
   [ -s "$WORK/old-names" ] || die "No package holds driver $1, so there would be no way back to it."
-  wanted="$wanted $(missing_header_twins | sed -n 's/^yes //p' | tr '\n' ' ')"
+  wanted="$wanted $(missing_kernel_headers | sed -n 's/^yes //p' | tr '\n' ' ')"
 
   # Debian's branches share some packages, which have the version of its main one.
   # shellcheck disable=SC2086

@@ -2,6 +2,9 @@
 # A package that offers a better alternative takes its group's links the moment that it is installed.
 . ../../linux/jobs/step.sh
 
+# shellcheck disable=SC2034
+ALTERNATIVES_STATE=/var/lib/dpkg/alternatives
+
 alternative() { update-alternatives --query "$1" 2>/dev/null | sed -n "s/^$2: //p"; }
 
 # hold_alternatives PATTERN: keeps each group whose name matches on its present choice, until gpunode leaves.

@@ -3,13 +3,13 @@
 . ./guard.sh
 . ./options.sh
 . ./ledger.sh
-. ../remove/unneeded.sh
+. ./unneeded.sh
 
 # needrestart would restart the services of people who are using the machine.
 export DEBIAN_FRONTEND=noninteractive NEEDRESTART_MODE=l NEEDRESTART_SUSPEND=1 APT_LISTCHANGES_FRONTEND=none
 
 # Runs apt or dpkg, waiting up to 20 minutes while someone else has its lock. Old apt cannot wait by itself.
-patiently() {
+wait_for_lock() {
   waited=0
   while :; do
     rm -f "$WORK/ok"
@@ -25,14 +25,14 @@ patiently() {
 
 # With a pause between tries, apt 2.6 waits for ever when a server is gone and a source is a mirror list.
 apt_get() {
-  patiently fixed_apt_get ${GPUNODE_MIRROR:+-c "$GPUNODE_MIRROR/apt.conf"} \
+  wait_for_lock fixed_apt_get ${GPUNODE_MIRROR:+-c "$GPUNODE_MIRROR/apt.conf"} \
     -y -q -o Dpkg::Use-Pty=0 -o Acquire::Retries=2 -o Acquire::Retries::Delay=false \
     -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold "$@"
 }
 
 apt_cache() { fixed_apt_cache ${GPUNODE_MIRROR:+-c "$GPUNODE_MIRROR/apt.conf"} "$@"; }
 
-apt_update() {
+update_index() {
   [ ! -e "$WORK/updated" ] || return 0
   if [ -n "${GPUNODE_MIRROR:-}" ] && ! cmp -s "$GPUNODE_MIRROR/stamp" "$GPUNODE_MIRROR/lists-stamp"; then
     # apt would keep an index that is newer than this mirror's, and then ask for packages that it does not hold.
@@ -47,13 +47,13 @@ apt_update() {
 # shellcheck disable=SC2046
 configure_unfinished() {
   set -- $(unfinished_packages)
-  [ $# = 0 ] || patiently dpkg --force-confdef --force-confold --configure "$@" || true
-  patiently dpkg --triggers-only --pending || true
+  [ $# = 0 ] || wait_for_lock dpkg --force-confdef --force-confold --configure "$@" || true
+  wait_for_lock dpkg --triggers-only --pending || true
 }
 
 # Finishes a transaction of ours that a power cut stopped, or else takes it back. Someone else's is theirs to finish.
 # It leaves the ledger settled.
-apt_recover() {
+recover_packages() {
   settle_ledger
   recorded apt-running || return 0
   if is_cut_off; then
@@ -63,9 +63,9 @@ apt_recover() {
   if can_finish; then
     # Those that dpkg had not reached left the ledger when it was settled.
     in_simulation Inst | awk '$2 == "-" { print $1 }' >>"$LEDGER"
-    [ -z "$(in_simulation Inst)$(unfinished_packages)" ] || apt_get --fix-broken --no-remove install || apt_undo
+    [ -z "$(in_simulation Inst)$(unfinished_packages)" ] || apt_get --fix-broken --no-remove install || undo_install
   elif is_cut_off; then
-    apt_undo
+    undo_install
   fi
   settle_ledger
   end_transaction
@@ -87,14 +87,14 @@ end_transaction() {
 # shellcheck disable=SC2046
 take_back() {
   [ -s "$1" ] || return 0
-  patiently dpkg --remove --force-remove-reinstreq $(cat "$1") || return 1
+  wait_for_lock dpkg --remove --force-remove-reinstreq $(cat "$1") || return 1
   touch "$STATE/had-configuration"
   grep -vxFf "$STATE/had-configuration" "$1" >"$WORK/to-purge" || return 0
-  patiently dpkg --purge $(cat "$WORK/to-purge")
+  wait_for_lock dpkg --purge $(cat "$WORK/to-purge")
 }
 
 # Takes back the packages that the last transaction added and that are still ours, so that dpkg is not left half-way.
-apt_undo() {
+undo_install() {
   [ -s "$STATE/last-transaction" ] || return 0
   echo "Removing what this step installed."
   settle_ledger
@@ -102,6 +102,20 @@ apt_undo() {
   unneeded "$WORK/added" >"$WORK/undone"
   take_back "$WORK/undone" >"$WORK/undo.log" || cat "$WORK/undo.log"
   settle_ledger
+}
+
+# begin_removal LIST_FILE: if dpkg stops half-way through these packages, recover_packages finishes the work.
+begin_removal() {
+  write_file "$STATE/last-transaction" <"$1"
+  record apt-running
+}
+end_removal() { rm "$STATE/records/apt-running"; }
+
+check_dependencies() { apt_get check; }
+
+after_each_transaction() {
+  printf 'DPkg::Post-Invoke { "%s"; };\n' "$1" >"$WORK/keep-log.conf"
+  export APT_CONFIG="$WORK/keep-log.conf"
 }
 
 # other_pins NAME...: the pin file without those packages.
@@ -129,20 +143,20 @@ pin_installed() {
   write_file "$PINS" <"$WORK/pins"
 }
 
-# apt_install driver|no-driver PACKAGE...: see select_packages. The caller pins $pinned when it is content.
+# install_packages driver|no-driver PACKAGE...: see select_packages. The caller pins $pinned when it is content.
 # shellcheck disable=SC2086
-apt_install() {
+install_packages() {
   mode=$1
   shift
-  apt_recover
+  recover_packages
   # Its list is all that tells its packages from the owner's.
   ! recorded apt-running || die "An earlier installation could be neither finished nor taken back." \
     "Run \`sudo dpkg --configure -a\` on the node, and repair what it reports."
   : >"$STATE/last-transaction"
   select_packages "$@"
   is_any_missing || return 0
-  apt_update
-  check_offered
+  update_index
+  check_available
   apt_get --download-only install $wanted
   require_sound_dpkg
   apt_get --simulate install $wanted >"$WORK/simulation" || die "$(cat "$WORK/simulation")"
@@ -161,7 +175,7 @@ apt_install() {
       echo "The disk that holds $STATE is full."
     fi
     note_dependencies || true
-    apt_undo
+    undo_install
     # Those that it upgraded cannot be taken back. What dpkg says of them would hide the step's own error.
     ! is_cut_off || configure_unfinished >"$WORK/undo.log"
     end_transaction

@@ -32,8 +32,8 @@ ask_apt_method() (
   }
 )
 
-# apt_download URL FILE
-apt_download() (
+# download_without_curl URL FILE
+download_without_curl() (
   url=$1 redirects=0
   while [ "$redirects" -le 20 ]; do
     [ -x "/usr/lib/apt/methods/${url%%:*}" ] || die "The node has no curl or wget, and its apt cannot fetch ${url%%:*}. Install curl on it."

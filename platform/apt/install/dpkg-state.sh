@@ -32,7 +32,7 @@ is_dpkg_running() { find /proc/[0-9]*/fd -lname '/var/lib/dpkg/lock*' 2>/dev/nul
 is_account() { case $2 in '#'*) ;; *) getent "$1" "$2" >/dev/null ;; esac }
 
 # Prints why apt would fail, or would finish someone else's work along with ours.
-dpkg_trouble() {
+dpkg_problems() {
   theirs=$(unfinished_packages -v | tr '\n' ' ')
   if [ -n "$theirs" ]; then
     echo "dpkg has not finished with these packages, which are not gpunode's: ${theirs% }."
@@ -51,9 +51,9 @@ dpkg_trouble() {
 
 # While another program installs, all of that is normal. The job waits for it, and checks again.
 require_sound_dpkg() {
-  [ -n "$(dpkg_trouble)" ] && ! is_dpkg_running || return 0
+  [ -n "$(dpkg_problems)" ] && ! is_dpkg_running || return 0
   # That program may have ended just now.
-  trouble=$(dpkg_trouble)
+  trouble=$(dpkg_problems)
   [ -z "$trouble" ] || die "$trouble"
 }
 

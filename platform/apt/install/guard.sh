@@ -64,9 +64,9 @@ installed_version() {
     awk '$3 == "installed" && $4 != "i386" { print $5; exit }'
 }
 
-# check_offered, given an apt_cache function: the signed index must list each package that select_packages found missing, with
+# check_available, given an apt_cache function: the signed index must list each package that select_packages found missing, with
 # the checksum in the lock. apt then holds the download to that checksum.
-check_offered() {
+check_available() {
   [ -s "$WORK/expected" ] || return 0
   # shellcheck disable=SC2046
   apt_cache show $(cut -d= -f1 "$WORK/expected") 2>/dev/null | awk '

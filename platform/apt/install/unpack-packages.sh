@@ -7,9 +7,9 @@ unpack_packages() {
   into=$1
   shift
   mkdir -p "$into" "$into.debs"
-  apt_update
+  update_index
   printf '%s\n' "$@" | awk '{ print $1 "=" $2, $3 }' >"$WORK/expected"
-  check_offered
+  check_available
   # shellcheck disable=SC2046
   (cd "$into.debs" && apt_get -o APT::Sandbox::User=root download $(cut -d' ' -f1 "$WORK/expected"))
   for deb in "$into.debs"/*.deb; do

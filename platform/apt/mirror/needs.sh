@@ -36,7 +36,7 @@ tell_needs() {
     # The job installs step by step, and may then settle an "a or b" in another way than for all at once.
     {
       printf '%s\n' "$GPUNODE_STEPS"
-      [ "$1" != driver ] || missing_header_twins | awk '$1 == "yes" { print $2 }'
+      [ "$1" != driver ] || missing_kernel_headers | awk '$1 == "yes" { print $2 }'
     } | while read -r packages; do
       [ -n "$packages" ] || continue
       missing=$(for it in $packages; do [ -n "$(installed_version "${it%%=*}")" ] || echo "$it"; done)

@@ -29,7 +29,7 @@ apt_get update >"$WORK/update.log" 2>&1 || true
 ! grep -q '^E: Conflicting values' "$WORK/update.log" ||
   die "The node lists the repository in a form of its own, and apt would not work with a second entry:" \
     "$(update_complaints)" "Remove that entry, or write it with the repository's whole URL."
-(check_offered) || die "$(update_complaints)"
+(check_available) || die "$(update_complaints)"
 if [ -z "$wanted" ]; then
   tell_needs "$mode"
   exit 0

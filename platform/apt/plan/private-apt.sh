@@ -2,12 +2,8 @@
 # Gives apt a folder of its own, so that it reads signed indexes with no change to the node, as root or not.
 . ../../linux/files/download.sh
 . ../install/options.sh
-. ../../linux/files/filesystems.sh
+. ../../linux/files/work-folder.sh
 
-require_writable /var/tmp
-WORK=$(mktemp -d /var/tmp/gpunode.XXXXXX)
-trap 'rm -rf "$WORK"' EXIT
-trap 'exit 1' HUP INT TERM PIPE
 # Under root, apt downloads as a user of its own. No other may enter: an index is named after its URL, token and all.
 if [ "$(id -u)" = 0 ] && apt_group=$(id -g _apt 2>/dev/null); then
   chgrp "$apt_group" "$WORK"
@@ -59,8 +55,8 @@ update_complaints() {
   grep -E '^(E|W):' "$WORK/update.log" | head -n 4
 }
 
-# unpack_enrolment LOCATION: a repository's .deb, without the gigabytes of packages that a local installer holds.
-unpack_enrolment() {
+# unpack_repository_package LOCATION: a repository's .deb, without the gigabytes of packages that a local installer holds.
+unpack_repository_package() {
   case $1 in
     file://*) deb=${1#file://} ;;
     *) download "$1" "$WORK/enrolment.deb" && deb=$WORK/enrolment.deb ;;
@@ -75,7 +71,7 @@ use_repository() {
   url=$1
   case $url in file:*)
     if [ -n "$3" ]; then
-      unpack_enrolment "$3"
+      unpack_repository_package "$3"
       url=file:$WORK/root${url#file:}
     fi ;;
   esac

@@ -2,7 +2,7 @@
 # read-repository-package.sh LOCATION: what a repository's .deb would set up, as tagged lines.
 . ./private-apt.sh
 
-unpack_enrolment "$1"
+unpack_repository_package "$1"
 echo "name $(dpkg-deb --field "$deb" Package)"
 echo "version $(dpkg-deb --field "$deb" Version)"
 echo "sha256 $(sha256_of "$deb")"

@@ -4,6 +4,5 @@
 . ../../linux/probe/reader.sh
 . ./keyrings.sh
 . ./sources.sh
-for file in /etc/apt/preferences.d/*gpunode* /etc/apt/sources.list.d/*gpunode*; do send_file "file $file" "$file"; done
 run_readers || exit
 say "end yes"

@@ -2,7 +2,7 @@
 # Finds the owner's pins that beat gpunode's. The probe and the plan's dry run share it.
 
 # Whether apt reads this file, and it is not gpunode's.
-is_owners_pin_file() {
+is_unmanaged_pin_file() {
   case ${1##*/} in 00-gpunode.pref | zz-gpunode-repository.pref | *[!A-Za-z0-9_.:-]*) return 1 ;; *.pref) ;; *.*) return 1 ;; esac
   [ -f "$1" ] && [ -r "$1" ]
 }
@@ -14,7 +14,7 @@ pins_naming() {
   pins_which=$1 pins_names=$2
   set --
   for pins_file in /etc/apt/preferences /etc/apt/preferences.d/*; do
-    ! is_owners_pin_file "$pins_file" || set -- "$@" "$pins_file"
+    ! is_unmanaged_pin_file "$pins_file" || set -- "$@" "$pins_file"
   done
   [ $# -gt 0 ] || return 0
   PIN_NAMES=$pins_names awk -v which="$pins_which" '

@@ -49,6 +49,11 @@ reader unpackaged '
     print "unpackaged " library
   }'
 
+# check_packaged LIBRARY: has it reported if no package holds it.
+check_packaged() { [ "$package_manager" != dpkg ] || queue unpackaged "$1"; }
+
+at "the programs in PATH"
+has apt-get && has dpkg && say "apt yes"
 at "dpkg's packages"
 package_manager=
 if [ -s /var/lib/dpkg/status ]; then

@@ -1,10 +1,10 @@
 // What the probe reads of apt.
 import { createHash } from "node:crypto";
-import type { AptFacts, BeatenPin } from "../../../model/facts/apt";
+import type { BeatenPin, PackageFacts } from "../../../model/facts/packages";
 import { recordOf, type TaggedLines } from "../../../system/tagged-lines";
 
 /** The SHA-256 of each, by its path. */
-function readKeyrings(lines: TaggedLines): AptFacts["keyrings"] {
+function readKeyrings(lines: TaggedLines): PackageFacts["keyrings"] {
   const files = lines.byFirstWord("key-file");
   const digest = (path: string): string =>
     createHash("sha256")
@@ -13,24 +13,17 @@ function readKeyrings(lines: TaggedLines): AptFacts["keyrings"] {
   return recordOf([...new Set(lines.all("keyring"))].map((path) => [path, digest(path)]));
 }
 
-const places = {
+const patterns = {
   sources: /^\/etc\/apt($|\/sources\.list)/,
   pins: /^\/etc\/apt($|\/preferences)/,
   keys: /^\/etc\/apt($|\/trusted\.gpg\.d($|\/gpunode))|^\/usr\/share\/keyrings/,
 };
 
-/** The closed files and folders of that kind which nobody has read. What they may hold is not missing. */
-export function unreadApt(
-  { closedApt = [], isAptReadAsRoot }: AptFacts,
-  kind: keyof typeof places,
+export function unread(
+  { closedPackageFiles = [], arePackageFilesReadAsRoot }: Partial<PackageFacts>,
+  kind: keyof typeof patterns,
 ): string[] {
-  return isAptReadAsRoot ? [] : closedApt.filter((it) => places[kind].test(it));
-}
-
-/** Whether root would see facts that the login did not. */
-export function needsRoot(facts: AptFacts): boolean {
-  const kinds = ["sources", "pins", "keys"] as const;
-  return facts.unrankedPins !== undefined || kinds.some((it) => unreadApt(facts, it).length > 0);
+  return arePackageFilesReadAsRoot ? [] : closedPackageFiles.filter((it) => patterns[kind].test(it));
 }
 
 export function readBeatenPins(lines: TaggedLines): BeatenPin[] {
@@ -44,12 +37,12 @@ export function readBeatenPins(lines: TaggedLines): BeatenPin[] {
 
 const unlessEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
 
-export function readApt(lines: TaggedLines): AptFacts {
+export function readFacts(lines: TaggedLines): PackageFacts {
   return {
     lostPackages: lines.all("lost"),
     keyrings: readKeyrings(lines),
-    aptSources: lines.all("source").map((url) => url.replace(/(?<!\/)\/+$/, "")),
-    closedApt: unlessEmpty(lines.all("closed-apt")),
+    packageSources: lines.all("source").map((url) => url.replace(/(?<!\/)\/+$/, "")),
+    closedPackageFiles: unlessEmpty(lines.all("closed-apt")),
     beatenPins: unlessEmpty(readBeatenPins(lines)),
     unrankedPins: unlessEmpty(lines.all("unranked-pins")),
   };

@@ -30,7 +30,7 @@ check_pins() {
 at "apt's pins"
 # The shell reads a file byte by byte, so gpunode's pins are read only if the owner has some too.
 [ ! -f /etc/apt/preferences.d/00-gpunode.pref ] || for file in /etc/apt/preferences /etc/apt/preferences.d/*; do
-  is_owners_pin_file "$file" || continue
+  is_unmanaged_pin_file "$file" || continue
   check_pins
   break
 done

@@ -16,7 +16,7 @@ download() {
       elif has wget; then
         printf '%s\n' "$1" | wget -nv --tries=3 --timeout=60 -O "$2" -i -
       else
-        apt_download "$1" "$2" 2>/dev/null || apt_download "$1" "$2"
+        download_without_curl "$1" "$2" 2>/dev/null || download_without_curl "$1" "$2"
       fi
       ;;
   esac || {

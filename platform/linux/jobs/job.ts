@@ -11,6 +11,8 @@ import { presentable } from "../../../system/presentable";
 import { quote } from "../../../system/quote";
 import { assetFiles, loadScript, readAsset } from "../../../system/script";
 import { firstWord } from "../../../system/tagged-lines";
+import type { PackageManager } from "../../package-manager";
+import type { JobRunner } from "../../platform";
 import { checkAgain } from "../check-node";
 import { proxyEnvironment } from "../proxy";
 import { NodeLock } from "./node-lock";
@@ -39,36 +41,36 @@ function jobFiles(steps: Step[]): Buffer {
   return Buffer.from([write("run", loadScript("platform/linux/jobs/run-job.sh")), ...lines, ""].join("\n"));
 }
 
-/** Runs steps on one node, under its lock and detached from the connection. */
-export class JobRunner {
+export class LinuxJobRunner implements JobRunner {
   readonly lock: NodeLock;
   private readonly relay?: Relay;
 
   private constructor(
+    private readonly packages: PackageManager,
     private readonly connection: Connection,
     private readonly progress: Progress,
     mirror: string | undefined,
   ) {
-    const supply = mirrorAt(mirror);
-    this.relay = supply && new Relay(connection, supply, "job");
+    const downloads = mirrorAt(mirror);
+    this.relay = downloads && new Relay(connection, downloads, packages.mirrorScript, "job");
     this.lock = new NodeLock(connection, progress);
   }
 
-  /** Takes the lock, waits for any job that an earlier run left going, and does the work. With a `mirror` folder, no job uses the network. */
   static async with<T>(
+    packages: PackageManager,
     connection: Connection,
     progress: Progress,
     work: (jobs: JobRunner) => Promise<T>,
     mirror?: string,
   ): Promise<T> {
-    const jobs = new JobRunner(connection, progress, mirror);
+    const jobs = new LinuxJobRunner(packages, connection, progress, mirror);
     await jobs.lock.take();
     try {
       await jobs.openRelay();
       await jobs.follow("running", (line) => progress(`an earlier run's job goes on: ${line}`));
       return await work(jobs);
     } catch (error) {
-      // By now the node may have changed, so it must not pass for one that was merely out of reach.
+      // The node may have changed by now, so it must not be reported as only unreachable.
       throw error instanceof SshError
         ? new NodeError(`${error.message}\nRun again to go on from there.`)
         : error;
@@ -82,7 +84,7 @@ export class JobRunner {
     if (steps.length === 0) return;
     await this.lock.take();
     const env = (await this.openRelay()) ?? proxyEnvironment(proxy);
-    await checkAgain(this.connection, steps, env);
+    await checkAgain(this.packages, this.connection, steps, env);
     // Every file is fetched and checked first, so that a bad one changes nothing.
     const fetches: Step[] = [];
     for (const { name, location, sha256 } of steps.flatMap((step) => step.files ?? [])) {
@@ -119,7 +121,7 @@ export class JobRunner {
     );
   }
 
-  /** A full disk stops the relay. A way back needs no download, and must start all the same. */
+  /** A full disk stops the relay. Undoing a change needs no download, so the job starts without it. */
   private async openRelay(): Promise<Record<string, string> | undefined> {
     try {
       return await this.relay?.open();
@@ -143,7 +145,7 @@ export class JobRunner {
     if (code !== 0) throw new NodeError(`The upload of ${location} failed: ${presentable(stderr).trim()}`);
   }
 
-  /** The job's lines, to its end. A lost link is made again, and the job does not notice. */
+  /** Gives the job's lines when it has ended. It reconnects after a lost connection, which does not affect the job. */
   private async follow(which: "all" | "running", show: Progress): Promise<string[]> {
     let shown = 0;
     for (;;) {
@@ -165,7 +167,7 @@ export class JobRunner {
       } catch (error) {
         if (!isLinkFailure(error)) throw error;
         this.progress("the connection was lost; the job goes on, reconnecting");
-        // The lock and the relay learn of the loss in this same turn, maybe after us, and would pass for alive.
+        // The lock and the relay may learn of the loss later in this turn of the event loop, and look alive until then.
         await setImmediate();
         await whenReachable(reconnectSeconds(), async () => {
           await this.lock.take();

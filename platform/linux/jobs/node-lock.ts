@@ -7,7 +7,7 @@ import { loadScript } from "../../../system/script";
 
 const heartbeatMs = 10_000;
 
-/** Keeps two runs from changing one node at once. It ends with the connection, so it cannot go stale. */
+/** The lock ends with the connection, so it cannot go stale. */
 export class NodeLock {
   private holder?: { heartbeat: PassThrough; ended: Promise<unknown> };
 
@@ -16,7 +16,6 @@ export class NodeLock {
     private readonly progress: Progress,
   ) {}
 
-  /** Takes the lock, or takes it again after the link was lost. */
   async take(): Promise<void> {
     if (this.holder) return;
     const heartbeat = new PassThrough();

@@ -3,7 +3,7 @@ import { NodeError } from "../../../model/node-error";
 import { type Connection, SshError } from "../../../ssh/connection";
 import { rebootSeconds } from "./timeouts";
 
-/** Returns when the node answers with a new boot id. An answer alone may come from the system going down. */
+/** It waits for a new boot id, because a system that is going down may still answer. */
 export async function reboot(connection: Connection, bootId: string): Promise<void> {
   await connection.run(
     "PATH=$PATH:/usr/sbin:/sbin; setsid sh -c 'sleep 1; reboot' </dev/null >/dev/null 2>&1 &",
@@ -22,7 +22,7 @@ export async function reboot(connection: Connection, bootId: string): Promise<vo
       });
       if (code === 0 && stdout.trim() !== bootId) return;
     } catch (error) {
-      // Logins are refused for a while on the way down and on the way up. Another host key never mends itself.
+      // Logins are refused for a while on the way down and on the way up. Waiting does not help with a changed host key.
       if (!(error instanceof SshError) || error.kind === "changed-host-key") throw error;
       last = error.message;
     }

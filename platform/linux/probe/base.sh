@@ -48,8 +48,8 @@ real_path() {
   fi
 }
 
-# An audit sets GPUNODE_PATIENCE, so that one slow tool does not use up its time.
-set_seconds() { if [ "$1" -le "${GPUNODE_PATIENCE:-$1}" ]; then seconds=$1; else seconds=$GPUNODE_PATIENCE; fi; }
+# An audit sets GPUNODE_TOOL_SECONDS, so that one slow tool does not use up its time.
+set_seconds() { if [ "$1" -le "${GPUNODE_TOOL_SECONDS:-$1}" ]; then seconds=$1; else seconds=$GPUNODE_TOOL_SECONDS; fi; }
 
 # exec_within SECONDS PROGRAM...: for use in a subshell, which it replaces.
 exec_within() {

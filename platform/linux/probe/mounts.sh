@@ -28,9 +28,9 @@ stalled() {
   has_asked=yes
 }
 
-# With GPUNODE_TETHER, standard input stays open while gpunode waits. A line on it asks why the probe is slow. At its
+# With GPUNODE_WATCHDOG, standard input stays open while gpunode waits. A line on it asks why the probe is slow. At its
 # end, whatever is left of the probe is killed, though only if the process group is this login's own.
-if [ -n "${GPUNODE_TETHER:-}" ]; then
+if [ -n "${GPUNODE_WATCHDOG:-}" ]; then
   exec 9<&0 </dev/null
   (
     exec >&8

@@ -13,7 +13,6 @@ say "machine $machine"
 read -r boot_id <$kernel/random/boot_id && say "boot $boot_id"
 send_file os /etc/os-release || send_file os /usr/lib/os-release
 for tool in awk cat grep readlink uname; do has $tool || say "lacks $tool"; done
-has apt-get && has dpkg && say "apt yes"
 if has gcc; then
   printf 'gcc '
   gcc -dumpfullversion -dumpversion || echo

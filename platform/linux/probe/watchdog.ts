@@ -22,7 +22,7 @@ export async function runWithWatchdog(
       ...options,
       stdin,
       inSubshell: true,
-      env: { ...options.env, GPUNODE_TETHER: "1" },
+      env: { ...options.env, GPUNODE_WATCHDOG: "1" },
     });
   } finally {
     clearTimeout(timer);

@@ -1,6 +1,7 @@
 #!/bin/sh
 # read-key.sh LOCATION: prints the file in base64.
-. ../../apt/plan/private-apt.sh
+. ../files/download.sh
+. ../files/work-folder.sh
 
 download "$1" "$WORK/key"
 base64 -w 0 "$WORK/key"

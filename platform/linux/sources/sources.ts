@@ -4,134 +4,97 @@ import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { type Answer, type DownloadSource, isOnNetwork } from "../../../mirror/download-source";
 import { Relay } from "../../../mirror/relay";
-import { delivery } from "../../../mirror/upload";
-import type { BeatenPin } from "../../../model/facts/apt";
+import type { PackageIndex } from "../../../model/package-index";
 import type { Repository } from "../../../model/packages";
 import { MirrorError, SourceError } from "../../../model/refusal";
 import { isOnController, type Location } from "../../../model/source";
-import { packageArgument, type Step } from "../../../model/step";
+import type { Step } from "../../../model/step";
 import { type Connection, type RunOptions, type RunResult, SshError } from "../../../ssh/connection";
 import { withOptions } from "../../../ssh/with-options";
 import { presentable } from "../../../system/presentable";
 import { loadScript } from "../../../system/script";
-import { TaggedLines } from "../../../system/tagged-lines";
-import { driverGuard } from "../../apt/driver-guard";
-import { type PackageIndex, parsePackageIndex } from "../../apt/package-index";
-import { readBeatenPins } from "../../apt/probe/parse";
+import type { DryRun, PackageManager, RepositoryPackage, RunScript } from "../../package-manager";
 import { proxyEnvironment } from "../proxy";
-
-export interface DryRun {
-  downloads: { name: string; version: string; bytes: number }[];
-  /** The installed packages that it moves to another version, or that a driver change removes. */
-  replaced: { name: string; from: string; to?: string }[];
-  beatenPins: BeatenPin[];
-}
-
-function modeOf(steps: Step[]): string {
-  const change = steps[0]?.changesDriver;
-  if (change) return `${change.from} ${change.to}`;
-  return steps.some((step) => step.touchesDriver) ? "driver" : "no-driver";
-}
-
-function aptArguments({ installs = [] }: Step): string {
-  return installs.map((it) => (typeof it === "string" ? it : `${it.name}=${it.version}`)).join(" ");
-}
-
-/** What a repository's .deb would set up. */
-export interface RepositoryPackage {
-  name: string;
-  version: string;
-  sha256: string;
-  size: number;
-  url: string;
-  /** Its sources line's `signed-by`. */
-  keyring?: string;
-  keys: Buffer[];
-}
 
 /** A local installer of several gigabytes may have to be fetched first. */
 const timeoutMs = 3_600_000;
 
 export class Sources {
   constructor(
+    private readonly packages: PackageManager,
     private readonly connection: Connection,
     private readonly proxy: string | undefined,
-    private readonly supply?: DownloadSource,
-    /** apt's files that the login may not read. With any, apt is run as root. */
+    private readonly downloads?: DownloadSource,
+    /** The package manager's files that the login may not read. If there are any, it is run as root. */
     private readonly closed: string[] = [],
   ) {}
 
   private async run(script: string, options: RunOptions, connection = this.connection): Promise<string> {
     // Filling a mirror takes as long as its downloads do.
-    const limit = this.supply?.isFilling ? 0 : timeoutMs;
+    const limit = this.downloads?.isFilling ? 0 : timeoutMs;
     const run = (env: RunOptions["env"]): Promise<RunResult> =>
       connection.run(loadScript(script), { ...options, env, timeoutMs: limit });
-    const result = this.supply
-      ? await this.served(connection, this.supply, options.args, (env) => run({ ...env, ...options.env }))
+    const result = this.downloads
+      ? await this.served(connection, this.downloads, options.args, (env) => run({ ...env, ...options.env }))
       : await run(proxyEnvironment(this.proxy));
     if (result.code !== 0) throw new SourceError(presentable(result.stderr).trim());
     return result.stdout;
   }
 
   /** Without sudo it tries as the login, since a closed file, such as another source's password, may not matter. */
-  private async runApt(script: string, options: RunOptions): Promise<string> {
-    if (this.closed.length === 0) return this.run(script, options);
-    try {
-      await this.connection.run("true", { sudo: true });
-    } catch (error) {
-      if (!(error instanceof SshError && error.kind === "sudo")) throw error;
-      const why = `Only root can read ${presentable(this.closed.slice(0, 3).join(", "))}. ${error.message}`;
-      const lacksSources = this.closed.some((it) => /^\/etc\/apt($|\/sources)/.test(it));
-      if (lacksSources && options.args?.[0] !== "repository") throw new SourceError(why);
-      return this.run(script, options).catch((failure: Error) => {
-        if (failure instanceof SourceError) failure.message += `\n${why}`;
-        throw failure;
-      });
-    }
-    return this.run(script, options, withOptions(this.connection, { sudo: true }));
+  private managerRunner({ needsSources }: { needsSources: boolean }): RunScript {
+    return async (script, options) => {
+      if (this.closed.length === 0) return this.run(script, options);
+      try {
+        await this.connection.run("true", { sudo: true });
+      } catch (error) {
+        if (!(error instanceof SshError && error.kind === "sudo")) throw error;
+        const why = `Only root can read ${presentable(this.closed.slice(0, 3).join(", "))}. ${error.message}`;
+        const lacksSources = this.packages.unread({ closedPackageFiles: this.closed }, "sources").length > 0;
+        if (lacksSources && needsSources) throw new SourceError(why);
+        return this.run(script, options).catch((failure: Error) => {
+          if (failure instanceof SourceError) failure.message += `\n${why}`;
+          throw failure;
+        });
+      }
+      return this.run(script, options, withOptions(this.connection, { sudo: true }));
+    };
   }
 
   private async served(
     connection: Connection,
-    supply: DownloadSource,
+    downloads: DownloadSource,
     urls: RunOptions["args"],
     run: (env: RunOptions["env"]) => Promise<RunResult>,
   ): Promise<RunResult> {
-    const relay = new Relay(connection, supply, "plan", urls);
+    const relay = new Relay(connection, downloads, this.packages.mirrorScript, "plan", urls);
     try {
       const result = await run(await relay.open());
-      if (relay.faults.size > 0) throw new MirrorError([...relay.faults.values()], supply);
+      if (relay.faults.size > 0) throw new MirrorError([...relay.faults.values()], downloads);
       if (result.code === 0 || relay.misses.size === 0) return result;
-      // A repository may well have no InRelease, so what was missed is told beside the script's own words.
+      // A missing file may be harmless, such as one form of an index, so it is only listed after the script's own error.
       const said = presentable(result.stderr).trim().split("\n");
       const missed = [...relay.misses].filter((it) => !said.some((line) => line.includes(it)));
-      const fix = said.some((line) => line.includes(supply.fix)) ? [] : [supply.fix];
+      const fix = said.some((line) => line.includes(downloads.fix)) ? [] : [downloads.fix];
       return { ...result, stderr: [...said, ...missed.slice(0, 4), ...fix].join("\n") };
     } finally {
       await relay.close();
     }
   }
 
-  /** With a mirror, it must hold the steps' files and commits. `rehearse` does the same for their packages. */
+  /** With a mirror, it must hold the steps' files and commits. `dryRun` does the same for their packages. */
   async requireFiles(steps: Step[]): Promise<void> {
-    const { supply } = this;
-    if (!supply) return;
+    const { downloads } = this;
+    if (!downloads) return;
     const answers: Answer[] = [];
     for (const { files = [], checkout } of steps) {
       for (const { location: url, sha256 } of files)
-        if (/^https?:/.test(url)) answers.push(await supply.find({ url, sha256 }));
+        if (/^https?:/.test(url)) answers.push(await downloads.find({ url, sha256 }));
       if (checkout && isOnNetwork(checkout.url))
-        answers.push(await supply.findCheckout(checkout.url, checkout.commit));
+        answers.push(await downloads.findCheckout(checkout.url, checkout.commit));
     }
     const reasons = answers.flatMap((it) => (it.file === undefined ? it.reason : []));
-    if (reasons.length > 0) throw new MirrorError(reasons, supply);
-  }
-
-  /** A local installer's index is inside its package, until that is installed. */
-  private reach({ url, key, location }: Repository, isEnrolled: boolean): RunOptions & { args: string[] } {
-    if (isEnrolled || !url.startsWith("file:") || location === undefined) return { args: [url, key, ""] };
-    const { argument, stdin } = delivery(location);
-    return { args: [url, key, argument], stdin };
+    if (reasons.length > 0) throw new MirrorError(reasons, downloads);
   }
 
   async readKey(location: Location): Promise<Buffer> {
@@ -139,68 +102,20 @@ export class Sources {
     return Buffer.from(await this.run("platform/linux/sources/read-key.sh", { args: [location] }), "base64");
   }
 
-  async readRepositoryPackage(location: Location): Promise<RepositoryPackage> {
-    const { argument, stdin } = delivery(location);
-    const lines = new TaggedLines(
-      await this.run("platform/apt/plan/read-repository-package.sh", { args: [argument], stdin }),
-    );
-    const line = lines.first("deb") ?? "";
-    const url = /(?:^|\s)((?:https?|file):\S+?)\/*\s+\.?\/\s*$/.exec(line)?.[1];
-    if (url === undefined) throw new SourceError("The package adds no flat apt repository, as NVIDIA's do.");
-    return {
-      name: lines.first("name") ?? "",
-      version: lines.first("version") ?? "",
-      sha256: lines.first("sha256") ?? "",
-      size: Number(lines.first("size")),
-      url: url.replace(/^file:\/+/, "file:/"),
-      keyring: /signed-by=(\/[^\s\]]+)/.exec(line)?.[1],
-      keys: lines.all("key").map((key) => Buffer.from(key, "base64")),
-    };
+  readRepositoryPackage(location: Location): Promise<RepositoryPackage> {
+    return this.packages.readRepositoryPackage((...args) => this.run(...args), location);
   }
 
-  async readRepository(repository: Repository, isEnrolled: boolean): Promise<PackageIndex> {
-    const { args, stdin } = this.reach(repository, isEnrolled);
-    return parsePackageIndex(
-      await this.runApt("platform/apt/plan/read-index.sh", { args: ["repository", ...args], stdin }),
-    );
+  readRepository(repository: Repository, isListed: boolean): Promise<PackageIndex> {
+    return this.packages.readRepository(this.managerRunner({ needsSources: false }), repository, isListed);
   }
 
-  async readDistribution(): Promise<PackageIndex> {
-    return parsePackageIndex(
-      await this.runApt("platform/apt/plan/read-index.sh", { args: ["distribution"] }),
-    );
+  readDistribution(): Promise<PackageIndex> {
+    return this.packages.readDistribution(this.managerRunner({ needsSources: true }));
   }
 
-  /** Has apt solve the steps' packages. A step that changes the driver is rehearsed alone. */
-  async dryRun(steps: Step[], toEnrol: Repository | undefined): Promise<DryRun> {
-    const installs = steps.flatMap((step) => step.installs ?? []);
-    const unpacks = steps.flatMap((step) => step.unpacks ?? []);
-    if (installs.length + unpacks.length === 0) return { downloads: [], replaced: [], beatenPins: [] };
-    const { args, stdin } = toEnrol ? this.reach(toEnrol, false) : { args: ["", "", ""], stdin: undefined };
-    const output = await this.runApt("platform/apt/plan/dry-run.sh", {
-      stdin,
-      env: { GPUNODE_STEPS: steps.map(aptArguments).join("\n") },
-      args: [
-        ...args,
-        driverGuard,
-        modeOf(steps),
-        unpacks.map(({ name, version, sha256 }) => `${name}=${version} ${sha256}`).join("\n"),
-        ...installs.map(packageArgument),
-      ],
-    });
-    const lines = new TaggedLines(presentable(output));
-    return {
-      downloads: [
-        ...lines
-          .words("download")
-          .map(([name = "", version = "", size]) => ({ name, version, bytes: Number(size) })),
-        ...unpacks.map(({ name, version, size }) => ({ name, version, bytes: size })),
-      ],
-      replaced: lines
-        .words("replace")
-        .map(([name = "", from = "", to]) => ({ name, from, to: to === "-" ? undefined : to })),
-      beatenPins: readBeatenPins(lines),
-    };
+  dryRun(steps: Step[], toAdd: Repository | undefined): Promise<DryRun> {
+    return this.packages.dryRun(this.managerRunner({ needsSources: true }), steps, toAdd);
   }
 
   /** The checksum of a folder on the node. */
@@ -212,10 +127,10 @@ export class Sources {
 
   /** What `git ls-remote` says. The controller asks where the node has no git yet. */
   private async listRef(url: string, ref: string): Promise<{ stdout: string; stderr: string }> {
-    if (this.supply && isOnNetwork(url)) {
-      const answer = await this.supply.findRef(url, ref);
+    if (this.downloads && isOnNetwork(url)) {
+      const answer = await this.downloads.findRef(url, ref);
       if (answer.file === undefined)
-        throw new MirrorError([`${ref} of ${url}: ${answer.reason}`], this.supply);
+        throw new MirrorError([`${ref} of ${url}: ${answer.reason}`], this.downloads);
       return { stdout: readFileSync(answer.file, "utf8"), stderr: "" };
     }
     const script = loadScript("platform/linux/sources/list-ref.sh");

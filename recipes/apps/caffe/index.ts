@@ -5,7 +5,6 @@ import { judgeTraining } from "./verdict";
 const folder = "recipes/apps/caffe";
 
 const baseTools = [
-  "build-essential",
   "libboost-filesystem-dev",
   "libboost-system-dev",
   "libboost-thread-dev",

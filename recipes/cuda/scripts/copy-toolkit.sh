@@ -3,6 +3,7 @@
 # copy-toolkit.sh GENERATION HOST_COMPILER distribution - PACKAGE...
 # copy-toolkit.sh GENERATION HOST_COMPILER part KEY
 # copy-toolkit.sh GENERATION HOST_COMPILER runfile SHA256 SERIES
+. ../../../platform/packages.sh
 . ../../registry.sh
 . ../../build/builder.sh
 . ./cuda-link.sh
@@ -60,8 +61,8 @@ from_runfile() {
 from_distribution() {
   mkdir -p "$cuda/bin" "$cuda/lib"
   ln -sfn lib "$cuda/lib64"
-  dpkg -L "$@" | copy_package_files "$cuda"
-  dpkg -L "$@" | grep -E "^(/usr|$private)/bin/." | sort | while IFS= read -r file; do
+  package_files "$@" | copy_package_files "$cuda"
+  package_files "$@" | grep -E "^(/usr|$private)/bin/." | sort | while IFS= read -r file; do
     [ ! -f "$file" ] || copy_file "$(readlink -e "$file")" "$cuda/bin/${file#*/bin/}"
   done
   copy_tree "$private/libdevice" "$cuda/nvvm/libdevice"
@@ -82,14 +83,13 @@ if [ "$from" = "$LINK" ] && [ -d "$SET_ASIDE" ]; then from=$SET_ASIDE; fi
 if [ "$from" = "$private" ]; then
   kind=distribution
   # shellcheck disable=SC2046
-  set -- $(dpkg-query -W -f '${Status} ${Architecture} ${source:Package} ${binary:Package}\n' |
-    awk '$3 == "installed" && $4 != "i386" && $5 == "nvidia-cuda-toolkit" { print $6 }')
+  set -- $(packages_built_from nvidia-cuda-toolkit)
   [ $# -gt 0 ] || die "No package of the distribution's nvidia-cuda-toolkit is installed."
 fi
 case $kind in
   folder)
     from_folder "$(readlink -e "$from" || printf '%s' "$from")"
-    [ $# = 0 ] || dpkg -L "$@" | add_outside_files "$cuda"
+    [ $# = 0 ] || package_files "$@" | add_outside_files "$cuda"
     ;;
   part) from_folder "$PARTS/$from" ;;
   runfile) from_runfile "$1" ;;

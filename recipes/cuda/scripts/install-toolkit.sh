@@ -1,11 +1,11 @@
 #!/bin/sh
 # install-toolkit.sh PACKAGE...
-. ../../../platform/apt/install/apt.sh
+. ../../../platform/packages.sh
 . ./cuda-link.sh
 
 hold_back_loader_files "$@"
 hold_cuda_link
-apt_install no-driver "$@"
+install_packages no-driver "$@"
 # Before the pins, whose absence has the next run do this step again.
 trap - EXIT
 release_cuda_link

@@ -1,7 +1,7 @@
 #!/bin/sh
 # unpack-device-query.sh GENERATION KEY PACKAGE
 # The demo suite depends on a driver, so it is unpacked and never installed.
-. ../../../platform/apt/install/unpack-packages.sh
+. ../../../platform/packages.sh
 . ../../generation/scripts/generation.sh
 
 generation=$1 key=$2

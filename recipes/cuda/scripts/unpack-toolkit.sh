@@ -1,6 +1,6 @@
 #!/bin/sh
 # unpack-toolkit.sh KEY SERIES PACKAGE...: keeps a toolkit's packages as one folder, laid out as a runfile's.
-. ../../../platform/apt/install/unpack-packages.sh
+. ../../../platform/packages.sh
 . ../../generation/scripts/generation.sh
 
 key=$1 home=/usr/local/cuda-$2

@@ -92,7 +92,7 @@ unset IFS
 done
 say_libcuda() {
   say "libcuda $1"
-  [ "$package_manager" != dpkg ] || queue unpackaged "$1"
+  check_packaged "$1"
 }
 each_line "$libcuda" say_libcuda
 [ -e /usr/bin/nvidia-uninstall ] && say "uninstaller /usr/bin/nvidia-uninstall"

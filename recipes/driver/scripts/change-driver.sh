@@ -2,8 +2,7 @@
 # change-driver.sh MAY_REBOOT OLD OLD_KIND NEW NEW_KIND "KERNEL..." BLACKLIST "SERVICE..." PACKAGE...
 # One step from the old driver, running, to the new one, running, or back: no controller need be there.
 # It goes on from wherever an earlier try was cut off. MAY_REBOOT is yes, no, or done: only for going back.
-. ../../../platform/apt/driver/cache.sh
-. ../../../platform/apt/driver/undo.sh
+. ./restore-driver.sh
 
 may_reboot=$1 old=$2 old_kind=$3 new=$4 new_kind=$5 kernels=$6 blacklist=$7 services=$8
 shift 8
@@ -58,8 +57,8 @@ stay() {
 
 # shellcheck disable=SC2086
 install_new() {
-  # Fails on a broken system, and waits for dpkg's lock while the old driver still runs.
-  apt_get check
+  # This waits for the package manager's lock while the old driver still runs.
+  check_dependencies
   fill_cache "$old" "$new" "$@"
   if ! recorded driver-change; then
     remember_node "$kernels"
@@ -72,19 +71,12 @@ install_new() {
   fi
   unload_driver || can_reboot "$may_reboot" || stay
 
-  if owns_driver; then
-    in_simulation Inst | awk '$2 == "-" { print $1 }' >>"$LEDGER"
-    packages_in_state config-files | { grep -xFf "$WORK/touched" || true; } >>"$STATE/had-configuration"
-  fi
-  moved=$(in_simulation Inst | only_driver_packages | awk '$2 != "-" && $1 !~ /:/ { print $1 }')
+  ! owns_driver || claim_new_packages
   note "replace the packages of driver $old with those of $new"
   keep_build_log
-  cached_apt_get $old_apt install $transaction
+  install_from_cache
   build_modules "$new" $kernels
-  settle_ledger
-  unpin "$WORK/removed" "$WORK/old-names"
-  # shellcheck disable=SC2046
-  pin_installed $(printf '%s\n' $pinned $moved | sort -u)
+  pin_new_driver
   set_up_driver "$kernels" "$blacklist" "$services" "$(owns_driver && echo ours)"
   # Removing a package may have disabled a service whose successor has the same name.
   while read -r service; do systemctl enable "$service" || true; done <"$CHANGE/enabled"
@@ -99,13 +91,13 @@ if recorded driver-change; then
     restore_disk
   fi
 else
-  apt_recover
+  recover_packages
   # If this fails, the next run stages the packages again.
   [ ! -f "$STATE/notes/driver-staged" ] || trap 'rm -f "$STATE/notes/driver-staged"' EXIT
 fi
 recorded driver-installed || install_new "$@"
 
-# A monitor's nvidia-smi may have loaded the old module again while apt ran.
+# A monitor's nvidia-smi may have loaded the old module again while the packages were installed.
 if ! is_loaded "$new" "$new_kind" && ! unload_driver; then
   [ "$may_reboot" = "done" ] || can_reboot "$may_reboot" || stay
 elif load_driver && is_loaded "$new" "$new_kind"; then

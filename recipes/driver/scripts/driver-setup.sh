@@ -1,7 +1,7 @@
 #!/bin/sh
 # What follows the driver's packages, whether they are the node's first or replace others.
 . ../../../platform/linux/files/added-lines.sh
-. ../../../platform/apt/install/apt.sh
+. ../../../platform/packages.sh
 . ../probe/module.sh
 
 BLACKLIST=/etc/modprobe.d/gpunode-nouveau.conf
@@ -26,12 +26,9 @@ build_for() {
   built_for "$@"
 }
 
-# Taking the packages back deletes DKMS's log. So apt copies it each time that dpkg ends, failed or not.
+# Taking the packages back deletes DKMS's log. So it is copied after each transaction, failed or not.
 keep_log="tail -qn 12 /var/lib/dkms/nvidia*/*/build/make.log >'$WORK/make.log' 2>/dev/null || true"
-keep_build_log() {
-  printf 'DPkg::Post-Invoke { "%s"; };\n' "$keep_log" >"$WORK/keep-log.conf"
-  export APT_CONFIG="$WORK/keep-log.conf"
-}
+keep_build_log() { after_each_transaction "$keep_log"; }
 
 # build_modules VERSION KERNEL...
 unbuilt=

@@ -4,18 +4,15 @@
 #   driver-installed  the new packages and their modules are whole on the disk
 #   driver-reboot     only a reboot can load what is on the disk
 # shellcheck disable=SC2034
-. ../../../platform/apt/install/apt.sh
-. ../../../platform/apt/driver/transaction.sh
+. ../../../platform/packages.sh
 
 CHANGE=$STATE/driver
 BOOT_UNIT=/etc/systemd/system/gpunode-driver.service
 BOOT_LINK=/etc/systemd/system/multi-user.target.wants/gpunode-driver.service
 
-old_deb() { echo "$CHANGE/old/$(printf '%s_%s' "$1" "$2" | tr : _).deb"; }
-
 # Never a bare `sync`, which waits for every filesystem, a dead NFS server's included.
 flush() { find "$@" -xdev \( -type f -o -type d \) -exec sync {} + 2>/dev/null || true; }
-# dpkg flushes what it writes, and DKMS does not.
+# The package manager flushes what it writes, and DKMS does not.
 flush_modules() { flush /lib/modules/*/updates /lib/modules/*/modules.dep*; }
 
 forget_change() {

@@ -1,7 +1,6 @@
 #!/bin/sh
 # install-driver.sh VERSION "KERNEL..." BLACKLIST "SERVICE..." PACKAGE...
 . ./driver-setup.sh
-. ../../../platform/apt/driver/transaction.sh
 
 driver=$1 kernels=$2 blacklist=$3 services=$4
 shift 4
@@ -17,23 +16,23 @@ was_ours=''
 keep_build_log
 trap explain_failure EXIT
 record driver
-apt_install driver "$@"
+install_packages driver "$@"
 # shellcheck disable=SC2086
 build_modules "$driver" $kernels || {
-  apt_undo
+  undo_install
   exit 1
 }
 trap - EXIT
 # shellcheck disable=SC2086
 pin_installed $pinned
 
-missing_header_twins >"$WORK/twins"
-while read -r is_offered headers; do
-  if [ "$is_offered" = yes ]; then
-    apt_install driver "$headers"
+missing_kernel_headers >"$WORK/missing-headers"
+while read -r is_available headers; do
+  if [ "$is_available" = yes ]; then
+    install_packages driver "$headers"
   else
     note "install $headers with the next kernel upgrade, or that kernel will have no driver"
   fi
-done <"$WORK/twins"
+done <"$WORK/missing-headers"
 
 set_up_driver "$kernels" "$blacklist" "$services" "$(owns_driver && echo ours)"

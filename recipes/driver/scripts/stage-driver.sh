@@ -1,14 +1,14 @@
 #!/bin/sh
 # stage-driver.sh KEY OLD NEW PACKAGE...: changes no package.
-. ../../../platform/apt/driver/cache.sh
+. ./driver-state.sh
 
 key=$1
 shift
-apt_recover
+recover_packages
 rm -f "$STATE/notes/driver-staged"
 # What was kept for another change.
 grep -qsxF "$key" "$CHANGE/key" || rm -rf "$CHANGE"
 echo "$key" | write_file "$CHANGE/key"
-apt_update
+update_index
 fill_cache "$@"
 echo "$key" | write_file "$STATE/notes/driver-staged"

@@ -1,7 +1,7 @@
 #!/bin/sh
 # undo-driver.sh yes|no [if-half-done]: whether the node may be rebooted for it. With if-half-done, a new driver
 # that is whole on the disk stays.
-. ../../../platform/apt/driver/undo.sh
+. ./restore-driver.sh
 
 recorded driver-change || exit 0
 if [ $# -gt 1 ] && recorded driver-installed; then

@@ -1,10 +1,9 @@
 #!/bin/sh
 # remove-environment.sh OWN_LOGIN
 . ./environment.sh
-. ../../../platform/apt/install/ledger.sh
+. ../../../platform/packages.sh
 . ../../cleanup/unmanaged-files.sh
 . ../../../platform/linux/processes.sh
-. ../../../platform/apt/remove/unneeded.sh
 
 refuse_if_used() {
   [ -z "$2" ] || die "These processes are using $1: $(printf '%s\n' "$2" | describe_processes)" \

@@ -1,7 +1,7 @@
 #!/bin/sh
 # The record of a switch that is not proved yet, and the job that undoes it at the next boot, with no controller.
 # shellcheck disable=SC2034
-. ../../../platform/linux/jobs/step.sh
+. ../../../platform/packages.sh
 
 BEFORE=$STATE/records/before-switch
 SWITCH_UNIT=/etc/systemd/system/gpunode-switch.service
@@ -53,7 +53,7 @@ END
 
 # For when the node is whole, on either generation.
 cancel_undo_at_boot() {
-  sync_paths /etc /etc/ld.so.cache /etc/ld.so.conf.d /etc/profile.d /etc/alternatives /var/lib/dpkg/alternatives \
+  sync_paths /etc /etc/ld.so.cache /etc/ld.so.conf.d /etc/profile.d /etc/alternatives "$ALTERNATIVES_STATE" \
     "$(dirname "$(readlink -m /etc/environment)")" /usr/local "$HOME_FOLDER" "$HOME_FOLDER/versions" \
     "$HOME_FOLDER/current/" "$STATE/notes" "$STATE/records"
   for file in "$SWITCH_UNIT_LINK" "$SWITCH_UNIT" "$SWITCH_UPSTART" "$SWITCH_CRON"; do

@@ -30,7 +30,7 @@ point_taken_link() {
 
 # Swaps two names at once, by renameat2, which no mv before 9.5 offers. It fails on kernels before 3.15 and on NFS.
 exchange() {
-  case $(dpkg --print-architecture 2>/dev/null || uname -m) in
+  case $(package_architecture 2>/dev/null || uname -m) in
     amd64 | x86_64) call=316 ;;
     arm64 | aarch64) call=276 ;;
     *) return 1 ;;

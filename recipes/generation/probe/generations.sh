@@ -3,9 +3,8 @@
 # shellcheck disable=SC2154
 at /opt/gpunode
 queue at /opt/gpunode
-for file in /etc/apt/preferences.d/*gpunode* /etc/apt/sources.list.d/*gpunode* /etc/ld.so.conf.d/*gpunode* \
-  /etc/modprobe.d/*gpunode* /etc/profile.d/*gpunode* /opt/gpunode/use.sh /opt/gpunode/choices/* \
-  /opt/gpunode/modulefiles/gpunode/* /opt/gpunode/modulefiles/gpunode/.version; do
+for file in /etc/ld.so.conf.d/*gpunode* /etc/modprobe.d/*gpunode* /etc/profile.d/*gpunode* /opt/gpunode/use.sh \
+  /opt/gpunode/choices/* /opt/gpunode/modulefiles/gpunode/* /opt/gpunode/modulefiles/gpunode/.version; do
   send_file "file $file" "$file"
 done
 for record in /var/lib/gpunode/records/*; do

@@ -1,13 +1,13 @@
 import { spawnSync } from "node:child_process";
 import fc from "fast-check";
 import {
-  compareDebian,
   compareVersions,
   isVersionConstraint,
   matchesVersion,
   seriesOf,
   upstreamVersion,
 } from "../../../catalog/version";
+import { compareDebian } from "../../../platform/apt/version";
 import { testWith } from "../../programs";
 
 const seed = 20261;

@@ -3,7 +3,8 @@ import path from "node:path";
 import fc from "fast-check";
 import type { PinnedPackage } from "../../../model/packages";
 import { parsePackageIndex } from "../../../platform/apt/package-index";
-import { type AvailableDriver, driversIn } from "../../../recipes/driver/apt";
+import type { AvailableDriver } from "../../../recipes/available";
+import { driversIn } from "../../../recipes/driver/apt";
 
 const offers = (text: string, from: "distribution" | "repository" = "distribution") =>
   driversIn(parsePackageIndex(text), from);

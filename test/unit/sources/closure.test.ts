@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { closure, ofOneRelease } from "../../../platform/apt/closure";
+import { apt } from "../../../platform/apt";
 import { parsePackageIndex } from "../../../platform/apt/package-index";
+import { ofOneRelease } from "../../../platform/closure";
 import { repositoryCudnn } from "../../../recipes/cudnn/apt";
 import { describeSamples, samplesFolder } from "../../samples";
 import { checksum, indexOf, listed } from "./stanzas";
@@ -10,7 +11,7 @@ import { checksum, indexOf, listed } from "./stanzas";
 const rule = { includes: () => true, choose: ofOneRelease };
 const closureOf = (...lines: string[]) => {
   const index = indexOf(...lines);
-  return listed(closure(index, index.get("top"), rule));
+  return listed(apt.closure(index, index.get("top"), rule));
 };
 
 test("a lower bound means that version, in its last revision", () => {
@@ -53,7 +54,7 @@ test("each release of any dependency graph gets its own components, and no other
       const reached = new Set([0]);
       for (const i of reached) for (const [from, to] of graph) if (from === i) reached.add(to);
       const index = indexOf(...lines);
-      expect(listed(closure(index, [index.get("p0")[3 - release]], rule))).toEqual(
+      expect(listed(apt.closure(index, [index.get("p0")[3 - release]], rule))).toEqual(
         [...reached].sort().map((i) => `p${i}=${release}-1`),
       );
     }),
@@ -70,7 +71,7 @@ describeSamples("NVIDIA's CUDA 13.0.2", () => {
     const both = parsePackageIndex(`${stanzas()}\n\n${stanzas().replace(/^Version: /gm, "$&9")}`);
     const metas = /^cuda-(compiler|libraries|libraries-dev|command-line-tools|nsight-compute)-13-0$/;
     const roots = [...real.values()].flat().filter((it) => metas.test(it.name));
-    const found = closure(both, roots, rule);
+    const found = apt.closure(both, roots, rule);
     expect(found.length).toBeGreaterThan(45);
     expect(listed(found)).toEqual(listed(found.map(({ name }) => real.get(name)[0])));
     expect(listed(found)).toContain("cuda-nvcc-13-0=13.0.88-1");

@@ -1,6 +1,6 @@
 import fc from "fast-check";
+import { pinOf } from "../../../model/package-index";
 import { pinnedPackage } from "../../../model/packages";
-import { pinOf } from "../../../platform/apt/closure";
 import { parsePackageIndex, satisfies } from "../../../platform/apt/package-index";
 import { checksum, indexOf } from "./stanzas";
 

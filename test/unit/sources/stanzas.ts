@@ -1,4 +1,5 @@
-import { type PackageIndex, parsePackageIndex } from "../../../platform/apt/package-index";
+import type { PackageIndex } from "../../../model/package-index";
+import { parsePackageIndex } from "../../../platform/apt/package-index";
 
 export const checksum = "ab".repeat(32);
 

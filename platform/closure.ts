@@ -1,11 +1,10 @@
-// apt takes the newest version of every dependency, so asking it for toolkit 12.4.0 installs 12.4.1's compiler.
+// A package manager takes the newest version of every dependency, so toolkit 12.4.0 would get 12.4.1's compiler.
 // This finds the versions that belong to one release, so that each can be named.
-import { upstreamVersion } from "../../catalog/version";
-import type { PinnedPackage } from "../../model/packages";
-import { type IndexedPackage, type PackageIndex, type Relation, satisfies } from "./package-index";
+import { upstreamVersion } from "../catalog/version";
+import type { IndexedPackage, PackageIndex, Relation } from "../model/package-index";
 
 export interface ClosureRule {
-  /** Whether a dependency is ours to pin. The rest are left to apt. */
+  /** Whether a dependency is ours to pin. The rest are left to the package manager. */
   includes(candidate: IndexedPackage): boolean;
   /** One of the versions that meet every relation, which come newest first. */
   choose(
@@ -14,6 +13,9 @@ export interface ClosureRule {
     dependants: IndexedPackage[],
   ): IndexedPackage | undefined;
 }
+
+/** Whether a version meets a relation, in one package manager's order of versions. */
+type Satisfies = (version: string, relation: Relation) => boolean;
 
 interface Demand {
   relations: Relation[];
@@ -30,23 +32,24 @@ export const ofOneRelease: ClosureRule["choose"] = (candidates, relations, depen
   return candidates.find(({ version }) => dependants.some((it) => it.version === version)) ?? candidates[0];
 };
 
-/** One pass, choosing by what the pass before it learned. */
+/** Makes one pass, and chooses by the relations that the pass before it found. */
 function walk(
   index: PackageIndex,
   roots: IndexedPackage[],
   rule: ClosureRule,
+  satisfies: Satisfies,
   known: Map<string, Demand>,
 ): { chosen: IndexedPackage[]; demands: Map<string, Demand> } {
   const chosen = new Map(roots.map((root) => [root.name, root]));
   const demands = new Map<string, Demand>();
   const pick = (relation: Relation, dependant: IndexedPackage): IndexedPackage | undefined => {
     const { relations, dependants } = known.get(relation.name) ?? { relations: [], dependants: [] };
-    const offered = (index.get(relation.name) ?? []).filter(
+    const allowed = (index.get(relation.name) ?? []).filter(
       (it) => rule.includes(it) && satisfies(it.version, relation),
     );
-    const fitting = offered.filter(({ version }) => relations.every((it) => satisfies(version, it)));
+    const fitting = allowed.filter(({ version }) => relations.every((it) => satisfies(version, it)));
     return rule.choose(
-      fitting.length > 0 ? fitting : offered,
+      fitting.length > 0 ? fitting : allowed,
       [relation, ...relations],
       [dependant, ...dependants],
     );
@@ -57,7 +60,7 @@ function walk(
       const met = group.find(({ name }) => chosen.has(name));
       const isProvided = (): boolean =>
         [...chosen.values()].some((it) => group.some(({ name }) => it.provides.includes(name)));
-      // Like apt, this takes the first alternative unless another is there already.
+      // Like the package managers, this takes the first alternative unless another is there already.
       const relation = met ?? (isProvided() ? undefined : group[0]);
       const found = relation && (chosen.get(relation.name) ?? pick(relation, dependant));
       if (!relation || !found) continue;
@@ -72,23 +75,21 @@ function walk(
   return { chosen: [...chosen.values()].sort((a, b) => (a.name < b.name ? -1 : 1)), demands };
 }
 
-/** The roots and all that they need, by name. apt has the last word on it, in the plan's rehearsal. */
-export function closure(index: PackageIndex, roots: IndexedPackage[], rule: ClosureRule): IndexedPackage[] {
-  let last = walk(index, roots, rule, new Map());
+/** The roots and all that they need, by name. The plan's dry run checks the result. */
+export function closure(
+  index: PackageIndex,
+  roots: IndexedPackage[],
+  rule: ClosureRule,
+  satisfies: Satisfies,
+): IndexedPackage[] {
+  let last = walk(index, roots, rule, satisfies, new Map());
   // A choice can tighten the bounds on one made before it. Real chains are a few levels deep.
   for (let pass = 0; pass < 20; pass++) {
-    const next = walk(index, roots, rule, last.demands);
+    const next = walk(index, roots, rule, satisfies, last.demands);
     const isSettled =
       next.chosen.length === last.chosen.length && next.chosen.every((it, i) => it === last.chosen[i]);
     last = next;
     if (isSettled) break;
   }
   return last.chosen;
-}
-
-export function pinOf(
-  { name, version, sha256, size, installedSize }: IndexedPackage,
-  shared = false,
-): PinnedPackage {
-  return { name, version, sha256, size, installedSize, ...(shared ? { shared } : {}) };
 }

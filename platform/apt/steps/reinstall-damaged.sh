@@ -1,7 +1,7 @@
 #!/bin/sh
 # reinstall-damaged.sh PACKAGE...: reinstalls those whose files are missing or changed. A generation's files are hard
 # links of the packages' own, so a write into one of them damages both, and the package must be mended first.
-. ./apt.sh
+. ../install/apt.sh
 . ../../../recipes/cuda/scripts/cuda-link.sh
 
 is_damaged() {
@@ -32,6 +32,6 @@ for name; do
 done
 [ -n "$damaged" ] || exit 0
 hold_cuda_link
-apt_update
+update_index
 # shellcheck disable=SC2086
 apt_get --no-remove --reinstall install $damaged

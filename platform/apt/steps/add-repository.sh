@@ -1,11 +1,8 @@
 #!/bin/sh
 # add-repository.sh GUARD KEY_BASE64 KEY_FILE mirror SOURCES_LINE
 # add-repository.sh GUARD KEY_BASE64 KEY_FILE package NAME SHA256
-. ../../platform/linux/files/added-lines.sh
-. ../../platform/apt/install/apt.sh
-
-GUARD=/etc/apt/preferences.d/zz-gpunode-repository.pref
-LIST=/etc/apt/sources.list.d/gpunode-cuda.list
+. ../../linux/files/added-lines.sh
+. ../install/apt.sh
 
 # Puts apt's files back as they were. A package that was only upgraded stays, with its old sources.
 undo() {
@@ -17,10 +14,10 @@ undo() {
   settle_ledger
 }
 
-printf '%s\n' "$GUARD" "$LIST" "${LIST%/*}/local-added.list" "$3" "$STATE/installed-files" >"$WORK/files"
+printf '%s\n' "$DRIVER_GUARD" "$SOURCE_LIST" "${SOURCE_LIST%/*}/local-added.list" "$3" "$STATE/installed-files" >"$WORK/files"
 : >"$WORK/added"
 if [ "$4" = package ]; then
-  apt_recover
+  recover_packages
   note_dependencies
   dpkg-deb --contents "$STATE/files/$6" | awk '$1 ~ /^-/ && $NF ~ /^\.\/etc\/apt\// { print substr($NF, 2) }' >>"$WORK/files"
   [ -n "$(installed_version "$5")" ] || printf '%s\n' "$5" | tee -a "$LEDGER" >"$WORK/added"
@@ -35,14 +32,14 @@ was_recorded=
 trap undo EXIT
 
 # Before the source, so that there is no moment at which an upgrade could pull a driver from it.
-keep_added_lines "$GUARD"
-printf '%s' "$1" | write_file "$GUARD"
+keep_added_lines "$DRIVER_GUARD"
+printf '%s' "$1" | write_file "$DRIVER_GUARD"
 if [ -z "$was_recorded" ] && [ -f "$3" ]; then
   printf '%s' "$3" | write_file "$STATE/backup/key-file"
   cp -p "$3" "$STATE/backup/key"
 fi
 record repository
-[ "$4" != package ] || patiently dpkg --force-confdef --force-confold --force-confmiss -i "$STATE/files/$6"
+[ "$4" != package ] || wait_for_lock dpkg --force-confdef --force-confold --force-confmiss -i "$STATE/files/$6"
 # The locked key is the one that the plan checked the index with, so it replaces any other that the package brings.
 printf '%s' "$2" | base64 -d >"$WORK/key"
 if ! cmp -s "$WORK/key" "$3"; then
@@ -50,8 +47,8 @@ if ! cmp -s "$WORK/key" "$3"; then
   write_file "$3" <"$WORK/key"
 fi
 if [ "$4" = mirror ]; then
-  keep_added_lines "$LIST"
-  printf '%s' "$5" | write_file "$LIST"
+  keep_added_lines "$SOURCE_LIST"
+  printf '%s' "$5" | write_file "$SOURCE_LIST"
 fi
 errors=$(source_errors)
 [ -z "$errors" ] || die "apt would not work with the repository added, so it was taken out again:" "$errors" \

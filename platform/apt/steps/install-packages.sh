@@ -1,13 +1,13 @@
 #!/bin/sh
 # install-packages.sh PACKAGE...
-. ./alternatives.sh
-. ./apt.sh
+. ../install/alternatives.sh
+. ../install/apt.sh
 
 # OpenBLAS would become the BLAS of every program on the node.
 blas='lib(blas|lapack|openblas).*'
 hold_alternatives "$blas"
 trap 'release_alternatives "$blas"' EXIT
-apt_install no-driver "$@"
+install_packages no-driver "$@"
 # shellcheck disable=SC2086
 pin_installed $pinned
 # The probe reports any of these that goes missing. A virtual name is never installed, so it is not listed.

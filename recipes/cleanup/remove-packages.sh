@@ -1,15 +1,15 @@
 #!/bin/sh
 # Removes the packages in the ledger, but for those that something of the owner's has come to need.
-. ../../linux/files/added-lines.sh
-. ../install/apt.sh
-. ../../../recipes/cuda/scripts/cuda-link.sh
-. ../../linux/files/machine-marks.sh
+. ../../platform/linux/files/added-lines.sh
+. ../../platform/packages.sh
+. ../cuda/scripts/cuda-link.sh
+. ../../platform/linux/files/machine-marks.sh
 
 link_before=$(readlink "$LINK" || true)
 is_changed=
 if [ -s "$LEDGER" ]; then
   is_changed=yes
-  apt_recover
+  recover_packages
   cp "$LEDGER" "$WORK/ours"
   unneeded "$WORK/ours" >"$WORK/going"
   kept=$(comm -23 "$WORK/ours" "$WORK/going" | tr '\n' ' ')
@@ -33,13 +33,12 @@ elif [ -n "$link_before" ] && [ "$(readlink "$LINK")" != "$link_before" ] && (cd
   write_link "$link_before" "$LINK"
 fi
 
-keep_added_lines "$PINS" /etc/apt/preferences.d/zz-gpunode-repository.pref /etc/apt/sources.list.d/gpunode-cuda.list \
-  /etc/modprobe.d/gpunode-nouveau.conf /etc/systemd/system/*.service.d/gpunode.conf
+keep_added_lines "$PINS" "$DRIVER_GUARD" "$SOURCE_LIST" /etc/modprobe.d/gpunode-nouveau.conf /etc/systemd/system/*.service.d/gpunode.conf
 [ ! -f "$STATE/installed-files" ] || xargs -r -d '\n' rm -f <"$STATE/installed-files"
 if [ -f "$STATE/backup/key" ] && [ -e "$(cat "$STATE/backup/key-file")" ]; then
   write_file "$(cat "$STATE/backup/key-file")" <"$STATE/backup/key"
 fi
-rm -f "$PINS" /etc/apt/preferences.d/zz-gpunode-repository.pref /etc/apt/sources.list.d/gpunode-cuda.list
+rm -f "$PINS" "$DRIVER_GUARD" "$SOURCE_LIST"
 if [ -e /etc/modprobe.d/gpunode-nouveau.conf ]; then
   rm /etc/modprobe.d/gpunode-nouveau.conf
   ! has update-initramfs || update-initramfs -u -k all 3>&-

@@ -1,8 +1,8 @@
 #!/bin/sh
 # Removes the toolkit packages that gpunode installed for generations that are gone.
-. ../install/apt.sh
-. ../../../recipes/cuda/scripts/cuda-link.sh
-. ../../linux/processes.sh
+. ../../platform/packages.sh
+. ../cuda/scripts/cuda-link.sh
+. ../../platform/linux/processes.sh
 
 # Those that no generation may need any more. One that something else holds on to stays listed for the next time.
 SPARE=$STATE/spare-packages
@@ -31,7 +31,7 @@ is_folder_wanted() {
   [ -z "$(users_of - "$1")" ] || return 0
   for file in $(grep -lsF "$1" /etc/environment /etc/profile /etc/bash.bashrc /etc/profile.d/* /etc/ld.so.conf.d/* || true); do
     # Older toolkits bring a loader file of their own.
-    dpkg -S "$file" 2>/dev/null | cut -d: -f1 | grep -qxFf "$WORK/spare" || return 0
+    packages_with "$file" | grep -qxFf "$WORK/spare" || return 0
   done
   # Homes may be on a dead NFS server.
   awk -F: '$3 == 0 || $3 >= 1000 { print $6 "/.profile\n" $6 "/.bash_profile\n" $6 "/.bashrc\n" $6 "/.zshrc" }' /etc/passwd |
@@ -46,26 +46,24 @@ idle_packages() {
     if [ -d "$folder" ] && is_folder_wanted "$folder"; then echo "$folder" >>"$WORK/wanted-folders"; fi
   done
   comm -12 "$WORK/spare" "$LEDGER" | comm -23 - "$WORK/in-memory" | while read -r name; do
-    dpkg -L "$name" 2>/dev/null | grep -qxFf "$WORK/wanted-folders" || echo "$name"
+    package_files "$name" 2>/dev/null | grep -qxFf "$WORK/wanted-folders" || echo "$name"
   done
 }
 
 prune_packages() {
-  [ -s "$SPARE" ] && has dpkg || return 0
+  [ -s "$SPARE" ] && has_package_manager || return 0
   touch "$LEDGER"
-  apt_recover
+  recover_packages
   manifest_values name "$HOME_FOLDER"/generations/*/manifest.json | sort -u | comm -23 "$SPARE" - |
     { grep -vE "$DRIVER_PACKAGES" || true; } >"$WORK/spare"
   idle_packages >"$WORK/idle"
   unneeded "$WORK/idle" >"$WORK/going"
   if [ -s "$WORK/going" ]; then
     note "removing $(wc -l <"$WORK/going") packages of pruned toolkits"
-    # Should dpkg stop half-way, this is what apt_recover goes by.
-    write_file "$STATE/last-transaction" <"$WORK/going"
-    record apt-running
+    begin_removal "$WORK/going"
     # Removing a toolkit moves /usr/local/cuda as installing one does.
     if (hold_cuda_link && take_back "$WORK/going"); then
-      rm "$STATE/records/apt-running"
+      end_removal
     else
       note "some could not be removed, and stay until the next pruning"
     fi

@@ -1,0 +1,33 @@
+/** A package that gpunode pins, and that the package manager would move all the same. */
+export interface BeatenPin {
+  name: string;
+  /** The version that it would install now. */
+  candidate: string;
+  /** That of the pinned version. */
+  priority: string;
+  /** The unmanaged files of pins that name it. */
+  files: string[];
+}
+
+export interface PackageFacts {
+  /** The distribution's packages that a build needed, and that have been removed since. */
+  lostPackages: string[];
+  /** The SHA-256 of each keyring that may be that of NVIDIA's repository, by path. */
+  keyrings: Record<string, string>;
+  /** The URLs in the package sources, with no trailing slash. A path may hold a token, so show only the host. */
+  packageSources: string[];
+  /** The package manager's files and folders that the login may not read. */
+  closedPackageFiles?: string[];
+  /** Whether those were read again as root, so that nothing is missing from these facts. */
+  arePackageFilesReadAsRoot?: boolean;
+  beatenPins?: BeatenPin[];
+  /** Files whose pins may beat gpunode's, where the package manager could not be asked. */
+  unrankedPins?: string[];
+}
+
+/** Whether the node's package sources name this repository. */
+export function isListed(url: string, facts: PackageFacts): boolean {
+  // NVIDIA's older packages list the same folder over http, and a local one as file:/var or file:///var.
+  const plain = (it: string): string => it.replace(/^[a-z]+:\/+|\/*[?#].*/g, "");
+  return facts.packageSources.some((listed) => plain(listed) === plain(url));
+}

@@ -1,0 +1,101 @@
+// Asks a node's apt what its sources hold, and what it would install.
+import { delivery } from "../../mirror/upload";
+import type { PackageIndex } from "../../model/package-index";
+import type { Repository } from "../../model/packages";
+import { SourceError } from "../../model/refusal";
+import type { Location } from "../../model/source";
+import { packageArgument, type Step } from "../../model/step";
+import type { RunOptions } from "../../ssh/connection";
+import { presentable } from "../../system/presentable";
+import { TaggedLines } from "../../system/tagged-lines";
+import type { DryRun, RepositoryPackage, RunScript } from "../package-manager";
+import { driverGuard } from "./driver-guard";
+import { parsePackageIndex } from "./package-index";
+import { readBeatenPins } from "./probe/parse";
+
+function modeOf(steps: Step[]): string {
+  const change = steps[0]?.changesDriver;
+  if (change) return `${change.from} ${change.to}`;
+  return steps.some((step) => step.touchesDriver) ? "driver" : "no-driver";
+}
+
+function aptArguments({ installs = [] }: Step): string {
+  return installs.map((it) => (typeof it === "string" ? it : `${it.name}=${it.version}`)).join(" ");
+}
+
+/** A local installer's index is inside its package, until that is installed. */
+function repositoryArguments(
+  { url, key, location }: Repository,
+  isListed: boolean,
+): RunOptions & { args: string[] } {
+  if (isListed || !url.startsWith("file:") || location === undefined) return { args: [url, key, ""] };
+  const { argument, stdin } = delivery(location);
+  return { args: [url, key, argument], stdin };
+}
+
+export async function readRepositoryPackage(run: RunScript, location: Location): Promise<RepositoryPackage> {
+  const { argument, stdin } = delivery(location);
+  const lines = new TaggedLines(
+    await run("platform/apt/plan/read-repository-package.sh", { args: [argument], stdin }),
+  );
+  const line = lines.first("deb") ?? "";
+  const url = /(?:^|\s)((?:https?|file):\S+?)\/*\s+\.?\/\s*$/.exec(line)?.[1];
+  if (url === undefined) throw new SourceError("The package adds no flat apt repository, as NVIDIA's do.");
+  return {
+    name: lines.first("name") ?? "",
+    version: lines.first("version") ?? "",
+    sha256: lines.first("sha256") ?? "",
+    size: Number(lines.first("size")),
+    url: url.replace(/^file:\/+/, "file:/"),
+    keyring: /signed-by=(\/[^\s\]]+)/.exec(line)?.[1],
+    keys: lines.all("key").map((key) => Buffer.from(key, "base64")),
+  };
+}
+
+export async function readRepository(
+  run: RunScript,
+  repository: Repository,
+  isListed: boolean,
+): Promise<PackageIndex> {
+  const { args, stdin } = repositoryArguments(repository, isListed);
+  return parsePackageIndex(
+    await run("platform/apt/plan/read-index.sh", { args: ["repository", ...args], stdin }),
+  );
+}
+
+export async function readDistribution(run: RunScript): Promise<PackageIndex> {
+  return parsePackageIndex(await run("platform/apt/plan/read-index.sh", { args: ["distribution"] }));
+}
+
+export async function dryRun(run: RunScript, steps: Step[], toAdd: Repository | undefined): Promise<DryRun> {
+  const installs = steps.flatMap((step) => step.installs ?? []);
+  const unpacks = steps.flatMap((step) => step.unpacks ?? []);
+  if (installs.length + unpacks.length === 0) return { downloads: [], replaced: [], beatenPins: [] };
+  const { args, stdin } = toAdd
+    ? repositoryArguments(toAdd, false)
+    : { args: ["", "", ""], stdin: undefined };
+  const output = await run("platform/apt/plan/dry-run.sh", {
+    stdin,
+    env: { GPUNODE_STEPS: steps.map(aptArguments).join("\n") },
+    args: [
+      ...args,
+      driverGuard,
+      modeOf(steps),
+      unpacks.map(({ name, version, sha256 }) => `${name}=${version} ${sha256}`).join("\n"),
+      ...installs.map(packageArgument),
+    ],
+  });
+  const lines = new TaggedLines(presentable(output));
+  return {
+    downloads: [
+      ...lines
+        .words("download")
+        .map(([name = "", version = "", size]) => ({ name, version, bytes: Number(size) })),
+      ...unpacks.map(({ name, version, size }) => ({ name, version, bytes: size })),
+    ],
+    replaced: lines
+      .words("replace")
+      .map(([name = "", from = "", to]) => ({ name, from, to: to === "-" ? undefined : to })),
+    beatenPins: readBeatenPins(lines),
+  };
+}

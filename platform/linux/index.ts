@@ -1,0 +1,16 @@
+import type { PackageManager } from "../package-manager";
+import type { Platform } from "../platform";
+import { checkNode } from "./check-node";
+import { LinuxJobRunner } from "./jobs/job";
+import { reboot } from "./jobs/reboot";
+import { probe } from "./probe";
+
+export function linux(packages: PackageManager): Platform {
+  return {
+    packages,
+    probe,
+    checkNode: (...args) => checkNode(packages, ...args),
+    withLock: (...args) => LinuxJobRunner.with(packages, ...args),
+    reboot,
+  };
+}

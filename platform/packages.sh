@@ -1,0 +1,52 @@
+#!/bin/sh
+# All that a script outside a package manager's folder may ask of the package manager. A PACKAGE is "NAME", or
+# "NAME VERSION SHA256 [shared]". A LIST is a file with a name on each line.
+#
+# Questions
+#   has_package_manager, package_architecture
+#   package_files NAME...                        prints the paths that they installed
+#   packages_with FILE                           prints the packages that installed it
+#   packages_built_from SOURCE                   prints the installed packages of a source package
+#   check_package_manager "PINNED_NAME..."       fails if nothing can be installed; prints `cut-off` or `contested`
+#   check_dependencies                           fails if the installed packages are broken
+# Installing
+#   update_index                                 runs once in a job
+#   install_packages driver|no-driver PACKAGE... sets $pinned to the names that have a version
+#   undo_install                                 removes what the last install_packages added
+#   recover_packages                             finishes or undoes a transaction of ours that was cut off
+#   unpack_packages FOLDER PACKAGE...            installs nothing
+#   after_each_transaction COMMAND
+#   hold_back_loader_files PACKAGE..., give_back_loader_files
+#   alternative GROUP FIELD, hold_alternatives PATTERN, $ALTERNATIVES_STATE
+# Pins and settings
+#   pin_installed NAME..., unpin LIST..., own_pins "$PINS"
+#   $PINS, $DRIVER_GUARD, $SOURCE_LIST           are gpunode's files among the package manager's settings
+#   find_added_lines FILE                        finds what an administrator has added to one of them
+# Removing
+#   $LEDGER, settle_ledger                       the LIST of packages that gpunode installed, and its update
+#   unneeded LIST                                prints those that nothing else needs
+#   take_back LIST                               removes them
+#   begin_removal LIST, end_removal              let recover_packages finish a take_back that was cut off
+# The driver, with $CHANGE as the folder of a change
+#   $DRIVER_PACKAGES                             is a regular expression for its packages' names
+#   missing_kernel_headers                       prints "yes|no NAME": whether each can be installed
+#   package_states                               prints every package, to compare with $CHANGE/packages
+#   fill_cache OLD NEW PACKAGE...                downloads both drivers
+#   remember_packages, claim_new_packages, install_from_cache, pin_new_driver, restore_packages
+# A mirror
+#   set_up_mirror FOLDER METHOD_SCRIPT, is_mirror_set_up FOLDER
+#   source_urls                                  prints the URLs of the node's package sources
+. ./linux/jobs/step.sh
+. ./apt/packages.sh
+
+# Reads packages' names, and prints those of which a process has a file mapped.
+mapped_packages() {
+  cat /proc/[0-9]*/maps 2>/dev/null | awk '$6 ~ /^\// && !seen[$6]++ { print $6 }' >"$WORK/mapped"
+  while read -r name; do ! package_files "$name" 2>/dev/null | grep -qxFf "$WORK/mapped" || echo "$name"; done
+}
+
+# package_users NAME: prints the ids of those processes.
+package_users() {
+  package_files "$1" | grep -xFf "$WORK/mapped" >"$WORK/held"
+  { grep -lsFf "$WORK/held" /proc/[0-9]*/maps || true; } | cut -d/ -f3
+}

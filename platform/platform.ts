@@ -1,0 +1,57 @@
+import type { Facts } from "../model/facts/facts";
+import type { Progress } from "../model/node-error";
+import type { Step } from "../model/step";
+import type { Connection } from "../ssh/connection";
+import type { PackageManager } from "./package-manager";
+
+export interface Checked {
+  /** A transaction of gpunode's own is unfinished. */
+  isCutOff: boolean;
+  /** The node has holds, or pins that may beat gpunode's. */
+  isContested: boolean;
+}
+
+/** The settings of a stack that decide which folders a change needs. */
+export interface CheckedSettings {
+  mirror?: object;
+  apps?: object[];
+  environment?: string;
+}
+
+/** Keeps two runs from changing one node at once. */
+export interface NodeLock {
+  /** Takes the lock, or takes it again after the connection was lost. */
+  take(): Promise<void>;
+  release(): Promise<void>;
+}
+
+/** Runs steps on one node, under its lock and detached from the connection. */
+export interface JobRunner {
+  readonly lock: NodeLock;
+  run(steps: Step[], proxy?: string): Promise<void>;
+}
+
+/** How things are done on one kind of system. */
+export interface Platform {
+  packages: PackageManager;
+  /** Reads the facts and changes nothing. `parse` gives undefined for output that was cut short. */
+  probe(
+    connection: Connection,
+    toolkitPaths: string[],
+    parse: (output: string) => Facts | undefined,
+  ): Promise<Facts>;
+  /** Checks as root that the steps can run. It throws a `SourceError` with the cause and the fix. */
+  checkNode(connection: Connection, steps: Step[], settings: CheckedSettings): Promise<Checked>;
+  /**
+   * Takes the node's lock, waits for any job that an earlier run left going, and does the work. With a `mirror` folder,
+   * no job uses the network.
+   */
+  withLock<T>(
+    connection: Connection,
+    progress: Progress,
+    work: (jobs: JobRunner) => Promise<T>,
+    mirror?: string,
+  ): Promise<T>;
+  /** Returns when the node answers with another boot id. */
+  reboot(connection: Connection, bootId: string): Promise<void>;
+}

@@ -1,0 +1,17 @@
+// What each component is called in a package index. The answers stay with the recipes, in a file for each manager.
+import type { Facts } from "../model/facts/facts";
+import type { PackageManagerName } from "../model/packages";
+import { platformOf } from "../platform";
+import * as cudaApt from "./cuda/apt";
+import * as cudnnApt from "./cudnn/apt";
+import * as driverApt from "./driver/apt";
+import * as libraryApt from "./library/apt";
+import * as openblasApt from "./openblas/apt";
+
+const apt = { ...cudaApt, ...cudnnApt, ...driverApt, ...libraryApt, ...openblasApt };
+const lookups: Record<PackageManagerName, typeof apt> = { apt };
+
+/** The functions that find components in the index of this node's package manager. */
+export function lookupsFor(facts: Facts): typeof apt {
+  return lookups[platformOf(facts).packages.name];
+}
