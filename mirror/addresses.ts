@@ -14,7 +14,7 @@ export function isOwnAddress(address: string): boolean {
   return own.check(address, isIP(address) === 6 ? "ipv6" : "ipv4");
 }
 
-/** None where this machine cannot resolve the name. */
+/** Gives no address where this machine cannot resolve the name. */
 export async function addressesOf({ hostname }: URL): Promise<string[]> {
   // curl and proxies answer these themselves.
   if (/(^|\.)localhost\.?$/.test(hostname)) return ["127.0.0.1"];

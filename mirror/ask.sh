@@ -1,7 +1,7 @@
 #!/bin/sh
 # ask.sh URL SHA256|- [FILE]: gets a file from the controller's mirror, through relay.sh. With no
 # FILE, it only tells the controller that the file will be needed, and fails. It prints why it failed.
-# A URL may hold a password, so - stands for $GPUNODE_URL. With GPUNODE_ONLY_TELL=wish, the file may be absent.
+# A URL may hold a password, so - stands for $GPUNODE_URL. With GPUNODE_ONLY_TELL=optional, the file may be absent.
 set -eu
 post=$GPUNODE_MIRROR/post
 id=$$-$(date +%s%N)
@@ -22,7 +22,7 @@ until [ -f "$post/$id" ]; do
     grep . "$post/gone" || echo "The mirror cannot be served. Is the disk that holds $GPUNODE_MIRROR full?"
     exit 1
   fi
-  # Again and again, since a lost connection takes the question with it. Opened so, a pipe waits for no reader.
+  # The request is repeated, since a lost connection drops it. A pipe opened with <> does not wait for a reader.
   if [ $((polls % 20)) = 0 ] && [ -p "$post/asks" ]; then printf '%s\n' "$verb $id $2 $url" 1<>"$post/asks"; fi
   polls=$((polls + 1))
   if [ "$polls" -lt 20 ]; then sleep 0.01; else sleep 0.1; fi

@@ -6,13 +6,13 @@ export interface Wanted {
   sha256?: string;
 }
 
-/** `absent` may be harmless: apt asks for several forms of an index, and a repository has only some. */
+/** `absent` may be harmless: a package manager asks for several forms of an index, and a repository has only some. */
 export type Answer =
   { file: string; bytes: number } | { file?: never; flaw: "absent" | "damaged" | "failed"; reason: string };
 
-/** What stands behind a node's request. */
-export interface Asker {
-  /** Who names the URL's host: what gpunode gave the script, or only the node's own apt sources. */
+/** Where a node's request comes from. */
+export interface Requester {
+  /** Who names the URL's host: what gpunode gave the script, or only the node's own package sources. */
   namedBy: "script" | "node" | "nothing";
   /** The node is this machine. */
   isLocal: boolean;
@@ -25,8 +25,8 @@ export interface DownloadSource {
   stamp(): string;
   /** What to do about a file that it cannot give. */
   readonly fix: string;
-  /** With no `asker`, the controller itself asks. */
-  find(wanted: Wanted, asker?: Asker): Promise<Answer>;
+  /** With no `requester`, the controller itself asks. */
+  find(wanted: Wanted, requester?: Requester): Promise<Answer>;
   findCheckout(url: string, commit: string): Promise<Answer>;
   /** A file that holds what `git ls-remote` said of the ref. */
   findRef(url: string, ref: string): Promise<Answer>;

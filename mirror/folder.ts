@@ -9,7 +9,7 @@ import { checksumOf } from "./upload";
 /** A file of gigabytes is read once, however many nodes get it. */
 const measured = new Map<string, ReturnType<typeof checksumOf>>();
 
-/** Nothing where it cannot be read. */
+/** Gives undefined for a file that cannot be read. */
 export async function measureOnce(file: string): Promise<{ sha256: string; bytes: number } | undefined> {
   try {
     const stat = statSync(file);

@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node
 import path from "node:path";
 import { replaceFile } from "../system/replace-file";
 import { indexesIn, isIndex, isPackage, isRelease } from "./apt";
-import type { Answer, Asker, DownloadSource, Wanted } from "./download-source";
+import type { Answer, DownloadSource, Requester, Wanted } from "./download-source";
 import { measureOnce, MirrorFolder } from "./folder";
 import { hostOf, pathOf, pathOfRef, shortDigest, sumsFile, sumsText } from "./layout";
 import { download, type Limits, listRef, packCommit, shownUrl, UpstreamError } from "./upstream";
@@ -55,18 +55,18 @@ export class Gatherer implements DownloadSource {
     return true;
   }
 
-  async find({ url, sha256 }: Wanted, asker?: Asker): Promise<Answer> {
+  async find({ url, sha256 }: Wanted, requester?: Requester): Promise<Answer> {
     let name = this.mirror.nameOf({ url, sha256 });
     if (name === undefined) return this.mirror.read(name);
-    const reason = asker && this.refusal(url, asker);
+    const reason = requester && this.refusal(url, requester);
     if (reason) return { flaw: "failed", reason };
-    // Another file under an old name: an earlier generation may still need the old one.
+    // A new file with an old name gets a suffix, since an earlier generation may still need the old file.
     if (sha256 && !isIndex(name) && (this.mirror.sums.get(name) ?? sha256) !== sha256)
       name += `_${sha256.slice(0, 16)}`;
     const isStale = sha256 === undefined && (isIndex(name) || this.options.refresh);
     const limits: Limits = {
       maxBytes: isIndex(name) ? maxIndexBytes : undefined,
-      isTrusted: (host) => !asker || asker.isLocal || this.options.hosts?.has(host) === true,
+      isTrusted: (host) => !requester || requester.isLocal || this.options.hosts?.has(host) === true,
     };
     if (isRelease(name) && sha256 === undefined) this.releases.set(name, { url, limits });
     return this.once(name, sha256, isStale, (file) => download(url, file, limits));
@@ -94,14 +94,14 @@ export class Gatherer implements DownloadSource {
     for (const suite of failures.keys())
       for (const name of this.replacements.keys())
         if (name.startsWith(`${suite}/`) && isIndex(name)) this.replacements.delete(name);
-    for (const [name, { file, sha256 }] of this.replacements) this.place(name, file, sha256);
+    for (const [name, { file, sha256 }] of this.replacements) this.store(name, file, sha256);
     this.replacements.clear();
     this.save();
     rmSync(this.partial, { recursive: true, force: true });
     return [...failures].map(([suite, reason]) => `${suite} keeps its old indexes: ${reason}`);
   }
 
-  /** Removes what this run did not ask for, but for indexes and refs. Gives their number. */
+  /** Removes what this run did not ask for, except indexes and refs. Gives their number. */
   prune(): number {
     const isKept = (name: string): boolean => this.used.has(name) || isIndex(name) || name.endsWith(".ref");
     const unused = [...this.mirror.sums.keys()].filter((name) => !isKept(name));
@@ -115,7 +115,7 @@ export class Gatherer implements DownloadSource {
     return this.mirror.sums.size;
   }
 
-  private refusal(url: string, { namedBy }: Asker): string | undefined {
+  private refusal(url: string, { namedBy }: Requester): string | undefined {
     if (namedBy === "script" || this.options.hosts?.has(hostOf(url) ?? "")) return undefined;
     if (namedBy === "nothing")
       return `${shownUrl(url)} is on a host that neither the fleet file nor the node's apt sources name.`;
@@ -124,7 +124,7 @@ export class Gatherer implements DownloadSource {
     return `${shownUrl(url)} is neither an index nor a package, and only the node names its host.`;
   }
 
-  /** Brings the indexes below a new Release file up to it: nodes that were not asked read them too. Gives why it cannot. */
+  /** Updates all indexes below a new Release file, since nodes that were not asked read them too. Gives why it failed. */
   private async completeSuite(release: string, url: string, limits: Limits): Promise<string | undefined> {
     const fresh = this.replacements.get(release);
     if (!fresh) return undefined;
@@ -174,7 +174,7 @@ export class Gatherer implements DownloadSource {
   ): Promise<Answer> {
     const kept = await this.mirror.read(name, sha256);
     if (kept.file !== undefined && !isStale) return kept;
-    // Named by its checksum, so that a later run goes on with the same file and no other.
+    // The partial file is named by its checksum, so that a later run goes on with the same file and no other.
     const file = path.join(this.partial, shortDigest(`${name} ${sha256}`));
     if (sha256 === undefined) rmSync(file, { force: true });
     if (sha256 === undefined || (await measureOnce(file))?.sha256 !== sha256) await fetch(file);
@@ -192,12 +192,12 @@ export class Gatherer implements DownloadSource {
       this.replacements.set(name, { file, sha256: found.sha256 });
       return { file, bytes: found.bytes };
     }
-    this.place(name, file, found.sha256);
+    this.store(name, file, found.sha256);
     this.save();
     return { file: path.join(this.folder, name), bytes: found.bytes };
   }
 
-  private place(name: string, file: string, sha256: string): void {
+  private store(name: string, file: string, sha256: string): void {
     const to = path.join(this.folder, name);
     mkdirSync(path.dirname(to), { recursive: true });
     renameSync(file, to);

@@ -9,7 +9,7 @@ export function shortDigest(text: string): string {
 
 function segment(text: string): string {
   const hex = (it: string): string => `%${it.charCodeAt(0).toString(16).padStart(2, "0")}`;
-  // apt escapes more than a browser does, and both must come to one name.
+  // A package manager escapes more characters than a browser does, and both forms must give one name.
   const plain = text.replace(/%([0-7][0-9a-f])/gi, (_, code: string) =>
     String.fromCharCode(parseInt(code, 16)),
   );

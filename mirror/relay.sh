@@ -9,7 +9,7 @@ finish() {
   if [ -n "$reader" ]; then
     kill "$reader" || true
   elif [ -d "$folder/post" ]; then
-    # It never served, so a job's downloads need not wait for it.
+    # The relay never started, so a job's downloads must not wait for it.
     touch "$folder/post/gone" || true
   fi
   [ -z "$temporary" ] || rm -rf "$temporary"
@@ -17,7 +17,7 @@ finish() {
 trap finish EXIT
 trap 'exit 1' HUP INT TERM PIPE
 if [ "$1" = job ]; then
-  # Always the same, so that a job that outlives its connection is served by the next one.
+  # The folder is always the same, so that a job that outlives its connection is served by the next one.
   folder=$STATE/mirror
   # Until the folder is set up, the package manager does not run at all, even to undo a change.
   is_mirror_set_up "$folder" || has_mebibytes "$STATE" 8 || rm -f "$RESERVE"

@@ -9,7 +9,7 @@ import type { Connection } from "../ssh/connection";
 import { presentable } from "../system/presentable";
 import { loadScript } from "../system/script";
 import { firstWord } from "../system/tagged-lines";
-import type { Answer, Asker, DownloadSource, Wanted } from "./download-source";
+import type { Answer, DownloadSource, Requester, Wanted } from "./download-source";
 import { hostOf } from "./layout";
 
 /** A job's relay runs as root. A plan's needs no root, and leaves nothing behind. */
@@ -18,14 +18,14 @@ export type RelayKind = "job" | "plan";
 const heartbeatMs = 10_000;
 
 /** Writes to the relay, one message at a time. */
-class Post {
+class RelayInput {
   readonly stream = new PassThrough();
-  private readonly inTurn = pLimit(1);
+  private readonly oneAtATime = pLimit(1);
   private readonly over = new AbortController();
 
   send(line: string, file?: string): void {
     const { signal } = this.over;
-    this.inTurn(async () => {
+    this.oneAtATime(async () => {
       signal.throwIfAborted();
       this.stream.write(`${line}\n`);
       if (file === undefined) return;
@@ -46,11 +46,11 @@ class Post {
 export class Relay {
   /** Why the work cannot be done from this mirror, by checksum or URL. */
   readonly faults = new Map<string, string>();
-  /** What else was asked for in vain. It explains a failure, and is none by itself. */
+  /** The other files that were asked for and not found. They may explain a failure, but are not one. */
   readonly misses = new Set<string>();
   private readonly hosts: Set<string | undefined>;
   private readonly nodeHosts = new Set<string | undefined>();
-  private running?: { post: Post; folder: Promise<string>; ended: Promise<unknown> };
+  private running?: { input: RelayInput; folder: Promise<string>; ended: Promise<unknown> };
 
   constructor(
     private readonly connection: Connection,
@@ -63,7 +63,7 @@ export class Relay {
     this.hosts = new Set(urls.map(hostOf));
   }
 
-  /** Starts it, or starts it again after the link was lost. Gives the variables that lead a script to it. */
+  /** Starts it, or starts it again after the connection was lost. Gives the variables that lead a script to it. */
   async open(): Promise<Record<string, string>> {
     this.running ??= this.start();
     return { GPUNODE_MIRROR: await this.running.folder };
@@ -71,13 +71,13 @@ export class Relay {
 
   async close(): Promise<void> {
     const { running } = this;
-    running?.post.end();
+    running?.input.end();
     await running?.ended;
   }
 
   private start(): NonNullable<Relay["running"]> {
-    const post = new Post();
-    const timer = setInterval(() => post.send("beat"), heartbeatMs);
+    const input = new RelayInput();
+    const timer = setInterval(() => input.send("beat"), heartbeatMs);
     const answered = new Set<string>();
     let ended: Promise<unknown> = Promise.resolve();
     const folder = new Promise<string>((resolve, reject) => {
@@ -93,13 +93,13 @@ export class Relay {
           .catch((error: Error): Answer => ({ flaw: "failed", reason: error.message }))
           .then((answer) =>
             tag === "optional"
-              ? post.send(`no ${id} It is noted.`)
-              : this.reply(post, id, tag === "get", sha256 ?? url, answer),
+              ? input.send(`no ${id} It is noted.`)
+              : this.reply(input, id, tag === "get", sha256 ?? url, answer),
           );
       };
       const scripts = ["mirror/ask.sh", this.method].map(loadScript);
       const args = [this.kind, this.downloads.stamp(), ...scripts];
-      const options = { args, sudo: this.kind === "job", stdin: post.stream, timeoutMs: 0, onLine };
+      const options = { args, sudo: this.kind === "job", stdin: input.stream, timeoutMs: 0, onLine };
       ended = this.connection
         .run(loadScript("mirror/relay.sh"), options)
         .then(({ stderr }) => {
@@ -108,32 +108,32 @@ export class Relay {
         .catch(reject)
         .finally(() => {
           clearInterval(timer);
-          post.end();
+          input.end();
           this.running = undefined;
         });
     });
-    post.send("beat");
-    return { post, folder, ended };
+    input.send("beat");
+    return { input, folder, ended };
   }
 
   private async find(wanted: Wanted): Promise<Answer> {
     if (!this.downloads.isFilling) return this.downloads.find(wanted);
     const host = hostOf(wanted.url);
-    let namedBy: Asker["namedBy"] = this.nodeHosts.has(host) ? "node" : "nothing";
+    let namedBy: Requester["namedBy"] = this.nodeHosts.has(host) ? "node" : "nothing";
     if (this.hosts.has(host)) namedBy = "script";
     return this.downloads.find(wanted, { namedBy, isLocal: this.connection.isLocal });
   }
 
-  private reply(post: Post, id: string, isSent: boolean, key: string, answer: Answer): void {
+  private reply(input: RelayInput, id: string, isSent: boolean, key: string, answer: Answer): void {
     // The package manager tries each of a distribution's mirrors in turn.
     if (answer.file !== undefined) this.faults.delete(key);
     if (answer.file !== undefined)
       return isSent
-        ? post.send(`file ${id} ${answer.bytes}`, answer.file)
-        : post.send(`no ${id} It is there.`);
+        ? input.send(`file ${id} ${answer.bytes}`, answer.file)
+        : input.send(`no ${id} It is there.`);
     const reason = presentable(answer.reason).replaceAll("\n", " ");
     if (isSent && answer.flaw !== "damaged") this.misses.add(reason);
     else this.faults.set(key, reason);
-    post.send(`no ${id} ${reason} ${this.downloads.fix}`);
+    input.send(`no ${id} ${reason} ${this.downloads.fix}`);
   }
 }

@@ -34,7 +34,7 @@ function contentOf(location: Location): Readable {
   return Readable.from(create(options, ["./", ...entriesOf(location)]), { objectMode: false });
 }
 
-/** Of a file or folder on the controller, as it would be sent. */
+/** Measures a file or folder on the controller, as it would be sent. */
 export async function checksumOf(location: Location): Promise<{ sha256: string; bytes: number }> {
   const hash = createHash("sha256");
   let bytes = 0;

@@ -36,7 +36,7 @@ function run(program: string, args: string[], input = "", signal?: AbortSignal):
   });
 }
 
-/** With no password and no query, either of which may be a secret. */
+/** Removes the password and the query, either of which may be a secret. */
 export function shownUrl(url: string): string {
   return url.replace(/\/\/[^/]*@/, "//").replace(/\?.*/, "");
 }
@@ -77,7 +77,7 @@ async function request(url: URL, file: string, { maxBytes = Infinity, isTrusted 
     // Before 8.4, curl's own limit holds only where the server tells the size.
     const stop = new AbortController();
     const watch = setInterval(() => isTooLarge() && stop.abort(), 100);
-    // On standard input, since it may hold a password.
+    // The URL goes on standard input, since it may hold a password.
     return run("curl", args, `url = ${JSON.stringify(url.href)}\n`, stop.signal).finally(() =>
       clearInterval(watch),
     );
@@ -120,7 +120,7 @@ export async function download(url: string, file: string, limits: Limits = {}): 
   throw new UpstreamError(`${shownUrl(url)} cannot be fetched: it redirects without end.`);
 }
 
-/** So that git neither waits for a silent server nor asks a question. An ssh command of the user's own stays. */
+/** These options keep git from waiting for a silent server or asking a question. An ssh command of the user's own stays. */
 async function gitLimits(): Promise<string[]> {
   const hasOwnSsh = process.env.GIT_SSH ?? (await run("git", ["config", "core.sshCommand"])).stdout;
   const ssh = "core.sshCommand=ssh -o BatchMode=yes -o ConnectTimeout=20 -o ServerAliveInterval=20";

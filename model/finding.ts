@@ -21,7 +21,7 @@ export interface Rule {
 
 /** A rule that holds of one node. */
 export interface Finding extends Rule {
-  /** The package, file or card that it is about, where a rule can hold several times on a node. */
+  /** The package, file or GPU that it is about, where a rule can hold several times on a node. */
   subject?: string;
   expected: string;
   /** Null where it is missing. */

@@ -1,4 +1,4 @@
-/** One node cannot have what is wished for it. `field` is the setting to point at. */
+/** One node cannot have what its settings ask for. `field` is the setting to point at. */
 export class NodeRefusal extends Error {
   constructor(
     readonly field: string,

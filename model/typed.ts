@@ -9,7 +9,7 @@ export function isTypedMap(value: Typed | undefined): value is TypedMap {
 /** A key of a node, such as `cuda` or `apps.train`. */
 export type Key = string;
 
-/** The version of a runfile or an archive is a fact about that file, not a wish. */
+/** The version of a runfile or an archive is a fact about that file, not a request. */
 export function isFile(typed: Typed | undefined): boolean {
   return isTypedMap(typed) && ("runfile" in typed || "archive" in typed);
 }

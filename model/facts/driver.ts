@@ -11,7 +11,7 @@ export interface DriverFacts {
   /** The newest CUDA that it serves, as nvidia-smi says. */
   cuda?: string;
   smi: "ok" | "absent" | "failed" | "hung";
-  /** It listed the cards, and then ran out of time. */
+  /** It listed the GPUs, and then ran out of time. */
   isSmiSlow?: boolean;
   /** The path of libcuda, where no package holds it. */
   unpackaged?: string;

@@ -9,7 +9,7 @@ export interface Gpu {
   busId: string;
   pciId?: string;
   name: string;
-  /** From nvidia-smi, else from the catalog. Absent for a card that neither knows. */
+  /** From nvidia-smi, else from the catalog. Absent for a GPU that neither knows. */
   computeCapability?: string;
   /** The kernel driver that holds it: `nvidia`, `nouveau`, `vfio-pci`. */
   boundTo?: string;

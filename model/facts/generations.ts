@@ -10,11 +10,11 @@ export interface GenerationFacts {
   parts: Record<string, "whole" | "damaged">;
   /** Whether it has a manifest, which is written last. */
   sealed: boolean;
-  /** The last verification that was recorded, and the driver and cards that it saw. */
+  /** The last verification that was recorded, and the driver and GPUs that it saw. */
   proof?: { status: string; subject: string; busIds?: string[] };
   /** Its manifest, parsed but not checked. */
   manifest?: unknown;
-  /** When it was last built or proved, in seconds by the node's clock. */
+  /** When it was last built or verified, in seconds by the node's clock. */
   touched?: number;
   /** The processes that kept the last pruning from removing it, and still run. */
   usedBy?: number[];

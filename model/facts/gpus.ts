@@ -11,7 +11,7 @@ export function installedDriver({ driver, kernel }: Facts): string | undefined {
   return driver.loaded ?? driver.onDisk[kernel.running] ?? driver.onDisk[kernel.next] ?? driver.library;
 }
 
-/** The cards that this machine itself uses, which leaves out those handed to a virtual machine. */
+/** The GPUs that this machine itself uses, which leaves out those handed to a virtual machine. */
 export function ownGpus(facts: Facts): Gpu[] {
   return facts.gpus.filter((gpu) => !isHandedOver(gpu));
 }

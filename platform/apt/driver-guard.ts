@@ -12,7 +12,7 @@ const driverNames = [
  * NVIDIA's repository uses the same names for driver packages as the distributions do. Without this, adding
  * it would let the next `apt upgrade` swap a working driver. An exact version can still be asked for.
  * The installed version needs a stanza of its own: if the repository has it too, it would tie with the newer.
- * The file sorts last, so that the owner's own pins come first.
+ * The file sorts last, so that unmanaged pins come first.
  */
 export const driverGuard = `Explanation: gpunode: an upgrade must not take driver packages from NVIDIA's repository
 Package: ${driverNames}

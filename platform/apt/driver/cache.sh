@@ -7,7 +7,7 @@
 
 old_deb() { echo "$CHANGE/old/$(printf '%s_%s' "$1" "$2" | tr : _).deb"; }
 
-# In a folder of ours, where `apt-get clean` does not reach.
+# The cache is in a folder of ours, which `apt-get clean` does not empty.
 cached_apt_get() { apt_get -o "Dir::Cache::Archives=$CHANGE/new" "$@"; }
 
 # shellcheck disable=SC2016
@@ -32,7 +32,7 @@ keep_old() {
   done
   note "${1%:*} $2 is no longer on offer: packing it again from its installed files"
   rm -f "$kept~"
-  # In a job of its own, since a shell ignores `set -e` in a command whose failure it tests.
+  # It runs in the background, since a shell ignores `set -e` in a command whose failure it tests.
   repack "$1" "$kept~" &
   if ! wait $! || ! is_package "$kept~" "$1" "$2"; then
     die "$1 $2 can be neither downloaded nor packed again, so there would be no way back. The driver was not changed."
@@ -40,7 +40,7 @@ keep_old() {
   mv "$kept~" "$kept"
 }
 
-# fill_cache OLD NEW PACKAGE...: also sets $transaction, and lists the way back in $WORK/way-back.
+# fill_cache OLD NEW PACKAGE...: also sets $transaction, and lists the old driver's packages in $WORK/way-back.
 # shellcheck disable=SC2086
 fill_cache() {
   from=$1 to=$2
@@ -62,7 +62,7 @@ fill_cache() {
   fi
   cached_apt_get $old_apt --download-only install $transaction
 
-  # All of the old driver, since a package that stays may lose files to one that comes.
+  # All of the old driver is kept, since a package that stays may lose files to one that comes.
   cat "$WORK/old-names" "$WORK/touched" | only_driver_packages >"$WORK/names"
   package_states | awk -v list="$WORK/names" -v native="$native" '
     BEGIN { while ((getline name < list) > 0) listed[name] = listed[name ":all"] = listed[name ":" native] = 1 }

@@ -25,17 +25,17 @@ apt_complaints() {
     /^( [^ ]+ : | +((Pre-?)?Depends|Conflicts|Breaks):)/ && (lines++ < 10 || (/not installable/ && missing++ < 4))' "$WORK/simulation"
 }
 
-# The kernel's meta-package brings new kernels. Its twin brings their headers, without which DKMS builds nothing.
-# Prints "yes|no NAME" for each twin that is missing: whether it can be had at the version of the kernel.
+# The kernel's meta-package brings new kernels. A second one brings their headers, without which DKMS builds nothing.
+# Prints "yes|no NAME" for each of those that is missing: whether it is available at the version of the kernel.
 missing_kernel_headers() {
   for image in $(dpkg-query -W -f '${Status} ${Package}\n' 'linux-image-[a-z]*' 2>/dev/null |
     awk '$3 == "installed" && $4 !~ /unsigned|extra/ { print $4 }'); do
-    twin=linux-headers-${image#linux-image-}
-    [ -z "$(installed_version "$twin")" ] || continue
-    if apt_cache policy "$twin" | grep -qxF "  Candidate: $(installed_version "$image")"; then
-      echo "yes $twin"
+    headers_package=linux-headers-${image#linux-image-}
+    [ -z "$(installed_version "$headers_package")" ] || continue
+    if apt_cache policy "$headers_package" | grep -qxF "  Candidate: $(installed_version "$image")"; then
+      echo "yes $headers_package"
     else
-      echo "no $twin"
+      echo "no $headers_package"
     fi
   done
 }
@@ -78,7 +78,7 @@ solve_change() {
     case $name in libxnvctrl* | nvidia-settings* | nvidia-modprobe) continue ;; esac
     leftovers="$leftovers $name"
     case $name in *dkms* | *kernel-source*) continue ;; esac
-    # What the owner added to the driver, such as 32-bit libraries or a meta-package, follows it where it can.
+    # What an administrator added to the driver, such as 32-bit libraries or a meta-package, follows it where it can.
     version=$(apt_cache madison "$name" | awk '{ print $1, $3 }' | of_driver "$2" | awk 'NR == 1 { print $2 }')
     [ -z "$version" ] || movable="$movable $name=$version"
   done <"$WORK/old-names"

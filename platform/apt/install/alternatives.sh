@@ -7,7 +7,7 @@ ALTERNATIVES_STATE=/var/lib/dpkg/alternatives
 
 alternative() { update-alternatives --query "$1" 2>/dev/null | sed -n "s/^$2: //p"; }
 
-# hold_alternatives PATTERN: keeps each group whose name matches on its present choice, until gpunode leaves.
+# hold_alternatives PATTERN: keeps each group whose name matches on its present choice, until it is released or gpunode is removed.
 hold_alternatives() {
   for group in $(update-alternatives --get-selections 2>/dev/null | awk -v name="^($1)\$" '$1 ~ name && $2 == "auto" { print $1 }'); do
     value=$(alternative "$group" Value)

@@ -39,7 +39,7 @@ update_index() {
     find "$GPUNODE_MIRROR/lists" -type f -delete
     cp "$GPUNODE_MIRROR/stamp" "$GPUNODE_MIRROR/lists-stamp"
   fi
-  # One dead source of the owner's must not stop us. A package that is missing as a result is caught later.
+  # One dead unmanaged source must not stop us. A package that is missing as a result is caught later.
   apt_get update || true
   : >"$WORK/updated"
 }
@@ -51,7 +51,7 @@ configure_unfinished() {
   wait_for_lock dpkg --triggers-only --pending || true
 }
 
-# Finishes a transaction of ours that a power cut stopped, or else takes it back. Someone else's is theirs to finish.
+# Finishes a transaction of ours that a power cut stopped, or else takes it back. It leaves anyone else's transaction alone.
 # It leaves the ledger settled.
 recover_packages() {
   settle_ledger
@@ -143,13 +143,13 @@ pin_installed() {
   write_file "$PINS" <"$WORK/pins"
 }
 
-# install_packages driver|no-driver PACKAGE...: see select_packages. The caller pins $pinned when it is content.
+# install_packages driver|no-driver PACKAGE...: see select_packages. The caller pins $pinned after its own checks.
 # shellcheck disable=SC2086
 install_packages() {
   mode=$1
   shift
   recover_packages
-  # Its list is all that tells its packages from the owner's.
+  # Only that installation's list tells its packages from unmanaged ones, so it must not be overwritten.
   ! recorded apt-running || die "An earlier installation could be neither finished nor taken back." \
     "Run \`sudo dpkg --configure -a\` on the node, and repair what it reports."
   : >"$STATE/last-transaction"
@@ -161,9 +161,9 @@ install_packages() {
   require_sound_dpkg
   apt_get --simulate install $wanted >"$WORK/simulation" || die "$(cat "$WORK/simulation")"
   guard_transaction "$mode"
-  # Those with no old version are new, and so ours to remove one day.
+  # Those with no old version are new, so gpunode may remove them later.
   in_simulation Inst | awk '$2 == "-" { print $1 }' >"$STATE/last-transaction"
-  # The dependencies as they will be, should this be cut off.
+  # The dependencies are noted beforehand, in case this is cut off.
   printf '%s\n' $wanted | cut -d= -f1 >"$WORK/named"
   grep -hsvxFf "$WORK/named" "$DEPENDENCIES" "$STATE/last-transaction" | write_file "$DEPENDENCIES"
   cat "$STATE/last-transaction" >>"$LEDGER"

@@ -53,8 +53,8 @@ dpkg_problems() {
 require_sound_dpkg() {
   [ -n "$(dpkg_problems)" ] && ! is_dpkg_running || return 0
   # That program may have ended just now.
-  trouble=$(dpkg_problems)
-  [ -z "$trouble" ] || die "$trouble"
+  problems=$(dpkg_problems)
+  [ -z "$problems" ] || die "$problems"
 }
 
 # Prints apt's errors if it cannot read its settings or its list of sources. It uses no network.

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Judges a simulated apt transaction. The plan and the real install share it.
+# Checks a simulated apt transaction. The plan and the real install share it.
 . ../../linux/jobs/step.sh
 
 DRIVER_PACKAGES='^(cuda-drivers|nvidia-(driver|open($|-)|dkms|headless|utils|smi|[0-9]|(open-|tesla-|tesla-[0-9]+-|legacy-[0-9a-z]+-)?(kernel|driver))|libnvidia-(compute|ml1|gl-|tesla)|libcuda1|linux-modules-nvidia)'
@@ -18,7 +18,7 @@ guard_transaction() {
   [ -z "$removed" ] || die "apt would remove packages to make room:$removed." \
     "gpunode removes nothing that it did not install. Remove them yourself if they are not needed."
   if [ "$1" = driver ]; then
-    # A distribution's toolkit may ask for the libraries of another driver than the one that the cards need.
+    # A distribution's toolkit may ask for the libraries of another driver than the one that the GPUs need.
     libraries=$(in_simulation Inst | awk '$1 ~ /^(libcuda1|libnvidia-(compute|(.*-)?(cuda1|ml1)$))/ {
       version = $3; sub(/^[0-9]+:/, "", version); sub(/[-+~].*/, "", version)
       if (!seen[version]++) print $1, version }')
@@ -64,17 +64,17 @@ installed_version() {
     awk '$3 == "installed" && $4 != "i386" { print $5; exit }'
 }
 
-# check_available, given an apt_cache function: the signed index must list each package that select_packages found missing, with
-# the checksum in the lock. apt then holds the download to that checksum.
+# The signed index must list each package that select_packages found missing, with the checksum in the lock. apt then
+# checks the download against it. The caller must have defined apt_cache.
 check_available() {
   [ -s "$WORK/expected" ] || return 0
   # shellcheck disable=SC2046
   apt_cache show $(cut -d= -f1 "$WORK/expected") 2>/dev/null | awk '
     $1 == "Package:" { name = $2 } $1 == "Version:" { version = $2 }
-    $1 == "SHA256:" { print name "=" version, $2 }' >"$WORK/offered"
+    $1 == "SHA256:" { print name "=" version, $2 }' >"$WORK/available"
   while read -r package sha256; do
-    grep -qxF "$package $sha256" "$WORK/offered" && continue
-    ! grep -qF "$package " "$WORK/offered" ||
+    grep -qxF "$package $sha256" "$WORK/available" && continue
+    ! grep -qF "$package " "$WORK/available" ||
       die "The repository's $package is not the file that was locked: its checksum differs." \
         "If the repository is right, run \`gpunode lock --update\`."
     die "The node's package sources do not offer $package." \

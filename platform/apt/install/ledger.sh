@@ -1,6 +1,6 @@
 #!/bin/sh
-# The ledger lists the packages that gpunode installed and may remove. A name enters it before apt starts, and the
-# owner goes on using apt between two runs, so it is settled before anything goes by it.
+# The ledger lists the packages that gpunode installed and may remove. A name enters it before apt starts, and an
+# administrator may use apt between two runs, so settle_ledger must update it before it is used.
 . ./dpkg-state.sh
 . ./pin-file.sh
 
@@ -51,7 +51,7 @@ note_dependencies() {
   cmp -s "$WORK/dependencies" "$DEPENDENCIES" || write_file "$DEPENDENCIES" <"$WORK/dependencies"
 }
 
-# A package is no longer ours once it has gone, someone else has installed it, or the owner has asked for it by name.
+# A package is no longer ours once it has gone, someone else has installed it, or an administrator has asked for it by name.
 settle_ledger() {
   [ -s "$LEDGER" ] || return 0
   packages_in_state 'installed|half-.*|unpacked|triggers-.*' >"$WORK/present"

@@ -17,7 +17,7 @@ hold_back_loader_files() {
     done
 }
 
-# For when gpunode leaves: a package that stays for the owner's sake gets its file.
+# When gpunode is removed, a package that stays because something else needs it gets its file back.
 give_back_loader_files() {
   [ -d "$HELD_BACK" ] || return 0
   dpkg-divert --list "$HELD_BACK/*" | awk '{ print $4, $NF }' | while read -r file held; do

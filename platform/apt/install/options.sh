@@ -1,6 +1,6 @@
 #!/bin/sh
-# apt, with the settings fixed by which a node's apt.conf could change what a command does or prints. Later options
-# win, so a caller can still say --simulate. Where packages come from stays the owner's choice: proxies, pins, holds
+# Runs apt with fixed settings, so that a node's apt.conf cannot change what a command does or prints. Later options
+# win, so a caller can still say --simulate. Where packages come from stays the site's choice: proxies, pins, holds
 # and APT::Default-Release, without which a node that also lists a newer release would get that one's libraries.
 
 fixed_apt_get() {

@@ -1,5 +1,5 @@
 #!/bin/sh
-# For packages that must not be installed, of which a generation needs only some files.
+# Unpacks packages that must not be installed, and of which a generation needs only some files.
 . ./apt.sh
 
 # unpack_packages FOLDER "NAME VERSION SHA256"...: no script of theirs runs, and dpkg learns nothing of them.

@@ -1,18 +1,18 @@
 #!/bin/sh
-# For a rehearsal with a mirror: tells the controller of each package that the job would download.
+# For a dry run with a mirror: tells the controller of each package that the job would download.
 # $GPUNODE_STEPS has a line for each step, with its packages as apt takes them.
 . ../driver/transaction.sh
 
 coming() { in_simulation Inst "$1" | awk '{ print $1 "=" $3 }'; }
 
-# tell need|wish PACKAGE...
+# tell need|optional PACKAGE...
 tell() (export GPUNODE_ONLY_TELL="$1" && shift && apt_get download "$@")
 
-# After solve_change: the installed driver's packages, which are the way back. One that no source offers is packed
+# After solve_change: the installed driver's packages, which undoing the change needs. One that no source has is packed
 # again from its installed files, so none of them has to be there.
 # shellcheck disable=SC2046
 tell_way_back() (
-  mkdir "$WORK/way-back-wishes" && cd "$WORK/way-back-wishes" || exit
+  mkdir "$WORK/old-driver" && cd "$WORK/old-driver" || exit
   names=$(cat "$WORK/old-names" "$WORK/touched" | only_driver_packages | sort -u)
   # shellcheck disable=SC2086
   apt_cache show $(dpkg-query -W -f '${Status} ${Package}:${Architecture}=${Version}\n' $names |
@@ -20,9 +20,9 @@ tell_way_back() (
     BEGIN { RS = ""; FS = "\n" }
     { split("", field); for (i = 1; i <= NF; i++) { split($i, word, ": "); field[word[1]] = word[2] } }
     "Filename" in field {
-      print field["Package"] (field["Architecture"] == "all" ? "" : ":" field["Architecture"]) "=" field["Version"] }' >offered
-  [ -s offered ] || exit 0
-  tell wish $(sort -u offered)
+      print field["Package"] (field["Architecture"] == "all" ? "" : ":" field["Architecture"]) "=" field["Version"] }' >available
+  [ -s available ] || exit 0
+  tell optional $(sort -u available)
 )
 
 # tell_needs MODE: after select_packages, and after the simulation if there was anything to simulate.

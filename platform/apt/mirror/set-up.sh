@@ -9,7 +9,7 @@ set_up_mirror() {
   mkdir -p "$1/methods" "$1/lists/partial"
   printf '%s' "$2" | write_file "$1/method"
   chmod 755 "$1/method"
-  # apt's own methods stay, but for those that use the network. One from another package is a transport.
+  # apt keeps its own methods, except those that use the network. A method from another package is assumed to use it.
   own=$(dpkg -L apt)
   for method in /usr/lib/apt/methods/* http https; do
     name=${method##*/} target=../method
@@ -39,7 +39,6 @@ END
     deb::DEP-11-icons-small deb::DEP-11-icons deb::DEP-11-icons-hidpi deb::DEP-11-icons-large; do
     printf 'Acquire::IndexTargets::%s::DefaultEnabled "false";\n' "$target"
   done >>"$1/apt.conf"
-
 }
 
 source_urls() {

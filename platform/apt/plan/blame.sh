@@ -1,5 +1,5 @@
 #!/bin/sh
-# For a dry run: whether the owner's holds and pins stand in the way, and which. apt's own words rarely say.
+# For a dry run: finds which unmanaged holds and pins block it. apt's own errors rarely name them.
 . ../probe/beaten-pins.sh
 . ./private-apt.sh
 . ../install/guard.sh
@@ -11,7 +11,7 @@ solves_with() {
   { in_simulation Inst "$WORK/other-way" && in_simulation Remv "$WORK/other-way"; } | cut -d' ' -f1 >"$WORK/moved"
 }
 
-# After a dry run that failed: says which of the owner's settings it would work without.
+# After a dry run that failed: says which of the node's settings it would work without.
 blame_settings() {
   if solves_with -o APT::Ignore-Hold=true -o APT::Get::allow-change-held-packages=true; then
     held=$(apt-mark showhold | grep -xFf "$WORK/moved" | tr '\n' ' ')

@@ -59,7 +59,7 @@ update_complaints() {
 unpack_repository_package() {
   case $1 in
     file://*) deb=${1#file://} ;;
-    *) download "$1" "$WORK/enrolment.deb" && deb=$WORK/enrolment.deb ;;
+    *) download "$1" "$WORK/repository.deb" && deb=$WORK/repository.deb ;;
   esac
   mkdir "$WORK/root"
   dpkg-deb --field "$deb" Package >/dev/null || die "It is not a Debian package."

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Finds the owner's pins that beat gpunode's. The probe and the plan's dry run share it.
+# Finds the unmanaged pins that beat gpunode's. The probe and the plan's dry run share it.
 
 # Whether apt reads this file, and it is not gpunode's.
 is_unmanaged_pin_file() {
@@ -7,9 +7,9 @@ is_unmanaged_pin_file() {
   [ -f "$1" ] && [ -r "$1" ]
 }
 
-# pins_naming rivals|all "NAME...": prints "NAME FILE" for each of the owner's stanzas that may bear on a package.
+# pins_naming rivals|all "NAME...": prints "NAME FILE" for each unmanaged stanza that may apply to a package.
 # apt takes the first stanza that names a version, so a rival is read before ours, or has our priority or more.
-# It errs towards too many: apt has the last word.
+# It may print too many, so the caller then asks apt.
 pins_naming() {
   pins_which=$1 pins_names=$2
   set --

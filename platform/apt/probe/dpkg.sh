@@ -1,6 +1,6 @@
 #!/bin/sh
 # Part of the probe: dpkg's packages.
-# shellcheck disable=SC2016,SC2034
+# shellcheck disable=SC2016,SC2034,SC2154
 
 # Reads the paragraphs of dpkg's status file, or of what a command prints.
 reader packages "function is_library(name) { return name ~ /$library_prefixes/ }"'
@@ -60,7 +60,7 @@ if [ -s /var/lib/dpkg/status ]; then
   package_manager=dpkg
   say "package-manager dpkg"
   queue at "the files of dpkg and apt"
-  # The file is the whole truth, and far quicker than dpkg-query, unless dpkg runs or was cut off and has a journal.
+  # Reading the file is far quicker than dpkg-query. It is complete unless dpkg runs or was cut off and has a journal.
   for journal in /var/lib/dpkg/updates/[0-9]*; do break; done
   if [ -e "$journal" ]; then
     queue packages 'dpkg-query -W -f "Package: \${Package}\nStatus: \${Status}\nArchitecture: \${Architecture}\nVersion: \${Version}\n\n"' command

@@ -45,7 +45,7 @@ reader package_files '
         files[++count] = path; owner[count] = package; paths = paths " " quoted(path)
         if (length(paths) > 50000) { read_states(paths, written, size); paths = "" }
       }
-      # /etc/cufile.json leads to a file of the toolkit, which is for the owner to edit.
+      # /etc/cufile.json leads to a file of the toolkit, which an administrator may edit.
       while ((getline line < (info ".md5sums")) > 0) if (line !~ /\/cufile\.json$/) sums["/" substr(line, 35)] = substr(line, 1, 32)
       close(info ".list"); close(info ".md5sums")
     }

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Part of the probe: whether gpunode's pins hold. apt is asked only where one of the owner's may beat them.
+# Part of the probe: whether gpunode's pins hold. apt is asked only where an unmanaged pin may beat them.
 . ./beaten-pins.sh
 
 say_beaten_pins() {
@@ -28,7 +28,7 @@ check_pins() {
 }
 
 at "apt's pins"
-# The shell reads a file byte by byte, so gpunode's pins are read only if the owner has some too.
+# The shell reads a file byte by byte, so gpunode's pins are read only if there are unmanaged pins too.
 [ ! -f /etc/apt/preferences.d/00-gpunode.pref ] || for file in /etc/apt/preferences /etc/apt/preferences.d/*; do
   is_unmanaged_pin_file "$file" || continue
   check_pins

@@ -8,7 +8,7 @@ blas='lib(blas|lapack|openblas).*'
 hold_alternatives "$blas"
 trap 'release_alternatives "$blas"' EXIT
 install_packages no-driver "$@"
-# shellcheck disable=SC2086
+# shellcheck disable=SC2086,SC2154
 pin_installed $pinned
 # The probe reports any of these that goes missing. A virtual name is never installed, so it is not listed.
 for name; do

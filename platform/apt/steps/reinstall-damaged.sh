@@ -1,11 +1,11 @@
 #!/bin/sh
 # reinstall-damaged.sh PACKAGE...: reinstalls those whose files are missing or changed. A generation's files are hard
-# links of the packages' own, so a write into one of them damages both, and the package must be mended first.
+# links of the packages' own, so a write into one of them damages both, and the package must be repaired first.
 . ../install/apt.sh
 . ../../../recipes/cuda/scripts/cuda-link.sh
 
 is_damaged() {
-  # Documentation is often left out on purpose, and a conffile (c) is the owner's to edit.
+  # Documentation is often left out on purpose, and a conffile (c) may be edited.
   if dpkg --verify "$1" | grep -qvE ' c /|/usr/share/'; then return 0; fi
   # Older releases of dpkg verify no links.
   dpkg -L "$1" | grep -E '^/usr/local/cuda-|/libcuda\.so' | xargs -r -d '\n' ls -d 2>&1 >/dev/null | grep -q .

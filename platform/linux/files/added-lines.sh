@@ -1,5 +1,5 @@
 #!/bin/sh
-# A file of gpunode's own is written anew or removed whole. Lines that the owner has added to it first move to a file
+# A file of gpunode's own is written anew or removed whole. Lines that an administrator has added to it first move to a file
 # beside it, where they still take effect.
 . ../../packages.sh
 

@@ -23,16 +23,16 @@ for_separate_folders() {
 
 refuse_if_shared() {
   harm="A change on one node would change the others."
-  cure="Mount a disk of this node's own on $1. A bind mount of a local folder will do."
+  fix="Mount a disk of this node's own on $1. A bind mount of a local folder will do."
   claim="If no other machine uses it, say so with \`sudo install -D -m 644 /dev/null $1/$MARK\`."
   if [ -e "$1/$MARK" ]; then
     mark=$(head -n 1 "$1/$MARK")
     [ -z "$mark" ] || [ "$mark" = "$this_boot" ] || grep -qsxF "$mark" "$OWN_BOOTS" ||
-      die "$1 is shared with another machine, ${mark#* }, which has marked it as its own. $harm" "$cure" "$claim"
+      die "$1 is shared with another machine, ${mark#* }, which has marked it as its own. $harm" "$fix" "$claim"
   elif is_network_filesystem; then
-    die "$1 is on a filesystem that machines share: $mount_point is $mount_type. $harm" "$cure" "$claim"
+    die "$1 is on a filesystem that machines share: $mount_point is $mount_type. $harm" "$fix" "$claim"
   elif [ "$1" = "$HOME_FOLDER" ] && [ -d "$1/generations" ] && [ ! -d "$STATE/jobs" ]; then
-    die "$1 is shared with another machine: it holds generations, and gpunode never ran on this one. $harm" "$cure" "$claim"
+    die "$1 is shared with another machine: it holds generations, and gpunode never ran on this one. $harm" "$fix" "$claim"
   fi
 }
 

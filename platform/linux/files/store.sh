@@ -1,5 +1,5 @@
 #!/bin/sh
-# The node's store holds uploads, downloads and packed builds until a generation is sealed.
+# The node's store holds uploads, downloads and packed builds until a generation is finalised.
 . ../jobs/step.sh
 
 STORE=$STATE/files

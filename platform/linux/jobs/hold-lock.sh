@@ -14,7 +14,7 @@ if ! flock -n 9; then
 fi
 claim_folders
 printf '%s' "$1" >"$STATE/operator.lock"
-# By this file a login without root can tell a change under way from one that was cut off.
+# This file lets a login without root tell a change under way from one that was cut off.
 touch "$STATE/in-use" || true
 echo held
 while [ -n "$(timeout 60 head -c 1)" ]; do touch -c "$STATE/in-use" || true; done

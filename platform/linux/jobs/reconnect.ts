@@ -5,7 +5,7 @@ export function isLinkFailure(error: unknown): error is SshError {
   return error instanceof SshError && ["unreachable", "lost", "timeout"].includes(error.kind);
 }
 
-/** Tries again for as long as the link is what fails, up to the deadline. */
+/** Tries again for as long as it is the connection that fails, up to the deadline. */
 export async function whenReachable<T>(seconds: number, attempt: () => Promise<T>): Promise<T> {
   const deadline = Date.now() + seconds * 1000;
   for (;;) {

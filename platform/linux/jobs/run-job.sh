@@ -10,7 +10,7 @@ for step in "$1"/steps/*; do
   # A daemon that a package starts must not inherit the lock.
   if ! WORK=$WORK FILES=$step/files sh "$step/script" >"$step/log" 2>&1 9>&-; then
     full=$(df -Pk "$STATE" /etc /opt /usr /usr/local | awk 'NR > 1 && $4 < 1024 && !seen[$6]++ { print $6 }')
-    # Before anything is written, since a full disk may be why it failed.
+    # Space is freed before anything is written, since a full disk may be why the step failed.
     rm -rf "$WORK" "$HOME_FOLDER/scratch" "$RESERVE"
     for mount in $full; do echo "The disk at $mount is full." >>"$step/log" || true; done
     printf 'failed %s\n' "$step/log" >&3

@@ -4,12 +4,12 @@ function seconds(variable: string, usual: number): number {
   return /^\d+$/.test(given) ? Number(given) : usual;
 }
 
-/** For a node whose link was lost in the middle of a change. */
+/** How long to wait for a node whose connection was lost in the middle of a change. */
 export function reconnectSeconds(): number {
   return seconds("GPUNODE_RECONNECT_SECONDS", 300);
 }
 
-/** A server with much memory and many cards can spend ten minutes in its firmware. */
+/** A server with much memory and many GPUs can spend ten minutes in its firmware. */
 export function rebootSeconds(): number {
   return seconds("GPUNODE_REBOOT_SECONDS", 1200);
 }

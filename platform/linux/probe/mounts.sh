@@ -21,7 +21,7 @@ ask_mounts() {
 
 wait_for_mounts() { ask_mounts && wait; }
 
-# stalled WHAT: a side path hung, and the probe goes on without it.
+# stalled WHAT: a path that is not essential hung, and the probe goes on without it.
 stalled() {
   say "stalled $*"
   [ -n "${has_asked:-}" ] || watched 2 wait_for_mounts

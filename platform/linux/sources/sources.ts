@@ -35,7 +35,9 @@ export class Sources {
     const run = (env: RunOptions["env"]): Promise<RunResult> =>
       connection.run(loadScript(script), { ...options, env, timeoutMs: limit });
     const result = this.downloads
-      ? await this.served(connection, this.downloads, options.args, (env) => run({ ...env, ...options.env }))
+      ? await this.runWithMirror(connection, this.downloads, options.args, (env) =>
+          run({ ...env, ...options.env }),
+        )
       : await run(proxyEnvironment(this.proxy));
     if (result.code !== 0) throw new SourceError(presentable(result.stderr).trim());
     return result.stdout;
@@ -61,7 +63,7 @@ export class Sources {
     };
   }
 
-  private async served(
+  private async runWithMirror(
     connection: Connection,
     downloads: DownloadSource,
     urls: RunOptions["args"],

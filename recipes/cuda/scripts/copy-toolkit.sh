@@ -106,7 +106,7 @@ if [ -n "$compiler" ]; then
 fi
 
 # The other libraries list their own.
-cd "$generation"
+cd "$generation" || exit
 cut -d' ' -f3- "$WORK/not-ours" >"$WORK/added"
 find cuda -path '*/include/*' -type f | { grep -vE "$library_prefixes" || true; } | { grep -vxFf "$WORK/added" || true; } >"$WORK/headers"
 { find cuda/bin/ cuda/lib64/ cuda/nvvm/ cuda/include/cuda_runtime.h -xtype f 2>/dev/null || true; } |

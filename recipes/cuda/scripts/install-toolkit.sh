@@ -9,5 +9,5 @@ install_packages no-driver "$@"
 # Before the pins, whose absence has the next run do this step again.
 trap - EXIT
 release_cuda_link
-# shellcheck disable=SC2086
+# shellcheck disable=SC2086,SC2154
 pin_installed $pinned

@@ -23,7 +23,7 @@ build_modules "$driver" $kernels || {
   exit 1
 }
 trap - EXIT
-# shellcheck disable=SC2086
+# shellcheck disable=SC2086,SC2154
 pin_installed $pinned
 
 missing_kernel_headers >"$WORK/missing-headers"
