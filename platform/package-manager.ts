@@ -42,6 +42,7 @@ export interface PackageManager {
     /** Without a version, this is the system's default C++ compiler. */
     compiler(version?: string): string;
     kernelHeaders(kernel: string): string;
+    fortran: string;
     xz: string;
     buildTools: string;
   };

@@ -15,6 +15,7 @@ export const apt: PackageManager = {
   names: {
     compiler: (version) => (version ? `g++-${version}` : "g++"),
     kernelHeaders: (kernel) => `linux-headers-${kernel}`,
+    fortran: "gfortran",
     xz: "xz-utils",
     buildTools: "build-essential",
   },

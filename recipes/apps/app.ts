@@ -1,3 +1,4 @@
+import type { PackageManagerName } from "../../model/packages";
 import type { PinnedFile, SourceSetting } from "../../model/source";
 
 /** The rest of the stack, as an app's build sees it. A library that the stack lacks is absent. */
@@ -33,7 +34,7 @@ export interface Build {
   /** More sources that the build needs. */
   downloads?: (PinnedFile & { name: string; version: string })[];
   /** The distribution's packages that it needs to build and to run, besides the build tools. */
-  tools: string[];
+  tools: Record<PackageManagerName, string[]>;
   mebibytesPerJob: number;
   mebibytesOfDisk: number;
 }

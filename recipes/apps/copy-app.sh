@@ -25,7 +25,7 @@ as_builder cat "$scratch/tmp/checked" | write_file "$generation/.checked/$name"
 # cuDNN loads its parts late, by name, so the generation's own libraries must come first in the search path too.
 mkdir -p "$generation/bin"
 libraries=$generation/cuda/lib64:$generation/openblas/lib:$generation/openblas/compat
-cd "$app"
+cd "$app" || exit
 : >"$WORK/launchers"
 for pattern; do
   for program in $pattern; do

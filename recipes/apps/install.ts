@@ -28,8 +28,12 @@ export function appEnvironment(
 }
 
 function appDifferences(app: App, stack: Stack, facts: Facts): Mismatch[] {
-  const { buildTools } = platformOf(facts).packages.names;
-  const needed = [buildTools, ...kinds[app.kind].build(app.options, contextOf(stack)).tools, ...app.packages];
+  const { name, names } = platformOf(facts).packages;
+  const needed = [
+    names.buildTools,
+    ...kinds[app.kind].build(app.options, contextOf(stack)).tools[name],
+    ...app.packages,
+  ];
   return [
     ...partDifferences(`app-${app.name}`, "built", stack, facts).map((it) => ({ ...it, subject: app.name })),
     ...facts.lostPackages
@@ -50,7 +54,7 @@ function appSteps(app: App, stack: Stack, facts: Facts): Step[] {
     attachments: ["recipes/apps/check-binaries.sh"],
   };
   const against = { generation, compiler: app.compiler ?? stack.cuda.hostCompiler, gencode: stack.gencode };
-  const tools = [...build.tools, ...app.packages];
+  const tools = [...build.tools[platformOf(facts).packages.name], ...app.packages];
   return buildSteps(
     { ...build, tools, title, setting: app.name, key, source: app.source, against },
     place,

@@ -6,7 +6,8 @@ import { mebibyte, type Step } from "../../model/step";
 import { platformOf } from "../../platform";
 import type { Build } from "../apps/app";
 
-export interface SourceBuild extends Build {
+export interface SourceBuild extends Omit<Build, "tools"> {
+  tools: string[];
   title: string;
   /** The key in the fleet file that asks for it. */
   setting: string;

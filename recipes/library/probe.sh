@@ -3,6 +3,7 @@
 # /usr/local/cuda, and the sizes in a listing need not show that.
 . ./probe-headers.sh
 
+# shellcheck disable=SC2231
 for file in /opt/gpunode/generations/*/cuda/lib64/$library_glob.*.*; do
   library_of "${file##*/}" && say "generation-library $library_name $file"
 done

@@ -58,7 +58,10 @@ export const installOpenblas: Task = {
       setting: "openblas",
       key,
       source: wanted.source,
-      tools: [...(wanted.options.NOFORTRAN === "1" ? [] : ["gfortran"]), ...wanted.packages],
+      tools: [
+        ...(wanted.options.NOFORTRAN === "1" ? [] : [platformOf(facts).packages.names.fortran]),
+        ...wanted.packages,
+      ],
       script: "recipes/openblas/make-openblas.sh",
       args: makeVariables(machine, wanted.options),
       mebibytesPerJob: 300,

@@ -88,7 +88,7 @@ export const caffe: AppKind<CaffeOptions> = {
       script: `${folder}/build.sh`,
       args: wanted,
       attachments: [`${folder}/patch.sh`, `${folder}/cudnn_algorithms.hpp`],
-      tools: [...baseTools, ...wanted.flatMap((it) => featureTools[it])],
+      tools: { apt: [...baseTools, ...wanted.flatMap((it) => featureTools[it])] },
       mebibytesPerJob: 1024,
       mebibytesOfDisk: 512,
     };

@@ -14,7 +14,7 @@ export const own: AppKind<OwnAppOptions> = {
     script: "recipes/apps/own/build.sh",
     args: [],
     texts: { commands: build },
-    tools: [],
+    tools: { apt: [] },
     mebibytesPerJob: 1024,
     mebibytesOfDisk: 1024,
   }),

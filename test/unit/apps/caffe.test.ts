@@ -89,8 +89,8 @@ describe("the options", () => {
     expect(build.args.join(" ")).toBe(args);
     expect(caffe.uses(options, context).join(" ")).toBe(libraries);
     expect(caffe.refusal?.(options, context)).toBeUndefined();
-    expect(build.tools.includes("libopencv-core-dev")).toBe(options.opencv);
-    expect(build.tools.includes("python3-dev")).toBe(options.python);
+    expect(build.tools.apt.includes("libopencv-core-dev")).toBe(options.opencv);
+    expect(build.tools.apt.includes("python3-dev")).toBe(options.python);
   });
 
   test.each<[Partial<CaffeOptions>, AppContext, RegExp]>([
