@@ -1,14 +1,15 @@
 // Reads a mirror folder. Only a file that SHA256SUMS lists is given out, and only while it matches.
 import { readFileSync, statSync } from "node:fs";
 import path from "node:path";
+import { isIndex } from "./apt";
 import type { Answer, DownloadSource, Wanted } from "./download-source";
-import { isIndex, parseSums, pathOf, pathOfRef, shortDigest, sumsFile, sumsText } from "./layout";
+import { parseSums, pathOf, pathOfRef, shortDigest, sumsFile, sumsText } from "./layout";
 import { checksumOf } from "./upload";
 
 /** A file of gigabytes is read once, however many nodes get it. */
 const measured = new Map<string, ReturnType<typeof checksumOf>>();
 
-/** Nothing where it cannot be read. */
+/** Gives undefined for a file that cannot be read. */
 export async function measureOnce(file: string): Promise<{ sha256: string; bytes: number } | undefined> {
   try {
     const stat = statSync(file);

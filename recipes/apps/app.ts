@@ -1,3 +1,4 @@
+import type { PackageManagerName } from "../../model/packages";
 import type { PinnedFile, SourceSetting } from "../../model/source";
 
 /** The rest of the stack, as an app's build sees it. A library that the stack lacks is absent. */
@@ -32,8 +33,8 @@ export interface Build {
   attachments?: string[];
   /** More sources that the build needs. */
   downloads?: (PinnedFile & { name: string; version: string })[];
-  /** The distribution's packages that it needs, to build and to run. */
-  tools: string[];
+  /** The distribution's packages that it needs to build and to run, besides the build tools. */
+  tools: Record<PackageManagerName, string[]>;
   mebibytesPerJob: number;
   mebibytesOfDisk: number;
 }

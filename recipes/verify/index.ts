@@ -2,16 +2,18 @@ import { compare } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
 import { ownGpus } from "../../model/facts/gpus";
 import { acceptedGpus, failedGpus, missingGpus } from "../../model/facts/known-gpus";
-import { installStep, type Step } from "../../model/step";
+import type { Step } from "../../model/step";
+import { platformOf } from "../../platform";
 import { digest } from "../../system/digest";
 import { isVerifiableNow } from "../driver/change";
 import { partDifferences } from "../generation/parts";
 import type { Task } from "../recipe";
 import { generationId, generationPath, type Stack } from "../stack";
 
-function driverCheckSteps(stack: Stack): Step[] {
+function driverCheckSteps(stack: Stack, facts: Facts): Step[] {
+  const { packages } = platformOf(facts);
   return [
-    installStep("install a compiler", ["g++"]),
+    packages.installStep("install a compiler", [packages.names.compiler()]),
     {
       title: "compile the GPU check",
       script: "recipes/verify/build-driver-check.sh",
@@ -26,9 +28,9 @@ export const checks: Task = {
   name: "checks",
   phase: "stage",
   differences: (stack, facts) => partDifferences("checks", "built", stack, facts),
-  steps: (stack) =>
+  steps: (stack, facts) =>
     !stack.cuda
-      ? driverCheckSteps(stack)
+      ? driverCheckSteps(stack, facts)
       : [
           {
             title: "compile the GPU checks",

@@ -1,10 +1,13 @@
 #!/bin/sh
 # Puts on the node all that a driver change and its undoing need, so that neither depends on the network.
-. ../install/options.sh
-. ../../../recipes/driver/scripts/driver-state.sh
+# $CHANGE is the folder of the change.
+. ../install/apt.sh
+. ./transaction.sh
 . ./repack.sh
 
-# In a folder of ours, where `apt-get clean` does not reach.
+old_deb() { echo "$CHANGE/old/$(printf '%s_%s' "$1" "$2" | tr : _).deb"; }
+
+# The cache is in a folder of ours, which `apt-get clean` does not empty.
 cached_apt_get() { apt_get -o "Dir::Cache::Archives=$CHANGE/new" "$@"; }
 
 # shellcheck disable=SC2016
@@ -29,7 +32,7 @@ keep_old() {
   done
   note "${1%:*} $2 is no longer on offer: packing it again from its installed files"
   rm -f "$kept~"
-  # In a job of its own, since a shell ignores `set -e` in a command whose failure it tests.
+  # It runs in the background, since a shell ignores `set -e` in a command whose failure it tests.
   repack "$1" "$kept~" &
   if ! wait $! || ! is_package "$kept~" "$1" "$2"; then
     die "$1 $2 can be neither downloaded nor packed again, so there would be no way back. The driver was not changed."
@@ -37,7 +40,7 @@ keep_old() {
   mv "$kept~" "$kept"
 }
 
-# fill_cache OLD NEW PACKAGE...: also sets $transaction, and lists the way back in $WORK/way-back.
+# fill_cache OLD NEW PACKAGE...: also sets $transaction, and lists the old driver's packages in $WORK/way-back.
 # shellcheck disable=SC2086
 fill_cache() {
   from=$1 to=$2
@@ -48,7 +51,7 @@ fill_cache() {
     [ ! -f "$deb" ] || grep -qsxF "$(sha256sum "$deb")" "$CHANGE/sums" || rm "$deb"
   done
   select_packages "$@"
-  check_offered
+  check_available
   solve_change "$from" "$to"
   # Old apt asks whether to go on, and only then whether to take what is unsigned.
   if [ -n "$old_apt" ] && printf 'y\nn\n' |
@@ -59,7 +62,7 @@ fill_cache() {
   fi
   cached_apt_get $old_apt --download-only install $transaction
 
-  # All of the old driver, since a package that stays may lose files to one that comes.
+  # All of the old driver is kept, since a package that stays may lose files to one that comes.
   cat "$WORK/old-names" "$WORK/touched" | only_driver_packages >"$WORK/names"
   package_states | awk -v list="$WORK/names" -v native="$native" '
     BEGIN { while ((getline name < list) > 0) listed[name] = listed[name ":all"] = listed[name ":" native] = 1 }
@@ -67,4 +70,21 @@ fill_cache() {
   while read -r package package_version; do keep_old "$package" "$package_version"; done <"$WORK/way-back"
   find "$CHANGE/new" "$CHANGE/old" -name '*.deb' ! -path '*/partial/*' -exec sha256sum {} + >"$WORK/sums"
   write_file "$CHANGE/sums" <"$WORK/sums"
+}
+
+# The three functions below come after fill_cache, in this order.
+claim_new_packages() {
+  in_simulation Inst | awk '$2 == "-" { print $1 }' >>"$LEDGER"
+  packages_in_state config-files | { grep -xFf "$WORK/touched" || true; } >>"$STATE/had-configuration"
+}
+
+# shellcheck disable=SC2086
+install_from_cache() { cached_apt_get $old_apt install $transaction; }
+
+# shellcheck disable=SC2046,SC2086
+pin_new_driver() {
+  moved=$(in_simulation Inst | only_driver_packages | awk '$2 != "-" && $1 !~ /:/ { print $1 }')
+  settle_ledger
+  unpin "$WORK/removed" "$WORK/old-names"
+  pin_installed $(printf '%s\n' $pinned $moved | sort -u)
 }

@@ -5,7 +5,6 @@ import { judgeTraining } from "./verdict";
 const folder = "recipes/apps/caffe";
 
 const baseTools = [
-  "build-essential",
   "libboost-filesystem-dev",
   "libboost-system-dev",
   "libboost-thread-dev",
@@ -89,7 +88,7 @@ export const caffe: AppKind<CaffeOptions> = {
       script: `${folder}/build.sh`,
       args: wanted,
       attachments: [`${folder}/patch.sh`, `${folder}/cudnn_algorithms.hpp`],
-      tools: [...baseTools, ...wanted.flatMap((it) => featureTools[it])],
+      tools: { apt: [...baseTools, ...wanted.flatMap((it) => featureTools[it])] },
       mebibytesPerJob: 1024,
       mebibytesOfDisk: 512,
     };
