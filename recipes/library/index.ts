@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { seriesOf } from "../../catalog/version";
 import { versionConstraint } from "../../input/values";
+import { knownGpuModels, ownGpus } from "../../model/facts/gpus";
 import { dottedVersion, pinnedPackages } from "../../model/packages";
 import { packageArgument } from "../../model/step";
 import { digest } from "../../system/digest";
@@ -10,7 +11,7 @@ import { constraintFor } from "../restore";
 import { generationPath } from "../stack";
 import { libraryBuilds, type LibraryPackages } from "./apt";
 import { copiesToolkit, libraryDifferences } from "./install";
-import { chooseBuild } from "./resolve";
+import { chooseBuild, type LibraryHost, type Misfit } from "./resolve";
 
 export interface Library<Name extends string = string> {
   name: Name;
@@ -19,6 +20,8 @@ export interface Library<Name extends string = string> {
   example: string;
   packages: { apt: LibraryPackages };
   files: Required<LibraryFiles>;
+  /** Why a release cannot be used on a node. A request passes over it, and is refused if nothing else matches. */
+  misfit?(version: string, host: LibraryHost): Misfit | undefined;
 }
 
 type Input<Name extends string> = Partial<Record<Name, string>>;
@@ -69,15 +72,19 @@ export function libraryRecipe<Name extends string>(
     default: { setting: undefined, text: "none" },
     pin: libraryPin,
     async resolve(context, stack) {
-      const { lock, section, settings } = context;
+      const { lock, section, settings, facts } = context;
       const requested = partOf<string>(settings, name);
       if (requested === undefined) return undefined;
       const series = seriesOf(stack.cuda.version);
       const request = `${requested} for CUDA ${series}`;
-      let [pin] = lock.platformPins<string>(section, name, request);
+      const host = { gpus: knownGpuModels(ownGpus(facts)), cudnn: stack.cudnn?.version };
+      const misfitOf = (version: string): Misfit | undefined => library.misfit?.(version, host);
+      // A pin may have been made for other GPUs, or beside another cuDNN.
+      const locked = lock.platformPins<string>(section, name, request) as LibraryPin[];
+      let pin = locked.find((it) => !misfitOf(it.version));
       if (!pin) {
         const builds = libraryBuilds(await context.index("repository"), library.packages.apt);
-        const { version, packages } = chooseBuild(library, builds, requested, series);
+        const { version, packages } = chooseBuild(library, builds, requested, series, misfitOf);
         pin = { version, packages: packages() };
       }
       return lock.use<string>(section, name, request, pin) as LibraryPin;
