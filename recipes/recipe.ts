@@ -42,6 +42,8 @@ export interface LibraryFiles {
   libraries: [string, ...string[]];
   /** The header that has its version, and a regular expression for the three macros there. */
   version?: { header: string; macros: string };
+  /** The source of its own GPU check, by its path from this package's root. `library/check.h` says what it must do. */
+  check?: string;
 }
 
 /**

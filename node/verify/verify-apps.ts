@@ -1,14 +1,19 @@
 import type { Facts } from "../../model/facts/facts";
 import { ownGpus } from "../../model/facts/gpus";
 import type { GpuVerdict, Verification } from "../../model/verification";
+import { libraries } from "../../recipes";
 import type { CheckRun, CheckVerdict } from "../../recipes/apps/app";
 import { appEnvironment } from "../../recipes/apps/install";
 import { kinds, titleOf } from "../../recipes/apps/kinds";
 import type { App } from "../../recipes/apps/settings";
+import { checkProgram } from "../../recipes/library/check";
+import { judgeLibrary, type Outcome } from "../../recipes/library/verdict";
+import { partOf, versionOf } from "../../recipes/pins";
 import { overallStatus } from "../../recipes/verify/verdict";
 import type { Connection } from "../../ssh/connection";
 import { presentable } from "../../system/presentable";
 import { loadScript, readAsset } from "../../system/script";
+import { secondsPerProgram } from "./verify-generation";
 
 export type CheckedApp = Pick<App, "name" | "kind" | "options" | "check">;
 
@@ -25,47 +30,98 @@ function judgeOwnCheck({ code, output }: CheckRun): CheckVerdict {
   };
 }
 
-async function checkApp(
-  connection: Connection,
-  generation: string,
-  app: CheckedApp,
-  gpu: GpuVerdict,
-  index: number,
-): Promise<CheckVerdict> {
-  const builtIn = app.check === undefined ? kinds[app.kind].check : undefined;
-  const script = builtIn ? readAsset(builtIn.script) : app.check && `set -e\n${app.check}`;
-  if (!script) return { status: "not-tested", detail: "it has no check." };
-  const seconds = builtIn?.seconds ?? ownCheckSeconds;
-  const { code, stdout, stderr } = await connection.run(loadScript("recipes/apps/check-app.sh"), {
-    args: [generation, `${generation}/apps/${app.name}`, String(index), String(seconds), script],
-    env: appEnvironment(app, generation),
-    timeoutMs: (seconds + 30) * 1000,
-  });
-  return (builtIn?.judge ?? judgeOwnCheck)({ code, output: presentable(stdout + stderr), gpu });
+/** A check that runs once for each GPU, with only that GPU visible. */
+interface Check {
+  title: string;
+  /** `index` is CUDA's number for the GPU. */
+  run(gpu: GpuVerdict, index: number): Promise<Outcome>;
 }
 
-/** Adds each app's check, on each GPU that has passed so far. A GPU passes only if every app does. */
+interface Command {
+  script: string;
+  /** The script's `$1`. */
+  argument: string;
+  seconds: number;
+  env?: Record<string, string>;
+}
+
+async function runOnGpu(
+  connection: Connection,
+  generation: string,
+  index: number,
+  { script, argument, seconds, env }: Command,
+): Promise<Omit<CheckRun, "gpu">> {
+  const { code, stdout, stderr } = await connection.run(loadScript("recipes/apps/check-app.sh"), {
+    args: [generation, argument, String(index), String(seconds), script],
+    env,
+    timeoutMs: (seconds + 30) * 1000,
+  });
+  return { code, output: presentable(stdout + stderr) };
+}
+
+function appCheck(connection: Connection, generation: string, app: CheckedApp): Check {
+  return {
+    title: titleOf(app),
+    async run(gpu, index) {
+      const builtIn = app.check === undefined ? kinds[app.kind].check : undefined;
+      const script = builtIn ? readAsset(builtIn.script) : app.check && `set -e\n${app.check}`;
+      if (!script) return { status: "not-tested", detail: "it has no check." };
+      const result = await runOnGpu(connection, generation, index, {
+        script,
+        argument: `${generation}/apps/${app.name}`,
+        seconds: builtIn?.seconds ?? ownCheckSeconds,
+        env: appEnvironment(app, generation),
+      });
+      return (builtIn?.judge ?? judgeOwnCheck)({ ...result, gpu });
+    },
+  };
+}
+
+/** Of the libraries that the stack has, and that bring a check of their own. */
+function libraryChecks(connection: Connection, generation: string, stack: object): Check[] {
+  return libraries.flatMap(({ name, title, library }): Check[] => {
+    const version = versionOf(partOf(stack, name));
+    if (version === undefined || !library.check) return [];
+    const command = {
+      script: 'exec "$1"',
+      argument: checkProgram(generation, name),
+      seconds: secondsPerProgram,
+    };
+    const run: Check["run"] = async ({ busId }, index) => {
+      const { code, output } = await runOnGpu(connection, generation, index, command);
+      return judgeLibrary({ version, libraries: library.libraries, generation, busId }, code, output);
+    };
+    return [{ title, run }];
+  });
+}
+
+/** Adds the libraries' own checks and the apps', on each GPU that has passed so far. A GPU passes only if all do. */
 export async function verifyApps(
   connection: Connection,
   generation: string,
-  apps: CheckedApp[],
+  stack: { apps?: CheckedApp[] },
   facts: Facts,
   base: Verification,
 ): Promise<Verification> {
-  if (apps.length === 0 || base.status === "failed") return base;
+  const checks = [
+    ...libraryChecks(connection, generation, stack),
+    ...(stack.apps ?? []).map((app) => appCheck(connection, generation, app)),
+  ];
+  if (checks.length === 0 || base.status === "failed") return base;
   // CUDA numbers the cards that it can see in this order.
   const order = ownGpus(facts)
     .map(({ busId }) => busId)
     .sort();
   const gpus: GpuVerdict[] = [];
   for (const gpu of base.gpus) {
-    let { status, detail } = gpu;
-    for (const app of gpu.status === "passed" ? apps : []) {
-      const verdict = await checkApp(connection, generation, app, gpu, order.indexOf(gpu.busId));
-      if (status !== "failed" && verdict.status !== "passed") status = verdict.status;
-      detail += ` ${titleOf(app)}: ${verdict.detail}`;
+    let verdict = gpu;
+    for (const check of gpu.status === "passed" ? checks : []) {
+      const outcome = await check.run(gpu, order.indexOf(gpu.busId));
+      const detail = `${verdict.detail} ${check.title}: ${outcome.detail}`;
+      const isWorse = verdict.status !== "failed" && outcome.status !== "passed";
+      verdict = { ...verdict, ...(isWorse && outcome), detail };
     }
-    gpus.push({ ...gpu, status, detail });
+    gpus.push(verdict);
   }
   return { ...base, gpus, status: overallStatus(gpus, base.problems) };
 }

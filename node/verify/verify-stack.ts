@@ -36,7 +36,7 @@ export async function verifyStack(
     base.gpus.filter((it) => !givenUp.includes(it.busId)),
     base.problems,
   );
-  return verifyApps(connection, generationPath, stack.apps ?? [], facts, { ...base, status });
+  return verifyApps(connection, generationPath, stack, facts, { ...base, status });
 }
 
 /** Notes the GPUs, and the result of a generation's verification, on the node, where the next probe finds them. */

@@ -10,6 +10,7 @@ import type { LibraryFiles, Recipe, Task } from "../recipe";
 import { constraintFor } from "../restore";
 import { generationPath } from "../stack";
 import { libraryBuilds, type LibraryPackages } from "./apt";
+import { checkTask } from "./check";
 import { copiesToolkit, libraryDifferences } from "./install";
 import { chooseBuild, type LibraryHost, type Misfit } from "./resolve";
 
@@ -19,7 +20,7 @@ export interface Library<Name extends string = string> {
   /** A version for messages, such as `2.28`. */
   example: string;
   packages: { apt: LibraryPackages };
-  files: Required<LibraryFiles>;
+  files: LibraryFiles & Required<Pick<LibraryFiles, "version">>;
   /** Why a release cannot be used on a node. A request passes over it, and is refused if nothing else matches. */
   misfit?(version: string, host: LibraryHost): Misfit | undefined;
 }
@@ -60,7 +61,7 @@ function installTask({ name, title, files }: Library): Task {
 export function libraryRecipe<Name extends string>(
   library: Library<Name>,
 ): Recipe<Input<Name>, string | undefined, LibraryPin> {
-  const { name, title, example } = library;
+  const { name, title, example, files } = library;
   const key = versionConstraint(example, ["none"])
     .transform((it) => (it === "none" ? undefined : it))
     .describe(`none (default), auto, a version such as ${example}, or a range.`);
@@ -96,7 +97,7 @@ export function libraryRecipe<Name extends string>(
       const constraint = pin && constraintFor(node, name, pin.version, now);
       return constraint === now ? {} : { [name]: constraint ?? "none" };
     },
-    library: library.files,
-    tasks: [installTask(library)],
+    library: files,
+    tasks: [installTask(library), ...(files.check ? [checkTask(name, title, files.check, files)] : [])],
   };
 }
