@@ -42,6 +42,11 @@ export interface LibraryFiles {
   libraries: [string, ...string[]];
   /** The header that has its version, and a regular expression for the three macros there. */
   version?: { header: string; macros: string };
+  /**
+   * How the names start, without `lib`, of the files that it opens by their full names at run time. The loader's cache
+   * knows only sonames, so these go on LD_LIBRARY_PATH.
+   */
+  openedByName?: string[];
   /** The source of its own GPU check, by its path from this package's root. `library/check.h` says what it must do. */
   check?: string;
 }

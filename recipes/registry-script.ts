@@ -9,6 +9,7 @@ export function registryScript(): string {
   const headers = libraries.flatMap(({ name, library: { version } }) =>
     version ? [name, version.header, version.macros] : [],
   );
+  const openedByName = libraries.flatMap(({ library }) => library.openedByName ?? []);
   return `#!/bin/sh
 # \`npm run generate\` writes this from the recipes in index.ts.
 # shellcheck disable=SC2034
@@ -19,6 +20,8 @@ library_prefixes='${[...new Set(prefixes)].join("|")}'
 library_glob='lib${letters.join("")}*.so*'
 # Three words for each: its name, the header that has its version, and the macros there.
 library_headers='${headers.join(" ")}'
+# The start of the names, without "lib", of the files that they open by name and the loader's cache cannot find.
+library_opened_by_name='${openedByName.join(" ")}'
 
 # library_of FILE_NAME: sets $library_name to the recipe whose main library that is, or fails.
 library_of() {

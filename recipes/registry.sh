@@ -8,6 +8,8 @@ library_prefixes='cudnn|nccl'
 library_glob='lib[con][upc][dec]*.so*'
 # Three words for each: its name, the header that has its version, and the macros there.
 library_headers='nccl nccl.h NCCL_(MAJOR|MINOR|PATCH)'
+# The start of the names, without "lib", of the files that they open by name and the loader's cache cannot find.
+library_opened_by_name=''
 
 # library_of FILE_NAME: sets $library_name to the recipe whose main library that is, or fails.
 library_of() {

@@ -88,6 +88,11 @@ export function libraryRecipe<Name extends string>(
         const { version, packages } = chooseBuild(library, builds, requested, series, misfitOf);
         pin = { version, packages: packages() };
       }
+      if (files.openedByName && !stack.libraryPath) {
+        context.warnings.push(
+          `${title} finds lib${files.openedByName.join(" and lib")} only through LD_LIBRARY_PATH, which is not set on this node. Add $CUDA_HOME/../lib to it for programs that use this ${title}.`,
+        );
+      }
       return lock.use<string>(section, name, request, pin) as LibraryPin;
     },
     packages: (pin) => pin.packages,
