@@ -10,6 +10,7 @@ export function registryScript(): string {
     version ? [name, version.header, version.macros] : [],
   );
   const openedByName = libraries.flatMap(({ library }) => library.openedByName ?? []);
+  const nodesCopies = libraries.flatMap(({ library }) => (library.allowsNodesCopy ? library.libraries : []));
   return `#!/bin/sh
 # \`npm run generate\` writes this from the recipes in index.ts.
 # shellcheck disable=SC2034
@@ -22,6 +23,8 @@ library_glob='lib${letters.join("")}*.so*'
 library_headers='${headers.join(" ")}'
 # The start of the names, without "lib", of the files that they open by name and the loader's cache cannot find.
 library_opened_by_name='${openedByName.join(" ")}'
+# The libraries, without "lib", that an app may load from the node where the generation has none.
+library_nodes_copies='${nodesCopies.join(" ")}'
 
 # library_of FILE_NAME: sets $library_name to the recipe whose main library that is, or fails.
 library_of() {

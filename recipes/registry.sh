@@ -10,6 +10,8 @@ library_glob='lib[con][upc][dec]*.so*'
 library_headers='nccl nccl.h NCCL_(MAJOR|MINOR|PATCH)'
 # The start of the names, without "lib", of the files that they open by name and the loader's cache cannot find.
 library_opened_by_name=''
+# The libraries, without "lib", that an app may load from the node where the generation has none.
+library_nodes_copies=''
 
 # library_of FILE_NAME: sets $library_name to the recipe whose main library that is, or fails.
 library_of() {

@@ -13,6 +13,13 @@ cuobjdump=$generation/cuda/bin/cuobjdump
 ours="cudart|cublas|cufft|curand|cusolver|cusparse|cupti|cufile|npp|nvrtc|nvJitLink|nvjpeg|nvToolsExt|nvtx|$library_prefixes"
 [ ! -d "$generation/openblas" ] || ours="$ours|openblas"
 
+is_left_to_node() {
+  for prefix in $library_nodes_copies; do
+    case $1 in "lib$prefix"*) [ -e "$generation/cuda/lib64/lib$prefix.so" ] || return 0 ;; esac
+  done
+  return 1
+}
+
 check_libraries() {
   listed=$(ldd "$1" 2>/dev/null || true)
   printf '%s\n' "$listed" | FILE=${1#"$app"/} awk '
@@ -28,7 +35,7 @@ check_libraries() {
     case $library in *=*) continue ;; esac
     if [ "$path" = missing ]; then
       echo "problem $1 needs $library, which is not found."
-    else
+    elif ! is_left_to_node "$library"; then
       case $(readlink -e "$path") in "$generation"/*) ;; *) echo "problem $1 loads $path, which is outside the generation." ;; esac
     fi
   done

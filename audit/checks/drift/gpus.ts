@@ -118,8 +118,12 @@ function libraries(
     const reason = `${name} has no program that the loader could list, and its build left no record.`;
     return [{ check: "app-libraries", component: "apps", reason }];
   }
+  const leftToNode = separateLibraries
+    .filter((it) => it.library.allowsNodesCopy && !(it.name in parts))
+    .flatMap((it) => it.library.libraries);
   const isStacks = (library: string): boolean =>
-    stacksLibrary.test(library) || (manifest.openblas !== undefined && library.startsWith("libopenblas"));
+    (stacksLibrary.test(library) && !leftToNode.some((it) => library.startsWith(`lib${it}`))) ||
+    (manifest.openblas !== undefined && library.startsWith("libopenblas"));
   // A part that is damaged has its own finding.
   const isWhole = !Object.values(parts).includes("damaged");
   const wrong = links.loads.filter(({ library, path }) => {

@@ -95,7 +95,8 @@ finish_part() {
 finish_copied_part() {
   cat >"$WORK/paths"
   if [ -f "$1/.parts/$2" ]; then
-    changed=$(list_files "$1" <"$WORK/paths" | grep -vxFf - "$1/.parts/$2" | cut -d' ' -f2- | head -n 5)
+    # It goes by the old listing, which may name a library that has since got a recipe and is no longer in this part.
+    changed=$(cut -d' ' -f2- "$1/.parts/$2" | list_files "$1" 2>/dev/null | grep -vxFf - "$1/.parts/$2" | cut -d' ' -f2- | head -n 5)
     [ -z "$changed" ] || die "These files of $1 have changed at their source, so they cannot be mended:" "$changed" \
       "Put the originals back. To accept them as they are now, delete $1/.parts/$2."
   fi
