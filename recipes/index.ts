@@ -15,6 +15,7 @@ import { openblas } from "./openblas";
 import { type LibraryFiles, type Recipe, stepsOf, type Task } from "./recipe";
 import { repository } from "./repository";
 import type { Stack } from "./stack";
+import { tensorrt } from "./tensorrt";
 import { checks, gpuVerification } from "./verify";
 
 /** Every recipe, and the tasks that belong to no component, in the order in which they run. */
@@ -25,6 +26,7 @@ const registry = [
   cudnn,
   openblas,
   nccl,
+  tensorrt,
   checks,
   apps,
   finalise,

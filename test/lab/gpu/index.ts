@@ -4,8 +4,9 @@
  * - `/etc/gpunode-lab/gpus` (`GPUNODE_LAB_GPUS`): `BUSID PCIID CAPABILITY MEMORY_MIB NAME…`
  * - `/proc/driver/nvidia/version` (`GPUNODE_LAB_DRIVER`): the driver is loaded if it can be read
  * - `/etc/gpunode-lab/faults` (`GPUNODE_LAB_FAULTS`): `BUSID FAULT`, where the fault is `busy`, `out-of-memory`,
- *   `mig`, `wrong-result`, `slow`, `narrow-link`, `idle-cublas`, `idle-cudnn` or `idle-nccl` (the call reports
- *   success and computes nothing), or `flaky` (every 250th product does so)
+ *   `mig`, `wrong-result`, `slow`, `narrow-link`, `idle-cublas`, `idle-cudnn`, `idle-nccl` or `idle-tensorrt` (the
+ *   call reports success and computes nothing), `flaky` (every 250th product does so), or `full-for-tensorrt` (only
+ *   its builder runs out of memory)
  */
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
@@ -151,6 +152,36 @@ export function quickNccl({ cacheDir, version }: { cacheDir: string; version: st
     if (values.MINOR >= 28) write(path.join(out, "include/nccl_device/core.h"), `/* ${version} */\n`);
     writeHeaders(scratch, ["cuda_runtime_api.h"], versionValues("12.0"));
     await library(out, "nccl", "2", version, [`-I${out}/include`, `-I${scratch}`, source("nccl.c")]);
+  });
+}
+
+/** A folder with `include/` and `lib/`, for TensorRT 10. */
+export function quickTensorrt({ cacheDir, version }: { cacheDir: string; version: string }): Promise<string> {
+  return cached(cacheDir, `tensorrt-${version}`, async (out, scratch) => {
+    const { MAJOR, MINOR, PATCH } = versionValues(version);
+    const numbers = version.split(".");
+    const defines = (line: (part: string, value?: string) => string): string =>
+      ["MAJOR", "MINOR", "PATCH", "BUILD"].map((it, i) => `#define ${line(it, numbers[i])}\n`).join("");
+    write(
+      path.join(out, "include/NvInferVersion.h"),
+      MINOR < 13
+        ? defines((part, value) => `NV_TENSORRT_${part} ${value} //!< A number.`)
+        : defines((part, value) => `TRT_${part}_ENTERPRISE ${value}`) +
+            defines((part) => `NV_TENSORRT_${part} TRT_${part}_ENTERPRISE //!< A number.`),
+    );
+    writeHeaders(path.join(out, "include"), ["NvInfer.h", "NvInferPlugin.h", "NvOnnxParser.h"], {});
+    writeHeaders(scratch, ["cuda_runtime_api.h"], versionValues("12.0"));
+
+    const release = `${MAJOR}.${MINOR}.${PATCH}`;
+    const args = [`-I${out}/include`, `-I${scratch}`, source("tensorrt.cpp"), "-lstdc++"];
+    // Later releases have a resource for each architecture. No resource has its file's name as its soname.
+    const resource = `nvinfer_builder_resource${MINOR < 16 ? "" : "_sm86"}`;
+    const file = `lib${resource}.so.${release}`;
+    await gcc(path.join(out, "lib", file), "-shared", `-Wl,-soname,do_not_link_against_${resource}`, ...args);
+    await library(out, "nvinfer", `${MAJOR}`, release, [`-DLAB_RESOURCE_NAME="${file}"`, ...args]);
+    const linked = [...args, `-L${out}/lib`, "-lnvinfer"];
+    await library(out, "nvinfer_plugin", `${MAJOR}`, release, ["-DLAB_PLUGIN", ...linked]);
+    await library(out, "nvonnxparser", `${MAJOR}`, release, ["-DLAB_PARSER", ...linked]);
   });
 }
 

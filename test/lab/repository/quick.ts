@@ -1,4 +1,4 @@
-import { quickCudnn, quickNccl, quickToolkit } from "../gpu";
+import { quickCudnn, quickNccl, quickTensorrt, quickToolkit } from "../gpu";
 import { cudnnPackages } from "./cudnn";
 import type { Package } from "./deb";
 import { legacyToolkitPackages } from "./legacy-toolkit";
@@ -8,9 +8,11 @@ import {
   majorOf,
   ncclReleases,
   type Offer,
+  tensorrtReleases,
   type ToolkitRelease,
   toolkitReleases,
 } from "./releases";
+import { tensorrtPackages } from "./tensorrt";
 import { type Toolkit, toolkitPackages } from "./toolkit";
 import { readTree, split, type Tree } from "./tree";
 
@@ -48,7 +50,7 @@ export async function smallCudnn(cacheDir: string, version: string): Promise<Tre
   return readTree(await quickCudnn({ cacheDir, version }));
 }
 
-/** The quick tier's toolkits, cuDNN and NCCL. */
+/** The quick tier's toolkits, cuDNN, NCCL and TensorRT. */
 export async function quickPackages(
   cacheDir: string,
   arch: string,
@@ -67,6 +69,10 @@ export async function quickPackages(
   for (const { version, cuda } of ncclReleases.filter(offered)) {
     const files = readTree(await quickNccl({ cacheDir, version }));
     packages.push(...cuda.flatMap((it) => ncclPackages(version, it, files)));
+  }
+  for (const { version, cuda } of tensorrtReleases.filter(offered)) {
+    const files = readTree(await quickTensorrt({ cacheDir, version }));
+    packages.push(...cuda.flatMap((it) => tensorrtPackages(version, it, files)));
   }
   return packages;
 }

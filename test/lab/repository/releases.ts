@@ -59,6 +59,12 @@ export const ncclReleases: (Offer & { version: string; cuda: string[] })[] = [
   { version: "2.28.3", cuda: ["12.9", "13.0"], on: modern },
 ];
 
+// Only Ubuntu has them, so that most labs need not publish them.
+export const tensorrtReleases: (Offer & { version: string; cuda: string[] })[] = [
+  { version: "10.9.0.34", cuda: ["12.8"], on: ["ubuntu2204"] },
+  { version: "10.16.1.11", cuda: ["12.9"], on: ["ubuntu2204"] },
+];
+
 export const driverReleases: (Offer & { version: string })[] = [
   { version: "346.46", on: ["ubuntu1404"] },
   { version: "352.39", on: ["ubuntu1404"] },
