@@ -16,6 +16,7 @@ import { type LibraryFiles, type Recipe, stepsOf, type Task } from "./recipe";
 import { repository } from "./repository";
 import { services } from "./services";
 import type { Stack } from "./stack";
+import { tensorrt } from "./tensorrt";
 import { checks, gpuVerification } from "./verify";
 
 /** Every recipe, and the tasks that belong to no component, in the order in which they run. */
@@ -26,6 +27,7 @@ const registry = [
   cudnn,
   openblas,
   nccl,
+  tensorrt,
   checks,
   apps,
   finalise,

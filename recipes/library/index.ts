@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { seriesOf } from "../../catalog/version";
 import { versionConstraint } from "../../input/values";
+import { knownGpuModels, ownGpus } from "../../model/facts/gpus";
 import { dottedVersion, pinnedPackages } from "../../model/packages";
 import { packageArgument } from "../../model/step";
 import { platformOf } from "../../platform";
@@ -11,8 +12,9 @@ import { partOf } from "../pins";
 import type { LibraryFiles, Recipe, Task } from "../recipe";
 import { constraintFor } from "../restore";
 import { generationPath } from "../stack";
+import { checkTask } from "./check";
 import { copiesToolkit, libraryDifferences } from "./install";
-import { chooseBuild } from "./resolve";
+import { chooseBuild, type LibraryHost, type Misfit } from "./resolve";
 
 export interface Library<Name extends string = string> {
   name: Name;
@@ -20,7 +22,9 @@ export interface Library<Name extends string = string> {
   /** A version for messages, such as `2.28`. */
   example: string;
   packages: { apt: LibraryPackages };
-  files: Required<LibraryFiles>;
+  files: LibraryFiles & Required<Pick<LibraryFiles, "version">>;
+  /** Why a release cannot be used on a node. A request passes over it, and is refused if nothing else matches. */
+  misfit?(version: string, host: LibraryHost): Misfit | undefined;
 }
 
 type Input<Name extends string> = Partial<Record<Name, string>>;
@@ -59,7 +63,7 @@ function installTask({ name, title, files }: Library): Task {
 export function libraryRecipe<Name extends string>(
   library: Library<Name>,
 ): Recipe<Input<Name>, string | undefined, LibraryPin> {
-  const { name, title, example } = library;
+  const { name, title, example, files } = library;
   const key = versionConstraint(example, ["none"])
     .transform((it) => (it === "none" ? undefined : it))
     .describe(`none (default), auto, a version such as ${example}, or a range.`);
@@ -71,19 +75,28 @@ export function libraryRecipe<Name extends string>(
     default: { setting: undefined, text: "none" },
     pin: libraryPin,
     async resolve(context, stack) {
-      const { lock, section, settings } = context;
+      const { lock, section, settings, facts } = context;
       const requested = partOf<string>(settings, name);
       if (requested === undefined) return undefined;
       const series = seriesOf(stack.cuda.version);
       const request = `${requested} for CUDA ${series}`;
-      let [pin] = lock.platformPins<string>(section, name, request);
+      const host = { gpus: knownGpuModels(ownGpus(facts)), cudnn: stack.cudnn?.version };
+      const misfitOf = (version: string): Misfit | undefined => library.misfit?.(version, host);
+      // A pin may have been made for other GPUs, or beside another cuDNN.
+      const locked = lock.platformPins<string>(section, name, request) as LibraryPin[];
+      let pin = locked.find((it) => !misfitOf(it.version));
       if (!pin) {
         const builds = lookupsFor(context.facts).libraryBuilds(
           await context.index("repository"),
           library.packages[platformOf(context.facts).packages.name],
         );
-        const { version, packages } = chooseBuild(library, builds, requested, series);
+        const { version, packages } = chooseBuild(library, builds, requested, series, misfitOf);
         pin = { version, packages: packages() };
+      }
+      if (files.openedByName && !stack.libraryPath) {
+        context.warnings.push(
+          `${title} finds lib${files.openedByName.join(" and lib")} only through LD_LIBRARY_PATH, which is not set on this node. Add $CUDA_HOME/../lib to it for programs that use this ${title}.`,
+        );
       }
       return lock.use<string>(section, name, request, pin) as LibraryPin;
     },
@@ -94,7 +107,7 @@ export function libraryRecipe<Name extends string>(
       const constraint = pin && constraintFor(node, name, pin.version, now);
       return constraint === now ? {} : { [name]: constraint ?? "none" };
     },
-    library: library.files,
-    tasks: [installTask(library)],
+    library: files,
+    tasks: [installTask(library), ...(files.check ? [checkTask(name, title, files.check, files)] : [])],
   };
 }
