@@ -84,7 +84,7 @@ export async function requireDriftNoticed(
   const named =
     by === "audit"
       ? namesWith("findings", result.stdout)
-      : [...result.stderr.matchAll(/^(\S+): .*\n {2}[+~] /gm)].map(([, name]) => name);
+      : [...result.stderr.matchAll(/^(\S+) .* drain, .*reboot/gm)].map(([, name]) => name);
   if (result.code !== 0 && named.join() === last) return;
   throw new Error(
     `Only ${last} has drifted, but gpunode ${by} exited ${result.code} and named ${named.join(", ") || "no node"}.\n` +

@@ -1,21 +1,23 @@
 import { Command, CommanderError } from "commander";
 import { declare } from "./commands";
+import { examplesText } from "./commands/examples";
 import { report, wantsJson } from "./print/failure";
 import { plain } from "./print/output";
 
-/** Runs one command line, and gives its exit code. */
+/** Runs one command line, and returns its exit code. */
 export async function main(argv: string[]): Promise<number> {
   let code = 0;
   const program = new Command("gpunode")
-    .description("Pinned NVIDIA driver, CUDA, cuDNN and OpenBLAS on your GPU servers, proved on the GPU.")
+    .description("Pinned NVIDIA driver, CUDA, cuDNN and OpenBLAS on your GPU servers, verified on the GPU.")
     .version((require("gpunode/package.json") as { version: string }).version)
+    .addHelpText("before", () => examplesText("gpunode"))
     .showHelpAfterError("Add --help for the commands and their options.")
     .configureOutput({ outputError: (text, write) => write(plain(text)) })
     .exitOverride();
   declare(program, (result) => (code = result));
   program.addHelpText(
     "after",
-    "\nExit codes: 0 fine; 1 drift, a failure or an unreachable node; 2 bad input or an impossible wish.",
+    "\nExit codes: 0 success; 1 a finding, a failure or an unreachable node; 2 bad input or a request that cannot be met.",
   );
   try {
     await program.parseAsync(argv, { from: "user" });

@@ -8,6 +8,7 @@ import { FleetError } from "../input/problems";
 import type { PlannedNode } from "../plan/plan";
 import { Pool } from "../ssh/pool";
 import { PromptCancelled, type Prompter } from "../ssh/prompter";
+import { withoutLiveView } from "./print/live-view";
 import { createOutput, type Output, plain } from "./print/output";
 
 /** The flags that allow for one run what a setting of the same name allows for every run. */
@@ -18,6 +19,7 @@ export interface SessionFlags extends Partial<Record<(typeof consentFlags)[numbe
   fleet: string;
   limit?: string;
   json?: boolean;
+  verbose?: boolean;
   acceptNewHostKeys?: boolean;
 }
 
@@ -46,7 +48,7 @@ async function untilEndOfInput<T>(
   const onKey = (text: string | undefined): unknown => text === "\x04" && end.abort();
   process.stdin.on("keypress", onKey);
   try {
-    return await ask({ output: process.stderr, signal: end.signal });
+    return await withoutLiveView(() => ask({ output: process.stderr, signal: end.signal }));
   } catch (error) {
     // The library throws this on Ctrl-C.
     const isCancelled = end.signal.aborted || (error as Error).name === "ExitPromptError";
@@ -82,7 +84,7 @@ export function nodesOf(fleet: Fleet, flags: SessionFlags): PlannedNode[] {
   }));
 }
 
-/** `fleet` stands in for the file, for a fleet that is not written yet. */
+/** `fleet` replaces the file, for a fleet that is not written yet. */
 export function openSession(flags: SessionFlags, fleet = loadFleet(flags.fleet)): Session {
   const prompter = terminalPrompter();
   return {
@@ -108,7 +110,7 @@ export function includedNodes({ nodes, includes }: Session): PlannedNode[] {
   return nodes.filter(({ name }) => includes(name));
 }
 
-/** Whether to go on. With no terminal to ask on, only `--yes` is consent. */
+/** Whether to continue. Without a terminal, only `--yes` is consent. */
 export async function consents(
   { prompter, output }: Session,
   yes: boolean | undefined,

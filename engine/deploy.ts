@@ -16,7 +16,7 @@ import { EngineError, type NodeResult, RunCutOff } from "./engine-error";
 import type { EngineJob } from "./engine-process";
 import { hostProvider } from "./hosted-provider";
 import { privateNetwork } from "./isolation";
-import { NodeEvents } from "./node-events";
+import { NodeEvents, type RunListener } from "./node-events";
 import { repairState } from "./repair-state";
 import { runEngine } from "./run-engine";
 import { type Deployment, localDeployment, type StateOptions, statePlace } from "./state";
@@ -28,11 +28,10 @@ export interface Engine extends Pick<EngineJob, "root" | "isOutdated"> {
   launcher: string[];
 }
 
-export interface EngineOptions extends StateOptions {
+export interface EngineOptions extends StateOptions, RunListener {
   engine: Engine;
   fleet: Fleet;
   pool: Pool;
-  onProgress: (node: string, line: string) => void;
 }
 
 /** All that can refuse a run for a cause on this machine. It comes before any of the operator's files is written. */
@@ -77,7 +76,7 @@ export async function destroyNodes(
 
 async function run(intents: Intent[], options: EngineOptions): Promise<NodeResult[]> {
   const { engine, fleet, backend, stack } = options;
-  const events = new NodeEvents(intents, options.onProgress);
+  const events = new NodeEvents(intents, options);
   const place = statePlace(options);
   const unsaved = new UnsavedMoves(place, intents);
   const nodes = intents.map(({ node: { name, address, commands } }) => ({ name, address, commands }));

@@ -17,6 +17,12 @@ import { EngineError, type NodeResult } from "./engine-error";
 import type { Watcher } from "./hosted-provider";
 import { componentName } from "./state";
 
+export interface RunListener {
+  onProgress: (node: string, line: string) => void;
+  /** The node has finished, failed, or is `staged` and waits for its turn to switch. */
+  onState?: (node: string, state: string) => void;
+}
+
 /** The engine reports this as the error of whichever resource it was at. */
 const stateNotSaved = /^(pre|post)-step event returned an error|^failed to save snapshot/;
 
@@ -31,7 +37,7 @@ export class NodeEvents implements Watcher {
   private readonly moving = new Set<NodeResult>();
   /** Staged, with the switch not begun. */
   private readonly waiting = new Set<NodeResult>();
-  /** Those that the plan has work for, and how many site commands of each the engine has yet to come to. */
+  /** Those that the plan has work for, and how many site commands of each have not run yet. */
   private readonly due = new Map<NodeResult, { hasWork: boolean; commands: number }>();
   /** Whether the engine has begun work on some node. */
   hasBegun = false;
@@ -42,7 +48,7 @@ export class NodeEvents implements Watcher {
 
   constructor(
     intents: Intent[],
-    private readonly onProgress: (node: string, line: string) => void,
+    private readonly listener: RunListener,
   ) {
     for (const intent of intents) {
       const { name } = intent.node;
@@ -63,6 +69,10 @@ export class NodeEvents implements Watcher {
     this.hasEnded ||= summaryEvent !== undefined;
     if (diagnosticEvent) this.takeMessage(diagnosticEvent);
     if (resOutputsEvent) this.takeOutputs(resOutputsEvent.metadata);
+    this.reportState(
+      resOutputsEvent?.metadata.urn ??
+        (diagnosticEvent?.severity === "error" ? diagnosticEvent.urn : undefined),
+    );
     const begun = resourcePreEvent?.metadata;
     this.hasBegun ||= begun !== undefined && begun.op !== "same" && this.resultOf(begun.urn) !== undefined;
     const result = begun?.type === currentType && begun.op !== "same" && this.resultOf(begun.urn);
@@ -73,11 +83,19 @@ export class NodeEvents implements Watcher {
     const name = typeInUrn(urn) === gateType ? "rollout" : this.resultOf(urn)?.name;
     if (name === undefined) return;
     this.hasBegun ||= name !== "rollout";
-    this.onProgress(name, line.trim());
+    this.listener.onProgress(name, line.trim());
   }
 
   onOutputs(urn: string, outputs: unknown): void {
     this.outputs.set(urn, outputs);
+  }
+
+  private reportState(urn = ""): void {
+    const result = this.resultOf(urn);
+    if (!result) return;
+    if (result.status !== "done" || !this.unfinished.has(result))
+      this.listener.onState?.(result.name, result.status);
+    else if (this.waiting.has(result)) this.listener.onState?.(result.name, "staged");
   }
 
   private takeMessage({ urn = "", severity, message: text }: DiagnosticEvent): void {
@@ -126,7 +144,7 @@ export class NodeEvents implements Watcher {
     return this.closedGate !== undefined || this.results().some(({ status }) => status === "failed");
   }
 
-  /** The events come through a file, which a full disk cuts short without a word. */
+  /** The events come through a file, which a full disk cuts short silently. */
   areIncomplete(): boolean {
     return !this.hasEnded && this.unfinished.size > 0;
   }
@@ -150,7 +168,7 @@ export class NodeEvents implements Watcher {
     const failed = [...this.moving].filter(({ status }) => status === "failed").map(({ name }) => name);
     const stop =
       failed.length > 0 ? `The rollout stopped, because ${failed.join(", ")} failed.` : this.closedGate;
-    if (stop !== undefined && this.waiting.size > 0) this.onProgress("rollout", stop);
+    if (stop !== undefined && this.waiting.size > 0) this.listener.onProgress("rollout", stop);
     return this.results().map((result) => {
       if (result.status !== "done" || !this.unfinished.has(result)) return result;
       if (stop !== undefined && this.waiting.has(result)) {

@@ -61,6 +61,7 @@ class Refusals {
           others.length > 0 ? `\n  The same holds for ${others.map((it) => it.name).join(", ")}.` : "";
         return `${place}  ${name}: ${message}${also}`;
       }),
+      this.refused.length,
     );
   }
 }

@@ -88,10 +88,12 @@ export interface FleetPlan {
 }
 
 /** Some node cannot have what is wished for it. The message has each place, cause and fix. */
-export class PlanRefused extends Error {}
+export class PlanRefused extends Error {
+  refusedNodes?: number;
+}
 
-export function refusePlan(problems: string[]): PlanRefused {
-  return new PlanRefused([...problems, "  Nothing was changed."].join("\n"));
+export function refusePlan(problems: string[], refusedNodes?: number): PlanRefused {
+  return Object.assign(new PlanRefused([...problems, "  Nothing was changed."].join("\n")), { refusedNodes });
 }
 
 /** Why a run does not touch the node, if it does not. */

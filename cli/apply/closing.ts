@@ -1,31 +1,47 @@
 // The last lines of a run that may have changed nodes.
+import { adviceText, causesOfFailure } from "../../diagnose/explain/explain";
 import { type NodeResult, RunCutOff } from "../../engine/engine-error";
+import { withNodeName } from "../print/by-node";
 import { exitCodeOf } from "../print/failure";
 import { type Ending, tally, tallyText } from "../print/tally";
 import type { EngineFlags, Session } from "../session";
-import { goOnWith, leftIn } from "./node-state";
+import { howToContinue, readNodeState } from "./node-state";
+
+/** `state` is what a failed node says about itself after the run. */
+export type Result = NodeResult & { state?: string };
 
 export interface RunResults {
-  results: NodeResult[];
-  /** What cut the run off, on this machine. No node is to blame for it. */
+  results: Result[];
+  /** What stopped the run on this machine. It is not a node's fault. */
   cause?: Error;
 }
 
-/** The results of a run. If it is cut off, each node that it was working on is asked where it stands. */
+/** The results of a run. Each node that failed or was interrupted is asked for its state. */
 export async function resultsOf(session: Session, run: Promise<NodeResult[]>): Promise<RunResults> {
-  try {
-    return { results: await run };
-  } catch (error) {
-    if (!(error instanceof RunCutOff)) throw error;
-    session.output.note("The run has stopped. Reading where each node stands.");
-    const results = error.results.map(async (result) => {
-      const node = session.nodes.find(({ name }) => name === result.name);
-      if (!node || result.status !== "interrupted") return result;
-      const lines = [await leftIn(session.pool, node), result.message];
-      return { ...result, message: lines.filter(Boolean).join("\n") };
-    });
-    return { results: await Promise.all(results), cause: error.cause };
-  }
+  const { results, cause }: RunResults = await run.then(
+    (results) => ({ results }),
+    (error: unknown) => {
+      if (!(error instanceof RunCutOff)) throw error;
+      session.output.note("The run has stopped. Reading the state of each node.");
+      return { results: error.results, cause: error.cause };
+    },
+  );
+  const withStates = results.map(async (found): Promise<Result> => {
+    const result = withNodeName(found.name, found);
+    const node = session.nodes.find(({ name }) => name === result.name);
+    if (!node || !["failed", "interrupted"].includes(result.status)) return result;
+    const state = await readNodeState(session.pool, node);
+    if (result.status === "failed") return { ...result, state };
+    return { ...result, message: [state, result.message].filter(Boolean).join("\n") };
+  });
+  return { results: await Promise.all(withStates), cause };
+}
+
+/** Why a node did not finish. A failure starts with the node's state and what to do, and ends with the log. */
+export function problemText({ status, state, message = "" }: Result, next: string): string {
+  if (status !== "failed") return message;
+  const advice = adviceText(causesOfFailure(message));
+  return [state, `Fix the cause below. ${next}`, advice, message].filter(Boolean).join("\n");
 }
 
 interface Closing {
@@ -34,18 +50,18 @@ interface Closing {
   isGood: boolean;
   document: object;
   cause?: Error;
-  /** The command that goes on after `cause`. */
+  /** The command that continues after `cause`. */
   next: "up" | "destroy";
 }
 
-/** Prints the count and the JSON document, and gives the exit code. */
+/** Prints the count and the JSON document, and returns the exit code. */
 export function close({ output }: Session, flags: EngineFlags, closing: Closing): number {
   const { endings, cause } = closing;
-  const message = cause && `${cause.message}\n${goOnWith(closing.next, flags)}`;
+  const message = cause && `${cause.message}\n${howToContinue(closing.next, flags)}`;
   if (message) output.note(message);
   output.say(tallyText(endings));
   output.document({ ...closing.document, summary: tally(endings), ...(message && { error: { message } }) });
-  // Even after a refusal it is not 2, which says that no node was changed.
+  // Exit code 2 promises that no node was changed, so a later refusal exits with 1.
   if (cause) return exitCodeOf(cause) === 2 ? 1 : (exitCodeOf(cause) ?? 1);
   return closing.isGood ? 0 : 1;
 }

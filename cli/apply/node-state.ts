@@ -1,11 +1,10 @@
-// Where a node stands after a run that was cut off, as the node itself tells it.
+// A node's state after a run that failed or was interrupted, read from the node itself.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Facts } from "../../model/facts/facts";
 import { probe } from "../../node/probe";
 import type { PlannedNode } from "../../plan/plan";
 import { unfinishedChange } from "../../recipes/driver/change";
 import { unverifiedSwitch } from "../../recipes/environment";
-import { isNodeFailure } from "../../ssh/connection";
 import type { Pool } from "../../ssh/pool";
 import { quote } from "../../system/quote";
 import type { EngineFlags } from "../session";
@@ -18,17 +17,18 @@ export function nodeStateText(facts: Facts, isJobRunning: boolean): string {
   return [
     facts.records.includes(unverifiedSwitch)
       ? `Its switch is unfinished: it runs ${current}, which has not been verified since.`
-      : `It runs ${current}.`,
+      : `It runs ${current}${facts.generations[current]?.proof?.status === "failed" ? ", which has failed verification" : ""}.`,
+    !change && facts.driver.loaded === undefined && "No NVIDIA driver is loaded, so it cannot run GPU jobs.",
     change &&
       `Its change from driver ${change.from.version} to ${change.to.version} is unfinished, so it is not fit for jobs.`,
     facts.notes.drain !== undefined && "It is still drained, and gets no jobs until a run resumes it.",
-    isJobRunning && "The step that had begun is still running there, and goes on to its end.",
+    isJobRunning && "The step that had begun is still running there, and will run to its end.",
   ]
     .filter(Boolean)
     .join("\n");
 }
 
-export function leftIn(pool: Pool, { address }: PlannedNode): Promise<string> {
+export function readNodeState(pool: Pool, { address }: PlannedNode): Promise<string> {
   const unknown = "It may be left half-way, or drained.";
   const ask = async (): Promise<string> => {
     try {
@@ -39,15 +39,15 @@ export function leftIn(pool: Pool, { address }: PlannedNode): Promise<string> {
       });
       return nodeStateText(await probe(connection), job.code !== 0);
     } catch (error) {
-      if (!isNodeFailure(error)) throw error;
-      return `${unknown} ${error.message}`;
+      // No error here may hide the results of the run.
+      return `${unknown} ${(error as Error).message}`;
     }
   };
   return Promise.race([ask(), sleep(timeoutMs, `${unknown} It does not answer.`, { ref: false })]);
 }
 
-/** The command line that goes on with the same nodes, under the same consent. */
-export function goOnWith(command: "up" | "destroy", flags: EngineFlags): string {
+/** The command that continues with the same nodes and the same permissions. */
+export function howToContinue(command: "up" | "destroy", flags: EngineFlags): string {
   const fleet = flags.fleet === "fleet.yaml" ? undefined : flags.fleet;
   const values = Object.entries({ fleet, limit: flags.limit, backend: flags.backend, stack: flags.stack });
   const words = [
@@ -56,5 +56,5 @@ export function goOnWith(command: "up" | "destroy", flags: EngineFlags): string 
     flags.replaceDriver && "--replace-driver",
     flags.allowDowngrade && "--allow-downgrade",
   ];
-  return `To go on from there, run \`${["gpunode", command, ...words].filter(Boolean).join(" ")}\`.`;
+  return `To continue, run \`${["gpunode", command, ...words].filter(Boolean).join(" ")}\`.`;
 }

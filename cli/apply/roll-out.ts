@@ -1,18 +1,23 @@
 // What up, upgrade and rollback share: show a plan, ask, apply it, and report each node.
-import { adviceText, causesOfFailure } from "../../diagnose/explain/explain";
+import { causesOfFailure } from "../../diagnose/explain/explain";
 import { deploy, type NodeResult, prepareEngine } from "../../engine/deploy";
 import { hasDeployed } from "../../engine/has-deployed";
 import { openState } from "../../engine/read-state";
 import type { Deployment } from "../../engine/state";
 import type { FleetPlan, NodePlan, PlanOptions } from "../../plan/plan";
 import { hasWork, saveLock } from "../../plan/plan-fleet";
+import { byNode } from "../print/by-node";
 import { exitCodeOf } from "../print/failure";
-import { indent, isDue, nodeDocument, planText, stackSummary } from "../print/plan";
+import { indent } from "../print/output";
+import { isDue, nodeDocument, planSummary, planText } from "../print/plan";
+import { stackSummary } from "../print/plan-change";
+import { withProgress } from "../print/progress";
 import type { Ending } from "../print/tally";
 import { isGood, verificationText } from "../print/verification";
 import { consents, type EngineFlags, type Session, stateOf } from "../session";
-import { close, resultsOf, type RunResults } from "./closing";
-import { planSession, progressOf } from "./planning";
+import { close, problemText, resultsOf, type RunResults } from "./closing";
+import { howToContinue } from "./node-state";
+import { planSession } from "./planning";
 import { withRecorded } from "./recorded";
 
 export interface Proposal {
@@ -20,7 +25,7 @@ export interface Proposal {
   plan: FleetPlan;
   /** A change to the operator's own files. It is made once the plan is agreed, and before any node is changed. */
   files?: { question?: string; write(): void };
-  /** What the command leaves undone. It is said before the question, and again at the end. */
+  /** What the command leaves undone. It is printed before the question, and again at the end. */
   caveats?: string[];
   /** More fields for the JSON document. */
   document?: object;
@@ -41,10 +46,16 @@ async function apply(
   write?.();
   saveLock(plan, fleet.lockFile);
   if (!engine) return { results: [] };
-  return resultsOf(session, deploy({ ...options, engine, pool, onProgress: progressOf(session) }));
+  const phase = { title: "Changing", nodes: plan.nodes.filter(isDue).map((it) => it.node), keepsLog: true };
+  return resultsOf(
+    session,
+    withProgress(session.output, phase, ({ onProgress, onState }) =>
+      deploy({ ...options, engine, pool, onProgress, onState }),
+    ),
+  );
 }
 
-/** One node's ending. It says verified only of a verification that this run made. */
+/** Prints a node that finished. It says verified only if this run verified the node. */
 function report(
   { output }: Session,
   plan: NodePlan,
@@ -58,13 +69,9 @@ function report(
   const { status = "done", changed = false, verification, message } = result ?? {};
   const ending = status === "done" ? (verification?.status ?? (changed ? "changed" : "unchanged")) : status;
   const findings = status === "failed" ? causesOfFailure(message ?? "") : undefined;
-  if (status !== "done") {
-    // Ctrl-C also ends a `tee` that stdout goes to.
-    (status === "interrupted" ? output.note : output.say)(`${name}: ${status}\n${indent(message ?? "")}`);
-    if (findings?.length) output.say(indent(adviceText(findings)));
-  } else if (hasWork(plan) || changed) {
-    output.say(`${name}: ${ending.replace("-", " ")}: ${stackSummary(plan)}`);
-    if (verification) output.say(verificationText(verification));
+  if (status === "done" && (hasWork(plan) || changed)) {
+    const heading = `${name}: ${ending.replace("-", " ")}: ${stackSummary(plan)}`;
+    output.say(verificationText(heading, verification, output.verbose));
   }
   return {
     name,
@@ -74,7 +81,7 @@ function report(
   };
 }
 
-/** Gives the exit code. */
+/** Returns the exit code. */
 export async function rollOut(session: Session, flags: EngineFlags, proposal: Proposal): Promise<number> {
   const { fleet, output } = session;
   const { command, files, caveats = [] } = proposal;
@@ -82,8 +89,9 @@ export async function rollOut(session: Session, flags: EngineFlags, proposal: Pr
   const completed = async (plan: FleetPlan): Promise<FleetPlan> =>
     withRecorded(plan, (recorded = await openState(stateOf(session, flags))));
   const agreed = async (plan: FleetPlan, otherwise?: string): Promise<boolean> => {
-    output.say([planText(plan, fleet.rollout), ...caveats].join("\n"));
     const count = plan.nodes.filter(isDue).length;
+    output.say([planText(plan, fleet.rollout, output.verbose), ...caveats].join("\n"));
+    if (count > 0) output.say(planSummary(plan));
     const question =
       count === 0 ? otherwise : `Change ${count === 1 ? "this node" : `these ${count} nodes`}?`;
     return question === undefined || consents(session, flags.yes, question);
@@ -110,7 +118,7 @@ export async function rollOut(session: Session, flags: EngineFlags, proposal: Pr
     !cause
   ) {
     try {
-      // Their new driver can now say what the cards are.
+      // Their new driver can now say what the GPUs are.
       const next = await completed(await planSession(session, { command }));
       if (await agreed(next)) {
         const worked = (name: string): boolean => next.nodes.some((it) => it.node.name === name && isDue(it));
@@ -129,6 +137,13 @@ export async function rollOut(session: Session, flags: EngineFlags, proposal: Pr
 
   const byName = new Map(results.map((it) => [it.name, it]));
   const endings = plan.nodes.map((it) => report(session, it, byName.get(it.node.name)));
+  const problems = plan.nodes.flatMap(({ status, node: { name } }) => {
+    const result = byName.get(name);
+    if (status !== "ready" || !result || result.status === "done") return [];
+    return { name, text: `${result.status}\n${indent(problemText(result, howToContinue("up", flags)))}` };
+  });
+  // Ctrl-C also ends a `tee` that stdout goes to.
+  byNode(problems).forEach(results.some((it) => it.status === "interrupted") ? output.note : output.say);
   const isIdle = !plan.nodes.some(isDue) && results.every(({ changed }) => !changed) && !cause;
   if (reachedAny && isIdle) output.say(files?.question ? "No node had to change." : "Nothing to change.");
   else caveats.forEach(output.say);

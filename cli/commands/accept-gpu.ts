@@ -1,4 +1,4 @@
-// `verify --accept-gpu`: the owner's word that a GPU was taken out or given up on purpose.
+// `verify --accept-gpu`: the operator confirms that a GPU was taken out or given up on purpose.
 import { busIdIn } from "../../audit/probe/kernel-log";
 import { explain, FleetError } from "../../input/problems";
 import { knownGpus } from "../../model/facts/known-gpus";
@@ -32,10 +32,10 @@ export async function acceptOnNode(session: Session, list: string): Promise<void
   const facts = await probe(connection);
   const { present, missing } = knownGpus(facts);
   const broken = [...missing, ...present.filter((it) => it.failure !== undefined)].map((it) => it.busId);
-  const stranger = busIds.find((it) => !broken.includes(it));
-  if (stranger !== undefined) {
+  const unknown = busIds.find((it) => !broken.includes(it));
+  if (unknown !== undefined) {
     throw refusal(
-      `${node.name}: no GPU at ${stranger} has vanished or failed verification.`,
+      `${node.name}: no GPU at ${unknown} has vanished or failed verification.`,
       broken.length > 0 ? `These have: ${presentable(broken.join(", "))}.` : "Run `gpunode verify` first.",
     );
   }

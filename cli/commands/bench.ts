@@ -5,6 +5,7 @@ import type { PlannedNode } from "../../plan/plan";
 import { toolkitPaths } from "../../recipes/cuda/schema";
 import { type HostFlags, namedFleet } from "../fleet/named";
 import { benchText } from "../print/bench";
+import { onEachNode } from "../print/progress";
 import { prepareBenchReports, type ReportFlags } from "../print/reports";
 import { includedNodes, openSession, type Session } from "../session";
 
@@ -12,12 +13,12 @@ async function measureNode(
   { pool }: Session,
   { name, address, hold, settings }: PlannedNode,
 ): Promise<NodeMeasurement> {
-  // A hold often means that a long job has the cards.
+  // A hold often means that a long job is using the GPUs.
   if (hold !== undefined) return { name, status: "held", message: hold, gpus: [], findings: [] };
   return { name, ...(await benchNode(pool.get(address), toolkitPaths(settings))) };
 }
 
-/** Busy cards and held nodes are no failure, unless they are all that there is. */
+/** Busy GPUs and held nodes are not a failure, unless nothing was measured. */
 export function isGood({ nodes }: Measurement): boolean {
   return (
     nodes.some(({ status }) => status === "measured") &&
@@ -33,8 +34,10 @@ export async function run(args: string[], flags: HostFlags & Pick<ReportFlags, "
   const { output } = session;
   const write = prepareBenchReports(flags);
   const at = new Date().toISOString();
-  output.note("Measuring each idle card. That takes a few seconds for each card of a node.");
-  const measured = await Promise.all(includedNodes(session).map((it) => measureNode(session, it)));
+  output.note("Measuring each idle GPU. That takes a few seconds for each GPU of a node.");
+  const measured = await onEachNode(output, { title: "Measuring", nodes: includedNodes(session) }, (it) =>
+    measureNode(session, it),
+  );
   const measurement: Measurement = { format: 1, at, nodes: compareTwins(measured) };
   output.say(benchText(measurement));
   output.document(measurement);

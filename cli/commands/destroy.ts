@@ -5,12 +5,25 @@ import { loadFleet } from "../../fleet/load";
 import { refuseSharedRemoval } from "../../plan/guards/sharing";
 import type { PlannedNode } from "../../plan/plan";
 import { isNodeFailure } from "../../ssh/connection";
-import { close, resultsOf } from "../apply/closing";
-import { progressOf } from "../apply/planning";
-import { indent } from "../print/plan";
-import { consents, type EngineFlags, openSession, type Session, stateOf } from "../session";
+import { close, problemText, resultsOf } from "../apply/closing";
+import { howToContinue } from "../apply/node-state";
+import { byNode } from "../print/by-node";
+import { indent } from "../print/output";
+import { type PlanRow, rowLines } from "../print/plan";
+import { withProgress } from "../print/progress";
+import { tallyText, withSkipped } from "../print/tally";
+import { consents, type EngineFlags, includedNodes, openSession, type Session, stateOf } from "../session";
 
-/** It suggests no similar name: that would be another machine, to be emptied. */
+const removal = {
+  change: "remove what gpunode installed",
+  disruption: { drains: false, reboots: false },
+  details: [
+    "This removes the generations, the environment, and gpunode's packages, including a driver that it installed.",
+    "What was there before stays.",
+  ],
+};
+
+/** It suggests no similar name, because that could destroy the wrong node. */
 const ifNotInFleet =
   "destroy reaches only the nodes in the fleet file. For one that was taken out, put it back, destroy it, and take it out again.";
 
@@ -37,10 +50,11 @@ export async function run(_args: string[], flags: EngineFlags): Promise<number> 
   const state = stateOf(session, flags);
   const recorded = await openState(state);
   const going = nodes.filter(({ name, hold }) => includes(name) && hold === undefined);
-  output.say(
-    `From ${going.map(({ name }) => name).join(", ") || "no node"} this removes the generations, the environment, and the ` +
-      "packages that gpunode installed, a driver included. What was there before stays.",
+  const rows = includedNodes(session).map(({ name, hold }): PlanRow =>
+    hold === undefined ? { name, ...removal } : { name, change: `held: ${hold}` },
   );
+  const planned = rows.map(({ name, disruption }) => ({ name, status: disruption ? "differs" : "held" }));
+  output.say([...rowLines(rows), tallyText(withSkipped(planned, nodes))].join("\n"));
   if (going.length > 0 && !(await consents(session, flags.yes, "Remove them?"))) {
     output.document({ nodes: [] });
     return 1;
@@ -50,7 +64,12 @@ export async function run(_args: string[], flags: EngineFlags): Promise<number> 
   await refuseSharedRemoval(nodes, includes, pool);
   const { results, cause } = await resultsOf(
     session,
-    destroyNodes({ ...state, engine, nodes, includes, pool, onProgress: progressOf(session) }),
+    withProgress(
+      output,
+      { title: "Removing from", nodes: going, keepsLog: true },
+      ({ onProgress, onState }) =>
+        destroyNodes({ ...state, engine, nodes, includes, pool, onProgress, onState }),
+    ),
   );
   const endings = results.map((result) => {
     const { name, message } = result;
@@ -58,8 +77,12 @@ export async function run(_args: string[], flags: EngineFlags): Promise<number> 
     return { name, status: isGoing ? statusOf(result) : includes(name) ? "held" : "skipped", message };
   });
   const shown = endings.filter(({ name }) => includes(name));
-  for (const { name, status, message } of shown)
-    output.say(`${name}: ${status}${message ? `\n${indent(message)}` : ""}`);
+  const texts = shown.map(({ name, status }) => {
+    const result = results.find((it) => it.name === name);
+    const problem = result && problemText(result, howToContinue("destroy", flags));
+    return { name, text: problem ? `${status}\n${indent(problem)}` : status };
+  });
+  byNode(texts).forEach(output.say);
   return close(session, flags, {
     endings,
     isGood: shown.every(({ status }) => ["removed", "unchanged", "held"].includes(status)),

@@ -3,8 +3,9 @@
 import { Command, Option } from "commander";
 import { watchSignals } from "../../system/interrupt";
 import { plain } from "../print/output";
+import { examplesText } from "./examples";
 
-/** What each `cli/<command>.ts` exports. The result is the exit code. */
+/** What each command's file exports. The result is the exit code. */
 interface CommandFile {
   run(args: string[], flags: object): Promise<number>;
 }
@@ -36,7 +37,7 @@ function hintForArguments({ args: [word = ""], options }: Command, error: string
   return isMeant && /^[\w.,*+[\]-]+$/.test(word) ? `(Did you mean ${flag} ${word}?)\n` : "";
 }
 
-/** Commander keeps the last of two values without a word. These flags gather theirs. */
+/** Commander keeps the last of two values silently. These flags collect all their values. */
 const repeatable = ["--limit", "--output", "--gpu"];
 
 function refuseRepeatedFlags(command: Command): void {
@@ -51,7 +52,10 @@ function refuseRepeatedFlags(command: Command): void {
 
 export function declare(program: Command, finished: (code: number) => void): void {
   const command = (name: Name, description: string): Command => {
-    const it = program.command(name).description(description);
+    const it = program
+      .command(name)
+      .description(description)
+      .addHelpText("before", () => examplesText(name));
     it.option("--json", "print one JSON document on stdout, and all else on stderr");
     it.configureOutput({ outputError: (text, write) => write(plain(text + hintForArguments(it, text))) });
     return it.action(async () => finished(await files[name]().run(it.args, it.opts())));
@@ -62,11 +66,12 @@ export function declare(program: Command, finished: (code: number) => void): voi
     "only these nodes: a comma list of names, globs, ranges and groups; may be repeated",
   ).argParser((pattern, earlier?: string) => (earlier === undefined ? pattern : `${earlier},${pattern}`));
   const hostKeys = new Option("--accept-new-host-keys", "accept and record the keys of hosts not known yet");
+  const verbose = new Option("-v, --verbose", "show every step, package, lock change and GPU");
   const reboot = new Option("--reboot", "allow a reboot where a driver needs one");
   const replaceDriver = new Option("--replace-driver", "allow a driver that works to be replaced");
   const allowDowngrade = new Option(
     "--allow-downgrade",
-    "allow a node to be moved off a stack that this lock has never seen",
+    "allow a change to a node that was upgraded from a newer lock file",
   );
   const output = (endings: string): Option =>
     new Option("-o, --output <file>", `also write a report: ${endings}; may be repeated`).argParser(
@@ -84,7 +89,8 @@ export function declare(program: Command, finished: (code: number) => void): voi
   const withState = (name: Name, description: string): Command =>
     online(name, description)
       .option("--backend <url>", "the Pulumi backend (default: a folder beside the fleet file)")
-      .option("--stack <name>", "the Pulumi stack");
+      .option("--stack <name>", "the Pulumi stack")
+      .addOption(verbose);
   const engine = (name: Name, description: string): Command =>
     withState(name, description)
       .option("-y, --yes", "do not ask before changing nodes")
@@ -104,10 +110,7 @@ export function declare(program: Command, finished: (code: number) => void): voi
     .addOption(fleet)
     .addOption(limit);
   command("resolve", "show the CUDA, cuDNN and driver that fit some GPUs, offline")
-    .requiredOption(
-      "--gpu <gpu...>",
-      "a name, a PCI id or a compute capability; give one for each kind of card",
-    )
+    .requiredOption("--gpu <gpu...>", "a name, a PCI id or a compute capability; give one for each GPU model")
     .option("--os <os>", "such as ubuntu22.04 or debian12")
     .option("--cuda <version>", "a version, a range or auto")
     .option("--cudnn <version>", "a version, a range, auto or none")
@@ -117,20 +120,23 @@ export function declare(program: Command, finished: (code: number) => void): voi
   online("lock", "resolve versions and record them in the lock file; changes no node")
     .option(
       "--update [part]",
-      "resolve anew what is locked: all, or one component, such as driver, cuda or apps",
+      "resolve locked versions again: all, or one component, such as driver, cuda or apps",
     )
     .addOption(replaceDriver);
-  online("mirror", "gather all that the nodes would download into one folder, and lock it; changes no node")
+  online(
+    "mirror",
+    "collect everything that the nodes would download into one folder, and lock it; changes no node",
+  )
     .argument("[folder]", "default: the fleet file's mirror:, or mirror beside it")
-    .option("--update [part]", "resolve anew what is locked, as lock --update does")
-    .option("--no-nodes", "reach no node, and gather only what the lock names")
+    .option("--update [part]", "resolve locked versions again, as lock --update does")
+    .option("--no-nodes", "reach no node, and collect only what the lock names")
     .option("--prune", "remove the files that this lock and these nodes no longer need")
     .addOption(replaceDriver);
   withState("plan", "show what up would change; changes nothing")
     .addOption(reboot)
     .addOption(replaceDriver)
     .addOption(allowDowngrade);
-  engine("up", "bring the nodes to the fleet file, and prove each on its GPUs")
+  engine("up", "make the nodes match the fleet file, and verify each GPU")
     .argument("[user@host]", "a first node, when there is no fleet file yet")
     .option("--cuda <version>", "with user@host: a version, a range, auto, distribution or installed")
     .option("--cudnn <version>", "with user@host: a version, a range, auto or none")
@@ -153,13 +159,15 @@ export function declare(program: Command, finished: (code: number) => void): voi
   engine("rollback", "undo the last change of generation, with no download or build").addOption(
     allowDowngrade,
   );
-  online("verify", "prove the current stack on each GPU").option(
-    "--accept-gpu <addresses>",
-    "on one node, accept that these GPUs were taken out or given up: a comma list of PCI addresses",
-  );
-  anyHosts("audit", "find drift and trouble ahead; reads only, and needs no root")
+  online("verify", "verify the current stack on each GPU")
+    .addOption(verbose)
+    .option(
+      "--accept-gpu <addresses>",
+      "on one node, accept that these GPUs were taken out or given up: a comma list of PCI addresses",
+    );
+  anyHosts("audit", "find drift and health problems; changes nothing, and needs no root")
     .addOption(
-      new Option("--fail-on <severity>", "the least that gives exit code 1")
+      new Option("--fail-on <severity>", "the lowest severity that gives exit code 1")
         .choices(["unknown", "info", "warning", "error", "never"])
         .default("warning"),
     )
@@ -177,10 +185,10 @@ export function declare(program: Command, finished: (code: number) => void): voi
     .addOption(output(".json, .csv, .prom or .html"))
     .option("--since <file>", "show what changed since this saved audit")
     .option("--bench <file>", "put this saved bench in the HTML page");
-  anyHosts("bench", "measure each idle GPU, and flag one that is slower than its twins").addOption(
+  anyHosts("bench", "measure each idle GPU, and flag one that is slower than others of its model").addOption(
     output(".json or .html"),
   );
-  command("inspect", "read the pasted output of deviceQuery, nvidia-smi, nvcc and others").argument(
+  command("inspect", "read the saved output of deviceQuery, nvidia-smi, nvcc and others").argument(
     "<file>",
     "the text, or - for standard input",
   );

@@ -21,12 +21,12 @@ export interface Flags {
   force?: boolean;
 }
 
-interface Survey {
+interface ProbedHosts {
   seen: SeenNode[];
   unreachable: { name: string; reason: string }[];
 }
 
-async function survey(args: string[], flags: Flags): Promise<Survey> {
+async function probeHosts(args: string[], flags: Flags): Promise<ProbedHosts> {
   const { sshConfig, knownHosts, acceptNewHostKeys } = flags;
   const hosts = namedHosts(args).map((host) => ({
     ...host,
@@ -64,8 +64,8 @@ export async function run(args: string[], flags: Flags): Promise<number> {
     sshConfig: portable(flags.sshConfig, dir),
     knownHosts: portable(flags.knownHosts, dir),
   };
-  const { seen, unreachable }: Survey =
-    args.length > 0 ? await survey(args, flags) : { seen: [], unreachable: [] };
+  const { seen, unreachable }: ProbedHosts =
+    args.length > 0 ? await probeHosts(args, flags) : { seen: [], unreachable: [] };
   const failures = unreachable.map(({ name, reason }) => `${name}: ${reason}`);
   if (seen.length === 0 && failures.length > 0) {
     throw new SshError(

@@ -31,33 +31,33 @@ const SUBJECTS: Record<string, string> = {
   "gpus.length": "the number of GPUs",
 };
 
-function summaryOf(paste: Paste): string {
-  const { ok, errorCode, errorText, usedGpu, bandwidth } = paste;
+function summaryOf(found: Paste): string {
+  const { ok, errorCode, errorText, usedGpu, bandwidth } = found;
   const result = [ok ? "passed" : "failed", errorCode !== undefined && `CUDA error ${errorCode}`, errorText];
   const rates = Object.entries(bandwidth ?? {}).map(
     ([direction, rate]) => `${direction.replace(/To(.)/, " to $1").toLowerCase()} ${rate} GB/s`,
   );
   const rows = [
-    ["Read", paste.kinds.map((kind) => TOOLS[kind]).join(", ")],
+    ["Read", found.kinds.map((kind) => TOOLS[kind]).join(", ")],
     ["Result", ok !== undefined && result.filter(Boolean).join(": ")],
     ["Ran on", usedGpu !== undefined && (usedGpu ? "the GPU" : "the CPU only")],
-    ["Driver", paste.driver],
-    ["Driver's library", paste.nvml],
-    ["Driver supports", paste.driverCuda && `CUDA ${paste.driverCuda}`],
-    ["CUDA runtime", paste.runtimeCuda],
-    ["CUDA toolkit", paste.cuda],
-    ["cuDNN", paste.cudnn],
+    ["Driver", found.driver],
+    ["Driver's library", found.nvml],
+    ["Driver supports", found.driverCuda && `CUDA ${found.driverCuda}`],
+    ["CUDA runtime", found.runtimeCuda],
+    ["CUDA toolkit", found.cuda],
+    ["cuDNN", found.cudnn],
     ["Bandwidth", rates.join(", ")],
   ];
   return table(rows.filter((row): row is string[] => Boolean(row[1])));
 }
 
-function gpuTable(gpus: PastedGpu[], cards: (GpuModel | undefined)[]): string {
+function gpuTable(gpus: PastedGpu[], models: (GpuModel | undefined)[]): string {
   const inferred = (value?: string): string | undefined => value && `${value} (catalog)`;
   const rows = gpus.map((gpu, i) => [
     String(i),
-    gpu.name ?? (gpu.partialName ? `${gpu.partialName}...` : gpu.pciId && inferred(cards[i]?.name)),
-    gpu.computeCapability ?? inferred(cards[i]?.computeCapability),
+    gpu.name ?? (gpu.partialName ? `${gpu.partialName}...` : gpu.pciId && inferred(models[i]?.name)),
+    gpu.computeCapability ?? inferred(models[i]?.computeCapability),
     gpu.memoryMiB === undefined ? undefined : `${gpu.memoryMiB} MiB`,
     gpu.busId,
     gpu.pciId && `10de:${gpu.pciId}`,
@@ -80,15 +80,15 @@ function describeDisagreement({ key, values }: Disagreement): string {
 export async function run([file = "-"]: string[], flags: { json?: boolean }): Promise<number> {
   const output = createOutput(flags);
   const text = await readGivenText(file, MAX_MEGABYTES);
-  const paste = readPaste(text);
-  if (paste.kinds.length === 0) {
+  const found = readPaste(text);
+  if (found.kinds.length === 0) {
     const cause = text.trim() === "" ? "It is empty." : "The text is not recognised.";
     const fix = `inspect reads ${Object.values(TOOLS).join(", ")}. For an error log, use \`gpunode explain\`.`;
     throw refuse([explain(`${givenName(file)}  ${cause}`, fix)]);
   }
-  const { gpus = [], disagreements = [], notes = [] } = paste;
-  const cards = gpus.map(cardOf);
-  const catalog = consequencesOf(paste, cards);
+  const { gpus = [], disagreements = [], notes = [] } = found;
+  const models = gpus.map(cardOf);
+  const catalog = consequencesOf(found, models);
   const { problems, remarks, gencode } = catalog;
   const lines = [
     ...problems.map((it) => `Problem: ${it}`),
@@ -97,14 +97,14 @@ export async function run([file = "-"]: string[], flags: { json?: boolean }): Pr
     ...remarks,
     gencode &&
       `To compile with CUDA ${gencode.cuda}: ${gencode.flags.map((it) => `-gencode ${it}`).join(" ")}`,
-    paste.ok === false && "`gpunode explain` on the same text names the cause and the fix, if it knows them.",
+    found.ok === false && "`gpunode explain` on the same text names the cause and the fix, if it knows them.",
   ];
   const parts = [
-    summaryOf(paste),
-    gpus.length > 0 && gpuTable(gpus, cards),
+    summaryOf(found),
+    gpus.length > 0 && gpuTable(gpus, models),
     lines.filter(Boolean).join("\n"),
   ];
   output.say(parts.filter(Boolean).join("\n\n"));
-  output.document({ ...paste, catalog });
-  return paste.ok === false || problems.length > 0 ? 1 : 0;
+  output.document({ ...found, catalog });
+  return found.ok === false || problems.length > 0 ? 1 : 0;
 }

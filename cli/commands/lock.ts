@@ -4,7 +4,7 @@ import { saveLock } from "../../plan/plan-fleet";
 import { parts } from "../../recipes";
 import type { Part } from "../../recipes/pins";
 import { anyUnreachable, planSession } from "../apply/planning";
-import { lockChangeText, nodeDocument } from "../print/plan";
+import { lockChangeText, nodeDocument, warningLines } from "../print/plan";
 import { openSession, type SessionFlags } from "../session";
 
 export function partsToUpdate(update: true | string | undefined): Part[] {
@@ -25,16 +25,14 @@ export async function run(
   const { output, fleet } = session;
   const plan = await planSession(session, { update, resolveOnly: true });
   saveLock(plan, fleet.lockFile);
-  for (const it of plan.nodes) {
+  for (const it of plan.nodes)
     if (it.status === "unreachable") output.note(`${it.node.name}: unreachable, so not locked: ${it.reason}`);
-    if (it.status === "ready")
-      for (const warning of it.warnings) output.note(`${it.node.name}: warning: ${warning}`);
-  }
+  warningLines(plan.nodes).forEach(output.note);
   for (const change of plan.lockChanges) output.say(lockChangeText(change));
   output.say(
     plan.lockChanges.length > 0 || plan.hasNewMoves
       ? `Wrote ${shownName(fleet.lockFile)}. No node was changed.`
-      : "Nothing moved.",
+      : "The lock file is up to date.",
   );
   output.document({ nodes: plan.nodes.map(nodeDocument), lockChanges: plan.lockChanges });
   return anyUnreachable(plan) ? 1 : 0;

@@ -9,7 +9,7 @@ import { gatherNodes } from "../../plan/mirror/gather-nodes";
 import type { FleetPlan } from "../../plan/plan";
 import { saveLock } from "../../plan/plan-fleet";
 import { formatBytes } from "../../system/format-bytes";
-import { planSession, progressOf } from "../apply/planning";
+import { planSession, whilePlanning } from "../apply/planning";
 import { lockChangeText } from "../print/plan";
 import { openSession, type Session, type SessionFlags } from "../session";
 import { partsToUpdate } from "./lock";
@@ -29,7 +29,7 @@ function checkFlags({ nodes, update, prune, limit }: Flags): void {
     throw new FleetError(explain("--update needs the nodes, to resolve versions.", "Leave out --no-nodes."));
   if (prune && (!nodes || limit !== undefined))
     throw new FleetError(
-      explain("--prune must hear from every node what it needs.", "Leave out --no-nodes and --limit."),
+      explain("--prune must ask every node what it needs.", "Leave out --no-nodes and --limit."),
     );
 }
 
@@ -43,7 +43,7 @@ function openGatherer(folder: string, refresh: boolean, { output, nodes, fleet }
   }
 }
 
-function lockAlone({ fleet }: Session): FleetPlan {
+function planFromLock({ fleet }: Session): FleetPlan {
   const lock = readLock(fleet.lockFile);
   if (Object.keys(lock.targets).length > 0) return { nodes: [], lock, lockChanges: [] };
   const cause = `${shownName(fleet.lockFile)}  There is no lock yet, and the first one needs the nodes.`;
@@ -58,10 +58,12 @@ export async function run([given]: string[], flags: Flags): Promise<number> {
   const session = openSession(flags);
   const { output, fleet, pool, includes } = session;
   const folder = folderOf(session, given);
-  const alone = flags.nodes ? undefined : lockAlone(session);
+  const fromLock = flags.nodes ? undefined : planFromLock(session);
   const gatherer = openGatherer(folder, update.length > 0, session);
-  const plan = alone ?? (await planSession(session, { update, resolveOnly: true, supply: gatherer }));
-  const plans = await gatherNodes(plan.nodes, gatherer, { pool, progress: progressOf(session) });
+  const plan = fromLock ?? (await planSession(session, { update, resolveOnly: true, supply: gatherer }));
+  const plans = await whilePlanning(session, (progress) =>
+    gatherNodes(plan.nodes, gatherer, { pool, progress }),
+  );
   const within = session.nodes.filter(({ name, hold }) => includes(name) && hold === undefined);
   const { failures, unlocated } = await gatherLock(
     plan.lock,
@@ -79,8 +81,8 @@ export async function run([given]: string[], flags: Flags): Promise<number> {
   for (const it of plans)
     if (it.status === "unreachable") output.note(`${it.node.name}: unreachable: ${it.reason}`);
   for (const reason of gatherer.unread) if (!failures.includes(reason)) output.note(`warning: ${reason}`);
-  const isWhole = failures.length + notAsked.length === 0;
-  const pruned = flags.prune && isWhole ? gatherer.prune() : 0;
+  const isComplete = failures.length + notAsked.length === 0;
+  const pruned = flags.prune && isComplete ? gatherer.prune() : 0;
   const { files, bytes } = gatherer.fetched;
   output.say(
     `${shownName(folder)} holds ${gatherer.count()} files. Fetched ${files} (${formatBytes(bytes)})` +

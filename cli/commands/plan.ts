@@ -2,8 +2,8 @@ import { EngineError } from "../../engine/engine-error";
 import { readState } from "../../engine/read-state";
 import { anyUnreachable, planSession } from "../apply/planning";
 import { withRecorded } from "../apply/recorded";
-import { nodeDocument, planStatus, planText } from "../print/plan";
-import { tally, tallyText } from "../print/tally";
+import { nodeDocument, planStatuses, planSummary, planText } from "../print/plan";
+import { tally } from "../print/tally";
 import { type EngineFlags, openSession, stateOf } from "../session";
 
 export async function run(_args: string[], flags: EngineFlags): Promise<number> {
@@ -18,10 +18,14 @@ export async function run(_args: string[], flags: EngineFlags): Promise<number> 
     return undefined;
   });
   const plan = withRecorded(planned, deployment);
-  const endings = plan.nodes.map((it) => ({ name: it.node.name, status: planStatus(it) }));
-  output.say(planText(plan, session.fleet.rollout));
-  output.say(tallyText(endings));
+  output.say(planText(plan, session.fleet.rollout, output.verbose));
+  output.say(planSummary(plan));
   const { lockChanges, unmanaged } = plan;
-  output.document({ nodes: plan.nodes.map(nodeDocument), lockChanges, unmanaged, summary: tally(endings) });
+  output.document({
+    nodes: plan.nodes.map(nodeDocument),
+    lockChanges,
+    unmanaged,
+    summary: tally(planStatuses(plan)),
+  });
   return anyUnreachable(plan) ? 1 : 0;
 }

@@ -18,7 +18,7 @@ export interface Flags {
 export async function run(_args: string[], flags: Flags): Promise<number> {
   const output = createOutput(flags);
   const { os, cuda, cudnn, driver, installedDriver, framework } = flags;
-  const cards = flags.gpu.map((text) => findCard(text));
+  const gpus = flags.gpu.map((text) => findCard(text));
   if (driver === "keep" && installedDriver === undefined) {
     throw new Refusal(
       "driver",
@@ -33,11 +33,11 @@ export async function run(_args: string[], flags: Flags): Promise<number> {
       "Write it like `ubuntu22.04` or `debian12`.",
     );
   }
-  const found = resolve({ cards, os, cuda, cudnn, driver, installedDriver, framework });
+  const found = resolve({ cards: gpus, os, cuda, cudnn, driver, installedDriver, framework });
   for (const warning of found.warnings) output.note(`Warning: ${warning}`);
   output.say(
     table([
-      ...cards.map((card) => ["GPU", `${card.name} (compute capability ${card.computeCapability})`]),
+      ...gpus.map((gpu) => ["GPU", `${gpu.name} (compute capability ${gpu.computeCapability})`]),
       ["CUDA", found.cudaRelease === found.cuda ? found.cuda : `${found.cuda} (${found.cudaRelease})`],
       ["cuDNN", found.cudnn ?? "none"],
       ["Driver", `${found.driver} (${found.driverKept ? "kept" : `${found.modules} modules`})`],
@@ -45,6 +45,6 @@ export async function run(_args: string[], flags: Flags): Promise<number> {
       ["nvcc", found.gencode.map((it) => `-gencode ${it}`).join(" ")],
     ]),
   );
-  output.document({ ...found, gpus: cards });
+  output.document({ ...found, gpus });
   return 0;
 }

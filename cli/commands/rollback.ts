@@ -1,3 +1,4 @@
+import { foldedNames } from "../../audit/report/names";
 import type { Fleet } from "../../fleet/fleet";
 import { readLock } from "../../fleet/lock/file";
 import { type PlannedNode, refusePlan } from "../../plan/plan";
@@ -6,9 +7,10 @@ import { readRollbackState, type RollbackState } from "../../plan/rollback/rollb
 import { groupedBy } from "../../system/grouped";
 import { shellWord } from "../../system/shell-word";
 import { close } from "../apply/closing";
-import { progressOf } from "../apply/planning";
+import { whilePlanning } from "../apply/planning";
 import { rollOut } from "../apply/roll-out";
 import { openEditor, proposeEdit } from "../fleet/edit";
+import { byNode } from "../print/by-node";
 import { nodeDocument } from "../print/plan";
 import { withSkipped } from "../print/tally";
 import { type EngineFlags, includedNodes, nodesOf, openSession } from "../session";
@@ -17,10 +19,10 @@ export function driverCaveats(kept: RollbackState["keptDrivers"]): string[] {
   if (kept.length === 0) return ["A rollback changes no driver."];
   return groupedBy(kept, ({ driver, before }) => `${driver} ${before}`).map((alike) => {
     const [{ driver, before }] = alike;
-    const names = alike.map(({ name }) => name);
+    const names = foldedNames(alike.map(({ name }) => name));
     return (
-      `The driver is not rolled back: it stays ${driver} on ${names.join(", ")}.\n` +
-      `  To go back, run \`gpunode upgrade --driver ${before} --replace-driver --limit ${shellWord(names.join(","))}\`.`
+      `The driver is not rolled back: it stays ${driver} on ${names}.\n` +
+      `  To go back, run \`gpunode upgrade --driver ${before} --replace-driver --limit ${shellWord(names.replaceAll(" ", ""))}\`.`
     );
   });
 }
@@ -33,8 +35,11 @@ export async function run(_args: string[], flags: EngineFlags): Promise<number> 
   const nodes = includedNodes(opened);
   const found = await readRollbackState(nodes, { editor, lock, pool });
   if (found.destinations.length === 0) {
-    const reasons = found.left.map(
-      ({ node, status, reason }) => `${node.name}: ${status === "skipped" ? "" : `${status}: `}${reason}`,
+    const reasons = byNode(
+      found.left.map(({ node, status, reason }) => ({
+        name: node.name,
+        text: status === "skipped" ? reason : `${status}: ${reason}`,
+      })),
     );
     if (found.left.every(({ status }) => status !== "unreachable"))
       throw refusePlan([...reasons, "There is nothing to roll back."]);
@@ -49,17 +54,19 @@ export async function run(_args: string[], flags: EngineFlags): Promise<number> 
   }
 
   const planned = (fleet: Fleet): PlannedNode[] => nodesOf(fleet, flags);
-  const options = { editor, lock, pool, progress: progressOf(opened), nodesOf: planned };
-  const { text, fleet, plan } = await planRollback(found, options);
+  const { text, fleet, plan } = await whilePlanning(opened, (progress) =>
+    planRollback(found, { editor, lock, pool, progress, nodesOf: planned }),
+  );
   const session = { ...opened, fleet, nodes: planned(fleet) };
-  for (const { node, facts, generation } of found.destinations) {
-    const isUnmoved = facts.current === generation;
-    output.say(
-      `${node.name}: ${isUnmoved ? `stays on ${generation}: the change to undo did not reach it` : `goes back from ${facts.current} to ${generation}`}`,
-    );
-  }
-  for (const { node, status, reason } of found.left)
-    if (status === "skipped") output.say(`${node.name}: ${reason}`);
+  const notes = found.destinations.flatMap(({ node: { name }, facts, generation }) => {
+    if (facts.current === generation)
+      return { name, text: `stays on ${generation}: the change to undo did not reach it` };
+    return output.verbose ? { name, text: `goes back from ${facts.current} to ${generation}` } : [];
+  });
+  const skipped = found.left.filter(({ status }) => status === "skipped");
+  byNode([...notes, ...skipped.map(({ node, reason }) => ({ name: node.name, text: reason }))]).forEach(
+    output.say,
+  );
   const { files, document } = proposeEdit(session, editor.text, text);
   return rollOut(session, flags, {
     command: "rollback",

@@ -37,7 +37,7 @@ function placedAtFlags(fleet: Fleet): Fleet {
   return { ...fleet, nodes: fleet.nodes.map((it) => ({ ...it, places: { ...places, ...ofParts } })) };
 }
 
-/** `newText` is that of a fleet file to write once the plan is agreed. */
+/** `newText` is the text of a new fleet file, to write once the plan is agreed. */
 function fleetFor(host: string | undefined, flags: Flags): { fleet: Fleet; newText?: string } {
   const file = shownName(flags.fleet);
   if (host === undefined) {
@@ -54,13 +54,13 @@ function fleetFor(host: string | undefined, flags: Flags): { fleet: Fleet; newTe
     );
   }
   const { name, text } = newFleetText(host, flags);
-  const wished = parseFleet(text, flags.fleet);
-  if (!existsSync(flags.fleet)) return { fleet: placedAtFlags(wished), newText: text };
-  // The same command again, as after a reboot or a failure, goes on with the file that it wrote.
+  const requested = parseFleet(text, flags.fleet);
+  if (!existsSync(flags.fleet)) return { fleet: placedAtFlags(requested), newText: text };
+  // The same command again, as after a reboot or a failure, continues with the file that it wrote.
   const fleet = loadFleet(flags.fleet);
   const meaning = ({ nodes }: Fleet): string =>
     JSON.stringify(nodes.map(({ address, settings }) => [address, settings]));
-  if (meaning(fleet) === meaning(wished)) return { fleet };
+  if (meaning(fleet) === meaning(requested)) return { fleet };
   throw new FleetError(
     explain(
       `${file} exists, and says something else.`,

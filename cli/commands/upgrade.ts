@@ -7,24 +7,25 @@ import { planSession } from "../apply/planning";
 import { rollOut } from "../apply/roll-out";
 import { openEditor, proposeEdit } from "../fleet/edit";
 import { type EngineFlags, nodesOf, openSession } from "../session";
+
 type Flags = EngineFlags & Partial<Record<UpgradeWish[0], string>>;
 
-function wishesOf(flags: Flags): UpgradeWish[] {
-  const wishes = upgradeKeys.flatMap((key): UpgradeWish[] =>
+function requestedVersions(flags: Flags): UpgradeWish[] {
+  const requested = upgradeKeys.flatMap((key): UpgradeWish[] =>
     flags[key] === undefined ? [] : [[key, flags[key]]],
   );
-  if (wishes.length === 0)
+  if (requested.length === 0)
     throw new FleetError(
       explain("upgrade needs a version.", "Give --cuda, --cudnn or --driver, such as --cuda 12.8."),
     );
   const problems: Problem[] = [];
-  check(schemas("/").node, Object.fromEntries(wishes), [], "", problems);
+  check(schemas("/").node, Object.fromEntries(requested), [], "", problems);
   if (problems.length > 0) throw refuse(problems.map(({ message }) => `--${message}`));
-  return wishes;
+  return requested;
 }
 
 export async function run(_args: string[], flags: Flags): Promise<number> {
-  const wishes = wishesOf(flags);
+  const requested = requestedVersions(flags);
   const editor = openEditor(flags.fleet);
   const includes = limitMatcher(flags.limit, editor.fleet.nodes);
   const nodes = editor.fleet.nodes.filter(({ name, hold }) => includes(name) && hold === undefined);
@@ -33,7 +34,7 @@ export async function run(_args: string[], flags: Flags): Promise<number> {
   const opened = openSession(flags, editor.fleet);
   const toolkits =
     flags.cuda === undefined ? undefined : await ownToolkits(opened.nodes, opened.includes, opened.pool);
-  const { edits, notes } = upgradeEdits(editor, nodes, wishes, flags.limit !== undefined, toolkits);
+  const { edits, notes } = upgradeEdits(editor, nodes, requested, flags.limit !== undefined, toolkits);
   const { text, fleet } = editor.edit(edits);
 
   const session = { ...opened, fleet, nodes: nodesOf(fleet, flags) };

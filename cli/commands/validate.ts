@@ -37,7 +37,7 @@ async function withLogins(nodes: FleetNode[], resolve: Resolve): Promise<(FleetN
   const logins = await Promise.all(nodes.map((node) => resolve(node.address)));
   const all = [];
   for (const [index, node] of nodes.entries()) {
-    // Asked again, ssh says what is wrong. One fault in the ssh config meets every node, so the first will do.
+    // A second call makes ssh say what is wrong. A bad ssh config affects every node, so one error is enough.
     const { host, port, user } =
       logins[index] ??
       (await resolveTarget(node.address).catch((error: unknown) => {

@@ -2,6 +2,8 @@ import type { Verification } from "../../model/verification";
 import { verifyNode } from "../../node/verify/verify-current";
 import type { PlannedNode } from "../../plan/plan";
 import { isNodeFailure } from "../../ssh/connection";
+import { withNodeName } from "../print/by-node";
+import { onEachNode } from "../print/progress";
 import { tally, tallyText, withSkipped } from "../print/tally";
 import { isGood, verificationText } from "../print/verification";
 import { includedNodes, openSession, type Session, type SessionFlags } from "../session";
@@ -16,12 +18,12 @@ interface Result {
 }
 
 async function resultOf({ pool, output }: Session, { name, address, hold }: PlannedNode): Promise<Result> {
-  // A hold often means that a long job has the cards.
+  // A hold often means that a long job is using the GPUs.
   if (hold !== undefined) return { name, status: "held", message: hold };
   try {
     const { unrecorded, ...result } = await verifyNode(pool.get(address));
     if (unrecorded !== undefined) output.note(`${name}: warning: ${unrecorded}`);
-    return { name, status: result.verification.status, ...result };
+    return withNodeName(name, { name, status: result.verification.status, ...result });
   } catch (error) {
     if (!isNodeFailure(error)) throw error;
     return { name, status: "unreachable", message: error.message };
@@ -32,10 +34,12 @@ export async function run(_args: string[], flags: SessionFlags & { acceptGpu?: s
   const session = openSession(flags);
   const { output } = session;
   if (flags.acceptGpu !== undefined) await acceptOnNode(session, flags.acceptGpu);
-  const results = await Promise.all(includedNodes(session).map((it) => resultOf(session, it)));
+  const results = await onEachNode(output, { title: "Verifying", nodes: includedNodes(session) }, (it) =>
+    resultOf(session, it),
+  );
   for (const { name, status, generation, verification, message } of results) {
-    output.say([name, status.replace("-", " "), generation ?? message].filter(Boolean).join(": "));
-    if (verification) output.say(verificationText(verification));
+    const heading = [name, status.replace("-", " "), generation ?? message].filter(Boolean).join(": ");
+    output.say(verificationText(heading, verification, output.verbose));
   }
   const endings = withSkipped(results, session.nodes);
   output.say(tallyText(endings));

@@ -28,9 +28,9 @@ export function hunks(before: string, after: string): Hunk[] {
   for (const { added, removed, value } of diffArrays(old, edited)) {
     if (added || removed) {
       const last = found.at(-1);
-      const goesOn = last !== undefined && last.line + last.removed.length === line;
-      const hunk: Hunk = goesOn ? last : { line, removed: [], added: [] };
-      if (!goesOn) found.push(hunk);
+      const continues = last !== undefined && last.line + last.removed.length === line;
+      const hunk: Hunk = continues ? last : { line, removed: [], added: [] };
+      if (!continues) found.push(hunk);
       hunk[added ? "added" : "removed"].push(...value);
     }
     if (!added) line += value.length;
@@ -38,7 +38,7 @@ export function hunks(before: string, after: string): Hunk[] {
   return found;
 }
 
-/** Shows the edit, and gives the part of a proposal that writes it. */
+/** Shows the edit, and returns the part of a proposal that writes it. */
 export function proposeEdit(
   { output, fleet }: Session,
   before: string,

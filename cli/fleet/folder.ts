@@ -33,7 +33,7 @@ export function refuseExisting(file: string): void {
   ]);
 }
 
-/** Writes a new fleet file, with the schema and the Pulumi project beside it. Gives the files written. */
+/** Writes a new fleet file, with the schema and the Pulumi project beside it. Returns the files written. */
 export function writeFleetFolder(file: string, text: string, { force = false } = {}): string[] {
   const absolute = parseFleet(text, file).file;
   const dir = path.dirname(absolute);

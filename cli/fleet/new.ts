@@ -39,7 +39,7 @@ export function templateText(sshFiles: SshFiles): string {
 export const adHocFlags = ["cuda", "cudnn", "openblas", "driver", "mirror", "mirrorKey"] as const;
 export type AdHocFlags = Partial<Record<(typeof adHocFlags)[number], string>>;
 
-/** The fleet file for `up user@host --cuda 12.8`. Throws a FleetError if the host or a version is not sound. */
+/** The fleet file for `up user@host --cuda 12.8`. Throws a FleetError if the host or a version is not valid. */
 export function adHocFleetText(
   hostArg: string,
   { cuda, cudnn, openblas, driver, mirror, mirrorKey }: AdHocFlags,
@@ -66,7 +66,7 @@ export function adHocFleetText(
   return { name: host.name, text: fleetText({ [host.name]: own }, { defaults }) };
 }
 
-/** `unreached` are left out, since the defaults would stand for a guess at what they run. */
+/** `unreached` are left out, since the defaults would be a guess at what they run. */
 export function seenFleetText(seen: SeenNode[], unreached: string[], sshFiles: SshFiles): string {
   const shared = (["user", "port", "driver", "cuda", "cudnn", "openblas"] as const).filter((key) =>
     seen.every(({ input }) => isDeepStrictEqual(input[key], seen[0]?.input[key])),

@@ -5,7 +5,7 @@ import { notReached } from "../../diagnose/bench/judge-gpu";
 import { table } from "./output";
 
 const heading = [
-  ["node", "card", "model", "PCIe", "to card", "to host", "on card", "SGEMM", "1,000 runs, us", ""],
+  ["node", "GPU", "model", "PCIe", "to GPU", "to host", "on GPU", "SGEMM", "1,000 runs, us", ""],
   ["", "", "", "", "GB/s", "GB/s", "GB/s", "TFLOP/s", "median/p99/max", ""],
 ];
 
@@ -30,25 +30,27 @@ function row(node: NodeMeasurement, gpu: GpuMeasurement): string[] {
 }
 
 function reasons({ name, status, message, gpus }: NodeMeasurement): string[] {
-  const cards = gpus.filter((it) => it.reason).map((it) => `${name} ${it.busId}: ${it.status}: ${it.reason}`);
+  const gpuReasons = gpus
+    .filter((it) => it.reason)
+    .map((it) => `${name} ${it.busId}: ${it.status}: ${it.reason}`);
   const isExplained = message !== undefined && gpus.every((it) => it.reason === notReached);
   return [
     ...(message === undefined ? [] : [`${name}: ${status}: ${message}`]),
-    ...(isExplained ? [] : cards),
+    ...(isExplained ? [] : gpuReasons),
   ].map(oneLine);
 }
 
 function summary(nodes: NodeMeasurement[]): string {
   const all = nodes.flatMap((it) => it.gpus);
   const models = all.filter((it) => it.status === "measured").map((it) => it.name);
-  if (models.length === 0) return "No card was measured.";
+  if (models.length === 0) return "No GPU was measured.";
   const alone = models.filter((it) => models.indexOf(it) === models.lastIndexOf(it)).length;
   const findings = nodes.flatMap((it) => it.findings).length;
-  const twinless = alone > 0 ? ` With no twin to compare with: ${alone}.` : "";
-  return `Cards measured: ${models.length} of ${all.length}.${twinless} Findings: ${findings}.`;
+  const uncompared = alone > 0 ? ` With no GPU of the same model to compare with: ${alone}.` : "";
+  return `GPUs measured: ${models.length} of ${all.length}.${uncompared} Findings: ${findings}.`;
 }
 
-/** The cards, with twins next to one another; then why any was left out; then the findings. */
+/** The GPUs sorted by model, then why any was skipped, then the findings. */
 export function benchText({ nodes }: Measurement): string {
   const rows = nodes
     .flatMap((node) => node.gpus.map((gpu) => ({ node, gpu })))

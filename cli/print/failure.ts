@@ -1,6 +1,7 @@
-// How a command's error is told, and which exit code it gets.
+// How a command's error is printed, and which exit code it gets.
 import { CommanderError } from "commander";
 import { ReportError } from "../../audit/report/report-error";
+import { counted } from "../../audit/report/text";
 import { Refusal } from "../../catalog/requirements";
 import { EngineError } from "../../engine/engine-error";
 import { FleetError } from "../../input/problems";
@@ -16,7 +17,7 @@ import { createOutput, hasDocument, type Output } from "./output";
 const explain = (): typeof import("../../diagnose/explain/explain") =>
   require("../../diagnose/explain/explain");
 
-/** 2 for bad input or an impossible wish, 1 for work that failed, undefined for a fault of gpunode's own. */
+/** 2 for bad input or a request that cannot be met, 1 for work that failed, undefined for a bug in gpunode. */
 export function exitCodeOf(error: unknown): number | undefined {
   if (error instanceof Interrupted) return error.exitCode;
   if (error instanceof PromptCancelled) return 130;
@@ -46,7 +47,7 @@ export function report(error: unknown, json: boolean): number {
   let message = error instanceof Error ? error.message : String(error);
   if (isDiskFull(error)) message = fullDiskText((error as NodeJS.ErrnoException).path);
   else if (code === undefined)
-    message = `Unexpected error: ${message}\n  GPUNODE_DEBUG=1 shows where it arose.`;
+    message = `Unexpected error: ${message}\n  GPUNODE_DEBUG=1 shows where it happened.`;
   if (error instanceof CommanderError) {
     // Commander has printed it.
     if (error.code === "commander.help") message = "No command was given.";
@@ -54,6 +55,10 @@ export function report(error: unknown, json: boolean): number {
     output.note(process.env.GPUNODE_DEBUG && error instanceof Error ? (error.stack ?? message) : message);
   }
   const findings = error instanceof PlanRefused ? adviseOnApt(message, output) : undefined;
+  if (error instanceof PlanRefused && error.refusedNodes)
+    output.note(
+      `${counted(error.refusedNodes, "node")} ${error.refusedNodes === 1 ? "was" : "were"} refused.`,
+    );
   if (!hasDocument()) output.document({ error: { message, findings } });
   return code ?? 1;
 }

@@ -4,6 +4,8 @@ import { plain } from "../../system/plain";
 export { plain };
 
 export interface Output {
+  /** Whether to show details: steps, packages, and each GPU that passed. */
+  verbose: boolean;
   /** The result, for people: on stdout, or on stderr under `--json`. */
   say(text: string): void;
   /** Progress and warnings, on stderr. */
@@ -19,11 +21,12 @@ export function hasDocument(): boolean {
   return documentPrinted;
 }
 
-export function createOutput(flags: { json?: boolean; format?: string }): Output {
+export function createOutput(flags: { json?: boolean; format?: string; verbose?: boolean }): Output {
   const json = flags.json || flags.format === "json";
   const forPrograms = json || (flags.format ?? "table") !== "table";
   const note = (text: string): void => void process.stderr.write(`${plain(text)}\n`);
   return {
+    verbose: flags.verbose ?? false,
     say: forPrograms ? note : (text) => void process.stdout.write(`${plain(text)}\n`),
     note,
     document(value) {
@@ -32,6 +35,10 @@ export function createOutput(flags: { json?: boolean; format?: string }): Output
       process.stdout.write(jsonText(value));
     },
   };
+}
+
+export function indent(text: string): string {
+  return text.replace(/^/gm, "  ");
 }
 
 /** Rows in aligned columns. */

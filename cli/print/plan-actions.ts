@@ -1,24 +1,28 @@
 // What `up` will do on one node, in words and in order.
 import { defaultDeadlineSeconds } from "../../model/drain";
 import type { Facts } from "../../model/facts/facts";
-import type { Step } from "../../model/step";
+import type { Step, WantedPackage } from "../../model/step";
 import type { ReadyPlan } from "../../plan/plan";
 import { isInstalled, packageDifferences } from "../../platform/apt/packages";
 import { needsSwitch, steps } from "../../recipes";
 import { offeringSteps, pruningSteps, surplusGenerations } from "../../recipes/cleanup";
-import { driverChange, unfinishedChange } from "../../recipes/driver/change";
+import { describeDriver, driverChange, unfinishedChange } from "../../recipes/driver/change";
 import { loadedDriver } from "../../recipes/driver/install";
-import { abandonedChange } from "../../recipes/driver/replace";
-import { unverifiedSwitch } from "../../recipes/environment";
+import { abandonedChange, replacedDriver } from "../../recipes/driver/replace";
+import { cudaLink, formerCuda, hasEnvironment, unverifiedSwitch } from "../../recipes/environment";
 import { catchingUpSteps } from "../../recipes/generation/copied-packages";
 import { concealingSteps } from "../../recipes/generation/public-manifest";
 import { recentGenerations } from "../../recipes/generation/recent";
 import { generationId } from "../../recipes/stack";
+import { firstFew } from "./plan-change";
 
-/** A step that installs runs whenever its recipe differs in any way, and then may find its packages there. */
-function stepLines({ title, installs, touchesDriver }: Step, { facts, downloads }: ReadyPlan): string[] {
-  if (!installs || touchesDriver || !title.startsWith("install ")) return [title];
-  // The facts list only some packages. For the others the dry run tells, unless unfinished work prevented it.
+/** An install step runs whenever its recipe differs in any way, so its packages may be installed already. */
+function stepLines(
+  { title, installs, touchesDriver, changesDriver }: Step,
+  { facts, downloads }: ReadyPlan,
+): string[] {
+  if (!installs || touchesDriver || changesDriver) return [title];
+  // The facts list only some packages. The dry run shows the others, unless unfinished work prevented it.
   const hadDryRun = !facts.records.includes("apt-running") && !unfinishedChange(facts);
   const isMissing = installs.some((it) =>
     typeof it === "string"
@@ -26,29 +30,55 @@ function stepLines({ title, installs, touchesDriver }: Step, { facts, downloads 
       : !isInstalled(it, facts),
   );
   if (isMissing) return [title];
-  const pinned = installs.filter((it) => typeof it !== "string");
-  return packageDifferences(pinned, facts).length > 0 ? [title.replace("install", "pin the installed")] : [];
+  const names = unpinned(installs, facts);
+  return when(names.length > 0, `pin the installed ${firstFew(names)}`);
+}
+
+/** The packages that are installed at the locked version, and not pinned there yet. */
+function unpinned(installs: WantedPackage[], facts: Facts): string[] {
+  return installs.flatMap((it) =>
+    typeof it !== "string" && isInstalled(it, facts) && packageDifferences([it], facts).length > 0
+      ? it.name
+      : [],
+  );
+}
+
+function when(condition: unknown, ...lines: string[]): string[] {
+  return condition ? lines : [];
 }
 
 function mayReboot({ node }: ReadyPlan): boolean {
   return node.settings.reboot && node.address.host !== "local";
 }
 
-/** A change of driver, with the drain around it. */
-function whileDrained(plan: ReadyPlan, change: string): string[] {
-  const { drain = { with: "wait" } } = plan.node.settings;
+/** Whether the plan drains the node, and whether it may reboot it. */
+export function disruptionOf(plan: ReadyPlan): { drains: boolean; reboots: boolean } {
+  const { stack, facts } = plan;
+  const drains = Boolean(driverChange(stack, facts)) || abandonedChange.differences(stack, facts).length > 0;
+  return {
+    drains,
+    reboots: mayReboot(plan) && (drains || loadedDriver.differences(stack, facts).length > 0),
+  };
+}
+
+function drainLines({ node }: ReadyPlan): string[] {
+  const { drain = { with: "wait" } } = node.settings;
   const { deadlineSeconds: seconds = defaultDeadlineSeconds, stop = [], kill } = drain;
   const how = { wait: "", slurm: " in Slurm", commands: " with the site's commands" }[drain.with];
   const deadline = seconds % 60 === 0 ? `${seconds / 60} min` : `${seconds} s`;
   return [
     `drain the node${how}: wait up to ${deadline} for its jobs, then ${kill ? "kill those that still run" : "give up"}`,
-    ...(stop.length > 0 ? [`stop ${stop.join(", ")} until the node is resumed`] : []),
-    change,
-    ...(mayReboot(plan) ? ["reboot, if the driver cannot be changed without it"] : []),
+    ...when(stop.length > 0, `stop ${stop.join(", ")} until the node is resumed`),
   ];
 }
 
-/** The facts that pruning goes by, as they will be once this generation is current. */
+/** A change of driver, with the drain around it. */
+function whileDrained(plan: ReadyPlan, change: string): string[] {
+  const reboot = when(disruptionOf(plan).reboots, "reboot, if the driver cannot be changed without it");
+  return [...drainLines(plan), change, ...reboot];
+}
+
+/** The facts that pruning uses, as they will be once this generation is current. */
 function afterSwitch(facts: Facts, id: string): Facts {
   const recent = [id, ...recentGenerations(facts)].join("\n");
   return {
@@ -61,9 +91,9 @@ function afterSwitch(facts: Facts, id: string): Facts {
   };
 }
 
-/** What follows the switch, or stands in for it on a node that needs none. */
-function tidying({ stack, facts, differences, node }: ReadyPlan): string[] {
-  if (differences.switch.length === 0) return [];
+/** What follows the switch, or replaces it on a node that needs none. */
+function cleanupLines({ stack, facts, differences, node }: ReadyPlan): Record<"pruned" | "others", string[]> {
+  if (differences.switch.length === 0) return { pruned: [], others: [] };
   const isSwitched = differences.switch.some(needsSwitch);
   const then = isSwitched ? afterSwitch(facts, generationId(stack)) : facts;
   const pruned = surplusGenerations(then, node.settings.keep).map(
@@ -75,31 +105,65 @@ function tidying({ stack, facts, differences, node }: ReadyPlan): string[] {
     ...(isSwitched ? [] : offeringSteps(facts)),
     ...catchingUpSteps(stack, facts).filter(({ installs }) => installs),
   ];
-  return [...pruned, ...others.map(({ title }) => title)];
+  return { pruned, others: others.map(({ title }) => title) };
 }
 
+function commandLines({ commands = [] }: ReadyPlan): string[] {
+  return commands.map((name) => `run the site command ${name}`);
+}
+
+/** Every action, for `--verbose`. */
 export function actions(plan: ReadyPlan): string[] {
-  const { stack, facts, differences, node, commands = [] } = plan;
-  const when = (condition: unknown, ...lines: string[]): string[] => (condition ? lines : []);
+  const { stack, facts, differences, node } = plan;
   const abandoned = abandonedChange.differences(stack, facts).length > 0 && unfinishedChange(facts);
+  const change = driverChange(stack, facts);
+  const [driverStep] = replacedDriver.steps(stack, facts);
   const reboot = mayReboot(plan) ? "with a reboot if that is needed" : "or stop if that needs a reboot";
   const { drain } = node.settings;
-  const isDrained =
+  const isResumed =
     facts.notes.drain !== undefined ||
-    (driverChange(stack, facts) && drain && (drain.with !== "wait" || drain.stop?.length));
+    (disruptionOf(plan).drains && drain && (drain.with !== "wait" || drain.stop?.length));
   const isVerified = differences.stage.length > 0 || differences.switch.some(needsSwitch);
+  const { pruned, others } = cleanupLines(plan);
   return [
     ...(abandoned ? whileDrained(plan, `put driver ${abandoned.from.version} back`) : []),
     ...steps("stage", stack, facts).flatMap((it) => stepLines(it, plan)),
     ...when(loadedDriver.differences(stack, facts).length > 0, `load the driver, ${reboot}`),
     ...when(isVerified && !stack.driverOnly, "verify on each GPU"),
     ...steps("switch", stack, facts).flatMap(({ script, title }) =>
-      script === "recipes/driver/scripts/change-driver.sh"
-        ? whileDrained(plan, title.replace("drain, then ", ""))
+      change && script === driverStep?.script
+        ? whileDrained(
+            plan,
+            `replace driver ${describeDriver(change.from)} with ${describeDriver(change.to)}`,
+          )
         : title,
     ),
-    ...when(isDrained, "resume the node"),
-    ...tidying(plan),
-    ...commands.map((name) => `run the site command ${name}`),
+    ...when(isResumed, "resume the node"),
+    ...pruned,
+    ...others,
+    ...commandLines(plan),
+  ];
+}
+
+/** The actions that every plan shows: they remove something, or touch what gpunode did not install. */
+export function notableActions(plan: ReadyPlan): string[] {
+  const { stack, facts, differences } = plan;
+  const installs = steps("stage", stack, facts).flatMap((it) =>
+    it.changesDriver ? [] : (it.installs ?? []),
+  );
+  const unmanaged = [...new Set(unpinned(installs, facts))].filter((it) => !facts.ownPackages?.includes(it));
+  const isSwitched = !stack.driverOnly && differences.switch.some(needsSwitch);
+  const isTakenOver = facts.formerCuda !== undefined;
+  return [
+    ...when(unmanaged.length > 0, `pin packages that gpunode did not install: ${unmanaged.join(", ")}`),
+    ...when(disruptionOf(plan).drains, ...drainLines(plan)),
+    ...when(isSwitched && !isTakenOver && formerCuda(stack, facts), `take over ${cudaLink}`),
+    ...when(isSwitched && isTakenOver && stack.environment !== "take-over", `give back ${cudaLink}`),
+    ...when(
+      isSwitched && stack.environment === "keep" && hasEnvironment(facts),
+      "give back the node's own environment",
+    ),
+    ...cleanupLines(plan).pruned,
+    ...commandLines(plan),
   ];
 }

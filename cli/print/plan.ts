@@ -1,7 +1,8 @@
 // A plan, for people and for programs.
+import { foldedNames } from "../../audit/report/names";
+import { counted } from "../../audit/report/text";
 import type { Rollout } from "../../fleet/schema/rollout";
 import { describeDifference } from "../../model/difference";
-import { installedDriver } from "../../model/facts/gpus";
 import {
   type Download,
   downloadTotal,
@@ -12,82 +13,106 @@ import {
 } from "../../plan/plan";
 import { hasWork } from "../../plan/plan-fleet";
 import { batchTitle, rolloutOf, type RolloutPlan } from "../../plan/rollout";
-import { libraries } from "../../recipes";
-import { titleOf } from "../../recipes/apps/kinds";
+import { generationRecipes } from "../../recipes";
 import { partOf, versionOf } from "../../recipes/pins";
 import { generationId } from "../../recipes/stack";
 import { formatBytes } from "../../system/format-bytes";
+import { groupedBy } from "../../system/grouped";
 import { shellWord } from "../../system/shell-word";
-import { actions } from "./plan-actions";
-
-export function indent(text: string): string {
-  return text.replace(/^/gm, "  ");
-}
-
-export function stackSummary({ stack, facts }: ReadyPlan): string {
-  const driver = `driver ${stack.driver?.version ?? `${installedDriver(facts) ?? "not loaded"} (left alone)`}`;
-  if (stack.driverOnly) return driver;
-  const { cuda, openblas } = stack;
-  return [
-    `CUDA ${cuda.version}`,
-    ...libraries.map(
-      ({ name, title }) => partOf(stack, name) !== undefined && `${title} ${versionOf(partOf(stack, name))}`,
-    ),
-    ...(stack.apps ?? []).map(titleOf),
-    openblas && `OpenBLAS ${openblas.version}`,
-    driver,
-  ]
-    .filter(Boolean)
-    .join(", ");
-}
+import { byNode, withNodeName } from "./by-node";
+import { indent } from "./output";
+import { actions, disruptionOf, notableActions } from "./plan-actions";
+import { changeText, drift, stackSummary } from "./plan-change";
+import { type Ending, tallyText } from "./tally";
 
 /** Whether `up` would do anything on the node. */
 export function isDue(plan: NodePlan): boolean {
   return hasWork(plan) || (plan.status === "ready" && Boolean(plan.commands?.length));
 }
 
-export function planStatus(plan: NodePlan): string {
+function planStatus(plan: NodePlan): string {
   return plan.status !== "ready" ? plan.status : isDue(plan) ? "differs" : "up-to-date";
 }
 
 function downloadLines(downloads: Download[]): string[] {
   if (downloads.length === 0) return [];
-  const { bytes, isLowerBound } = downloadTotal(downloads);
-  const bound = isLowerBound ? "at least " : "";
   const items = downloads.map(({ name, version }) => `${name}=${version}`).sort();
   const wrapped = items.join(" ").match(/\S.{0,100}(?=\s|$)|\S+/g) ?? [];
-  return [`download ${bound}${formatBytes(bytes)}:`, ...wrapped.map(indent)];
+  return [`download ${downloadSize([downloads])}:`, ...wrapped.map(indent)];
 }
 
-/** `told` has, by its text, the first node whose work was shown. */
-function nodeText(plan: NodePlan, told: Map<string, string>): string {
+/** One size, or the range of sizes where nodes differ. */
+function downloadSize(nodes: Download[][]): string {
+  const totals = nodes.map(downloadTotal);
+  const bytes = totals.map((it) => it.bytes);
+  const range = new Set([Math.min(...bytes), Math.max(...bytes)].map((it) => formatBytes(it)));
+  return `${totals.some((it) => it.isLowerBound) ? "at least " : ""}${[...range].join(" to ")}`;
+}
+
+export interface PlanRow {
+  name: string;
+  change: string;
+  /** Absent for a node that does not change. */
+  disruption?: { drains: boolean; reboots: boolean };
+  details?: string[];
+}
+
+function rowOf(plan: NodePlan, verbose: boolean): PlanRow {
   const { name } = plan.node;
-  if (plan.status !== "ready") return `${name}: ${plan.status}: ${plan.reason}`;
-  const { differences, facts, stack, warnings, downloads } = plan;
-  // On a node that runs this generation already, what differs is drift, and worth naming.
-  const drift = facts.current === generationId(stack) ? [...differences.stage, ...differences.switch] : [];
-  const work = isDue(plan)
+  if (plan.status !== "ready") return { name, change: `${plan.status}: ${plan.reason}` };
+  if (!isDue(plan)) return { name, change: `up to date: ${stackSummary(plan)}` };
+  const notable = notableActions(plan);
+  const details = verbose
     ? [
-        ...drift.map((it) => `~ ${describeDifference(it)}`),
-        ...actions(plan).map((it) => `+ ${it}`),
-        ...downloadLines(downloads),
+        ...drift(plan).map((it) => `~ ${describeDifference(it)}`),
+        ...new Set([...actions(plan), ...notable].map((it) => `+ ${it}`)),
+        ...downloadLines(plan.downloads),
       ]
-    : [];
-  const twin = told.get(work.join("\n"));
-  if (work.length > 0 && twin === undefined) told.set(work.join("\n"), name);
-  const lines = [
-    ...warnings.map((it) => `warning: ${it}`),
-    ...(twin ? [`+ the same steps as ${twin}`] : work),
-  ];
-  return [`${name}: ${stackSummary(plan)}${isDue(plan) ? "" : ": up to date"}`, ...lines.map(indent)].join(
-    "\n",
+    : notable.map((it) => `+ ${it}`);
+  return { name, change: changeText(plan), disruption: disruptionOf(plan), details };
+}
+
+/** One line for each set of equal nodes, with its details below. */
+export function rowLines(rows: PlanRow[]): string[] {
+  const sets = groupedBy(rows, (it) => ({ ...it, name: "" })).map((set) => ({
+    ...set[0],
+    name: foldedNames(set.map((it) => it.name)),
+  }));
+  // One long cell must not push all the other lines to the right.
+  const widthOf = (cells: string[], most: number): number =>
+    Math.max(0, ...cells.map((it) => it.length).filter((it) => it <= most));
+  const nameWidth = widthOf(
+    sets.map((it) => it.name),
+    30,
+  );
+  const changeWidth = widthOf(
+    sets.flatMap((it) => (it.disruption ? it.change : [])),
+    70,
+  );
+  return sets.flatMap(({ name, change, disruption: it, details = [] }) => {
+    const effect =
+      it && `${it.drains ? "drain" : "no drain"}, ${it.reboots ? "reboot if needed" : "no reboot"}`;
+    const text = effect ? `${change.padEnd(changeWidth)}   ${effect}` : change;
+    return [`${name.padEnd(nameWidth)}   ${text}`, ...details.map(indent)];
+  });
+}
+
+function warningsOf({ node, warnings }: ReadyPlan): string[] {
+  return withNodeName(node.name, warnings);
+}
+
+export function warningLines(nodes: NodePlan[]): string[] {
+  return byNode(
+    nodes
+      .filter((it) => it.status === "ready")
+      .flatMap((plan) => warningsOf(plan).map((it) => ({ name: plan.node.name, text: `warning: ${it}` }))),
   );
 }
 
-export function lockChangeText({ target, part, wish, from, to }: LockChange): string {
+export function lockChangeText({ target, part, wish: requested, from, to }: LockChange): string {
   // The same version may stay locked for another request, so it is the request that is no longer used.
-  if (to === undefined) return `${target}: ${part}: the entry for \`${wish}\` is dropped`;
-  if (from === to) return `${target}: ${part} stays ${to}, in a new entry for \`${wish}\``;
+  if (to === undefined) return `${target}: ${part}: the entry for \`${requested}\` is dropped`;
+  if (from === to) return `${target}: ${part} stays ${to}, in a new entry for \`${requested}\``;
   return `${target}: ${part} ${from === undefined ? to : `${from} -> ${to}`}`;
 }
 
@@ -98,48 +123,73 @@ function unmanagedText(name: string): string {
   );
 }
 
-function rolloutLines(plan: RolloutPlan): string[] {
-  const { batches, unreachable, tolerance } = plan;
+function rolloutLines(plan: RolloutPlan, verbose: boolean): string[] {
+  const { batches, canaries, unreachable, tolerance } = plan;
   if (batches.length === 0) return [];
+  const order =
+    canaries.length === 0
+      ? `the nodes switch in ${batches.length} ${batches.length === 1 ? "batch" : "batches"}`
+      : `${foldedNames(batches[0] ?? [])} will switch first` +
+        (batches.length > 2 ? `, then the others in ${batches.length - 1} batches` : "");
   const verdict = unreachable.length > tolerance ? ", so no node will switch" : "";
   return [
-    "Rollout: all are staged first, then switch in this order. A failure stops the rest.",
-    ...batches.map((_, index) => indent(batchTitle(plan, index))),
+    ...(batches.length > 1 || verbose ? [`Rollout: ${order}. A failure stops the rest.`] : []),
+    ...(verbose ? batches.map((_, index) => indent(batchTitle(plan, index))) : []),
     ...(unreachable.length > 0
-      ? [indent(`out of reach: ${unreachable.length}, with ${tolerance} tolerated${verdict}`)]
+      ? [
+          `${counted(unreachable.length, "node")} cannot be reached, and the rollout tolerates ${tolerance}${verdict}.`,
+        ]
       : []),
   ];
 }
 
-export function planText({ nodes, lockChanges, unmanaged = [] }: FleetPlan, rollout: Rollout): string {
-  const shown = nodes.filter(({ status }) => status !== "skipped");
-  const told = new Map<string, string>();
+export function planText(
+  { nodes, lockChanges, unmanaged = [] }: FleetPlan,
+  rollout: Rollout,
+  verbose: boolean,
+): string {
+  const isLockAlone = !verbose && lockChanges.length > 0 && !nodes.some(isDue);
   return [
-    ...shown.map((it) => nodeText(it, told)),
+    ...rowLines(nodes.filter(({ status }) => status !== "skipped").map((it) => rowOf(it, verbose))),
+    ...warningLines(nodes),
     ...unmanaged.map(unmanagedText),
-    ...(nodes.length > 1 ? rolloutLines(rolloutOf(nodes, rollout)) : []),
-    ...lockChanges.map((it) => `to lock: ${lockChangeText(it)}`),
+    ...(nodes.length > 1 ? rolloutLines(rolloutOf(nodes, rollout), verbose) : []),
+    ...(verbose ? lockChanges.map((it) => `to lock: ${lockChangeText(it)}`) : []),
+    ...(isLockAlone
+      ? [`The lock file gets ${counted(lockChanges.length, "change")}. --verbose shows more.`]
+      : []),
   ].join("\n");
+}
+
+export function planStatuses({ nodes }: FleetPlan): Ending[] {
+  return nodes.map((it) => ({ name: it.node.name, status: planStatus(it) }));
+}
+
+/** Such as `13 nodes: 12 to change, 1 held (old-k40). Download 4.1 GB a node.` */
+export function planSummary(plan: FleetPlan): string {
+  const downloads = plan.nodes.flatMap((it) => (it.status === "ready" && hasWork(it) ? [it.downloads] : []));
+  const size = downloads.some((it) => it.length > 0) ? ` Download ${downloadSize(downloads)} a node.` : "";
+  return tallyText(planStatuses(plan)) + size;
 }
 
 export function nodeDocument(plan: NodePlan): object {
   const { name } = plan.node;
   if (plan.status !== "ready") return { name, status: plan.status, message: plan.reason };
-  const { stack, facts, differences, downloads, warnings } = plan;
+  const { stack, facts, differences, downloads } = plan;
   return {
     name,
     status: planStatus(plan),
     generation: generationId(stack),
-    cuda: stack.cuda.version,
-    ...Object.fromEntries(libraries.map(({ name }) => [name, versionOf(partOf(stack, name)) ?? null])),
+    ...Object.fromEntries(
+      generationRecipes.map(({ name }) => [name, versionOf(partOf(stack, name)) ?? null]),
+    ),
     apps: (stack.apps ?? []).map(({ name }) => name),
-    openblas: stack.openblas?.version ?? null,
     driver: stack.driver?.version ?? facts.driver.loaded ?? null,
     gencode: stack.gencode,
     differences: [...differences.stage, ...differences.switch],
     commands: plan.commands,
     downloads,
     downloadBytes: downloadTotal(downloads).bytes,
-    warnings,
+    warnings: warningsOf(plan),
   };
 }

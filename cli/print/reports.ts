@@ -26,7 +26,7 @@ export interface ReportFlags {
   bench?: string;
 }
 
-/** The other flags that bear on reports. */
+/** The other flags that affect reports. */
 type NodeFlags = Partial<Record<"limit" | "hosts" | "inventory" | "fleet", string>>;
 
 export function htmlPage(content: PageContent): string {
@@ -34,7 +34,7 @@ export function htmlPage(content: PageContent): string {
 }
 
 /**
- * Checks the flags and reads their files before any node is reached. What it gives shows the audit.
+ * Checks the flags and reads their files before any node is reached. The returned function shows the audit.
  * `output` must have been made from the same flags.
  */
 export function prepareReports(
@@ -80,7 +80,7 @@ export function prepareReports(
   };
 }
 
-/** Checks `bench`'s `-o` files before any node is reached. What it gives writes them. */
+/** Checks `bench`'s `-o` files before any node is reached. The returned function writes them. */
 export function prepareBenchReports(
   flags: Pick<ReportFlags, "output">,
 ): (measurement: Measurement) => Promise<void> {

@@ -1,13 +1,13 @@
-// The count that ends a run, in which every node of the fleet has its place.
+// The count of all the fleet's nodes by status, which ends a plan or a run.
+import { foldedNames } from "../../audit/report/names";
 import { counted } from "../../audit/report/text";
-import { rangeOf } from "../../fleet/ranges";
 
 export interface Ending {
   name: string;
   status: string;
 }
 
-/** The nodes that have these need no attention, so they are counted and not named. */
+/** Nodes with these statuses need no attention, so they are counted and not named. */
 const fine = ["verified", "changed", "removed", "unchanged", "differs", "up-to-date"];
 
 /** The names of the nodes by status, for the JSON document's `summary`. */
@@ -24,17 +24,13 @@ export function withSkipped(endings: Ending[], fleet: { name: string }[]): Endin
   return [...endings, ...others.map(({ name }) => ({ name, status: "skipped" }))];
 }
 
-function nameList(names: string[]): string {
-  return (names.length > 8 && rangeOf(names)) || names.join(", ");
-}
-
 /** Such as `5 nodes: 4 verified, 1 unreachable (gpu05).` */
 export function tallyText(endings: Ending[]): string {
   const counts = Object.entries(tally(endings))
     .sort(([a], [b]) => Number(fine.includes(b)) - Number(fine.includes(a)))
     .map(([status, names]) => {
       const count = `${names.length} ${status === "differs" ? "to change" : status.replaceAll("-", " ")}`;
-      return fine.includes(status) ? count : `${count} (${nameList(names)})`;
+      return fine.includes(status) ? count : `${count} (${foldedNames(names)})`;
     });
   return `${counted(endings.length, "node")}: ${counts.join(", ")}.`;
 }

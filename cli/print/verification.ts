@@ -1,6 +1,6 @@
+import { counted } from "../../audit/report/text";
 import type { Verification } from "../../model/verification";
-import { table } from "./output";
-import { indent } from "./plan";
+import { indent, table } from "./output";
 
 const queries = {
   toolkit: "NVIDIA's deviceQuery, from the toolkit",
@@ -8,13 +8,31 @@ const queries = {
   gpunode: "gpunode's own device query (this toolkit has no deviceQuery)",
 };
 
-/** Whether some GPU was seen to compute, and none to fail. */
+/** Whether at least one GPU passed, and none failed. */
 export function isGood({ status }: Verification): boolean {
   return status === "verified" || status === "partly-verified";
 }
 
-export function verificationText({ gpus, problems, deviceQuery }: Verification): string {
-  const rows = gpus.map(({ busId, name, status, detail }) => [busId, name, status.replace("-", " "), detail]);
-  const lines = [table(rows), ...problems, deviceQuery && `cards listed by ${queries[deviceQuery]}`];
-  return indent(lines.filter(Boolean).join("\n"));
+/** The node's line with a count of the GPUs that passed, then a row for each GPU that did not. */
+export function verificationText(
+  heading: string,
+  verification: Verification | undefined,
+  verbose: boolean,
+): string {
+  if (!verification) return heading;
+  const { gpus, problems, deviceQuery } = verification;
+  const others = gpus.filter(({ status }) => status !== "passed");
+  const count = `${others.length > 0 ? `${gpus.length - others.length} of ` : ""}${counted(gpus.length, "GPU")}`;
+  const rows = (verbose ? gpus : others).map((it) => [
+    it.busId,
+    it.name,
+    it.status.replace("-", " "),
+    it.detail,
+  ]);
+  const details = [
+    ...(rows.length > 0 ? [table(rows)] : []),
+    ...problems,
+    ...(verbose && deviceQuery ? [`The GPUs were listed by ${queries[deviceQuery]}.`] : []),
+  ];
+  return [gpus.length > 0 ? `${heading}; ${count} passed` : heading, ...details.map(indent)].join("\n");
 }

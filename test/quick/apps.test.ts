@@ -34,7 +34,7 @@ describeLab("apps built from source", () => {
       defaults: { cuda: "12.4", cudnn: "9", apps: { dot }, ...defaults },
       nodes: Object.fromEntries(nodes.map((name) => [name, { host: lab.node(name).address }])),
     });
-    const result = await lab.gpunode(["up", "--yes"]);
+    const result = await lab.gpunode(["up", "--yes", "--verbose"]);
     return { ...result, builds: [...result.stderr.matchAll(/^\w+: build (.+)$/gm)].map(([, app]) => app) };
   };
 

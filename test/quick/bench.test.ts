@@ -112,7 +112,7 @@ describeLab("bench, with no root, on nodes that gpunode never set up", () => {
     const first = lab.node("first");
     fs.appendFileSync(first.path("/etc/environment"), "CUDA_VISIBLE_DEVICES=0\n");
     const { code, stdout } = await lab.gpunode(["bench", "alice@first", "--ssh-config", "ssh_config"]);
-    expect(stdout).toMatch(/3c:00.0: skipped: Hidden from CUDA[^]*Cards measured: 1 of 4/);
+    expect(stdout).toMatch(/3c:00.0: skipped: Hidden from CUDA[^]*GPUs measured: 1 of 4/);
     expect(code).toBe(0);
   });
 });

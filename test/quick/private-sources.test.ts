@@ -174,7 +174,7 @@ describeLab("a private app", () => {
     expect(JSON.parse((await lab.gpunode(["audit", "--json"])).stdout).nodes).toMatchObject([
       { findings: [] },
     ]);
-    expect(await lab.gpunode(["verify"])).toMatchObject({
+    expect(await lab.gpunode(["verify", "--verbose"])).toMatchObject({
       code: 0,
       stdout: expect.stringContaining("its `check:` passed"),
     });

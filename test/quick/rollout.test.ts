@@ -61,8 +61,9 @@ describeLab("a rollout", () => {
 
   test("a canary that fails after its switch goes back, and no other node switches", async () => {
     await onSwitch("node1", "echo 0000:3b:00.0 wrong-result >/etc/gpunode-lab/faults");
-    const { code, stderr, nodes, statuses } = await up();
+    const { code, stderr, nodes, statuses } = await up("--verbose");
     await mend("node1");
+    expect(stderr).toMatch(/node1: failed\n {2}It runs cuda-12\.4\.1\S+\n {2}Fix the cause below/);
     expect(stderr).toMatch(/canary: node1\n +batch 1 of 2: node2\n +batch 2 of 2: node3/);
     expect([code, statuses]).toEqual([1, ["failed", "pending", "pending"]]);
     expect(nodes[0].message).toMatch(/after the switch[^]*back on cuda-12\.4\.1/);

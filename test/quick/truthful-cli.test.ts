@@ -67,7 +67,7 @@ describeLab("the command line", () => {
     const flags = ["--fleet", "new/fleet.yaml", "--ssh-config", "ssh_config", "--cuda", "12.8", ...mirror];
     expect(await mine.run("up", "admin@node1", ...flags)).toMatchObject({
       code: 2,
-      stderr: expect.stringMatching(/^node1: CUDA 12\.8[^]*Add --yes/m),
+      stderr: expect.stringMatching(/^node1 +CUDA 12\.4\.1 → 12\.8[^]*Add --yes/m),
     });
   });
 
@@ -126,7 +126,7 @@ describeLab("the command line", () => {
     expect(said).toMatch(
       /node1: interrupted\n {2}Its switch is unfinished: .*\n {2}The step that had begun is still/,
     );
-    expect(said).toContain("To go on from there, run `gpunode up --limit node1`.");
+    expect(said).toContain("To continue, run `gpunode up --limit node1`.");
     expect(lastLine(said)).toBe("1 node: 1 interrupted (node1).");
     expect(fs.readdirSync(path.join(lab.dir, ".pulumi/locks"), { recursive: true }).join()).not.toContain(
       ".json",

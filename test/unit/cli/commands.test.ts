@@ -5,6 +5,7 @@ import os from "node:os";
 import path from "node:path";
 import { Command } from "commander";
 import { declare } from "../../../cli/commands";
+import { examples } from "../../../cli/commands/examples";
 
 const bin = path.join(__dirname, "../../../bin/gpunode");
 const cache = fs.mkdtempSync(path.join(os.tmpdir(), "cli-cache-"));
@@ -97,6 +98,23 @@ test("resolve answers for a Linux that the catalog lacks, with a warning", () =>
 test("help is a success, and no command is not", () => {
   expect(gpunode("--help")).toMatchObject({ status: 0, stdout: expect.stringContaining("destroy") });
   expect(gpunode("")).toMatchObject({ status: 2, stdout: "" });
+});
+
+test("each help starts with examples, which use only flags that exist", () => {
+  const program = new Command("gpunode");
+  declare(program, () => {});
+  for (const command of program.commands) {
+    let help = "";
+    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+    expect(help).toMatch(new RegExp(`^Examples:\\n {2}gpunode ${command.name()} `));
+  }
+  for (const line of Object.values(examples).flatMap(Object.keys)) {
+    const [name, ...words] = line.split(" ");
+    const command = program.commands.find((it) => it.name() === name);
+    expect([line, command.parseOptions(words).unknown]).toEqual([line, []]);
+  }
+  expect(gpunode("--help").stdout).toMatch(/^Examples:\n {2}gpunode /);
+  expect(gpunode("up --help").stdout.match(/Examples:/g)).toHaveLength(1);
 });
 
 test("init writes a valid template, and replaces a file only when forced", () => {

@@ -42,13 +42,13 @@ describe("a plan's steps", () => {
       packages: [pinned("libopenblas0", "1")],
     };
     const about = (has: Partial<Facts>) =>
-      actionsOf({}, { openblas }, has).filter((it) => /install.* OpenBLAS/.test(it));
+      actionsOf({}, { openblas }, has).filter((it) => /install.* (lib)?openblas/i.test(it));
     const packages = { libopenblas0: "1" };
     const files = {
       "/etc/apt/preferences.d/00-gpunode.pref": "Package: libopenblas0\nPin: version 1\nPin-Priority: 1001\n",
     };
     expect(about({})).toEqual(["install OpenBLAS 0.3.21"]);
-    expect(about({ packages })).toEqual(["pin the installed OpenBLAS 0.3.21"]);
+    expect(about({ packages })).toEqual(["pin the installed libopenblas0"]);
     expect(about({ packages, files })).toEqual([]);
   });
 
@@ -172,9 +172,13 @@ test("the count names those that need attention, a long run of them as a range",
 });
 
 test("a node that a run left drained, in the middle of a driver change, is said to be so", () => {
+  const running = { ...bare.facts, current: "cuda-12.4.1-a" };
   const notes = { drain: "{}", "driver-change": "550.54.15 open 580.95.05 open" };
   expect(nodeStateText({ ...bare.facts, notes, records: ["driver-change"] }, false)).toMatch(
     /from driver 550.54.15 to 580.95.05 is unfinished.*\nIt is still drained/,
   );
-  expect(nodeStateText({ ...bare.facts, current: "cuda-12.4.1-a" }, false)).toBe("It runs cuda-12.4.1-a.");
+  expect(nodeStateText({ ...running, driver: { ...running.driver, loaded: "550.54.15" } }, false)).toBe(
+    "It runs cuda-12.4.1-a.",
+  );
+  expect(nodeStateText(running, false)).toContain("No NVIDIA driver is loaded");
 });

@@ -1,0 +1,107 @@
+// What a plan changes on one node, in one line.
+import type { Difference } from "../../model/difference";
+import { installedDriver } from "../../model/facts/gpus";
+import type { ReadyPlan } from "../../plan/plan";
+import { generationRecipes, steps } from "../../recipes";
+import { titleOf } from "../../recipes/apps/kinds";
+import { describeDriver, driverChange } from "../../recipes/driver/change";
+import { stagedDriver } from "../../recipes/driver/replace";
+import { originOf, partOf, versionOf } from "../../recipes/pins";
+import { generationId } from "../../recipes/stack";
+import { pinsOf } from "../../recipes/stored-pins";
+
+interface Component {
+  name: string;
+  title: string;
+  version?: string;
+  isUnmanaged?: boolean;
+}
+
+/** Of a stack, or of a generation's pins. A recipe with a list has apps. */
+function componentsOf(holder: object): Component[] {
+  return generationRecipes.flatMap(({ name, title }): Component[] => {
+    const part = partOf(holder, name);
+    if (Array.isArray(part))
+      return (part as Parameters<typeof titleOf>[0][]).map((it) => ({
+        name: `${name}.${it.name}`,
+        title: it.kind ? titleOf(it) : it.name,
+      }));
+    return part
+      ? [{ name, title, version: versionOf(part), isUnmanaged: originOf(part) === "installed" }]
+      : [];
+  });
+}
+
+function label({ title, version, isUnmanaged }: Component): string {
+  return [title, version, isUnmanaged && "(the node's own)"].filter(Boolean).join(" ");
+}
+
+export function stackSummary({ stack, facts }: ReadyPlan): string {
+  const driver = stack.driver?.version ?? `${installedDriver(facts) ?? "not loaded"} (left alone)`;
+  return [...(stack.driverOnly ? [] : componentsOf(stack).map(label)), `driver ${driver}`].join(", ");
+}
+
+/** Such as `a, b, c and 4 more`. */
+export function firstFew(items: string[]): string {
+  return items.slice(0, 3).join(", ") + (items.length > 3 ? ` and ${items.length - 3} more` : "");
+}
+
+/** On a node that already runs the planned generation, what differs is drift. */
+export function drift({ stack, facts, differences }: ReadyPlan): Difference[] {
+  return facts.current === generationId(stack) ? [...differences.stage, ...differences.switch] : [];
+}
+
+function repairs(plan: ReadyPlan): string[] {
+  const found = drift(plan).filter(({ recipe }) => recipe !== stagedDriver.name);
+  const subjects = found
+    .filter(({ kind }) => !["verification", "driver", "cleanup", "unfinished"].includes(kind))
+    .map(({ subject }) => subject);
+  return [
+    ...(found.some(({ kind }) => kind === "unfinished") ? ["finish an interrupted run"] : []),
+    ...(subjects.length > 0 ? [`repair ${firstFew([...new Set(subjects)])}`] : []),
+  ];
+}
+
+function generationChanges({ stack, facts }: ReadyPlan): string[] {
+  if (stack.driverOnly || facts.current === generationId(stack)) return [];
+  const after = componentsOf(stack);
+  const pins = facts.current === undefined ? undefined : pinsOf(facts, facts.current);
+  if (!pins) {
+    const labels = after.map(label).join(", ");
+    return labels ? [`${facts.current ? `${facts.current} →` : "set up"} ${labels}`] : [];
+  }
+  const before = componentsOf(pins);
+  const changes = [
+    ...after.flatMap((it) => {
+      const old = before.find(({ name }) => name === it.name);
+      if (!old) return `add ${label(it)}`;
+      return old.version === it.version ? [] : `${it.title} ${old.version} → ${it.version}`;
+    }),
+    ...before.filter((it) => !after.some(({ name }) => name === it.name)).map((it) => `drop ${label(it)}`),
+  ];
+  if (changes.length > 0) return changes;
+  const builds = steps("stage", stack, facts).flatMap(({ artifact }) => artifact?.title ?? []);
+  return [builds.length > 0 ? `rebuild ${builds.join(", ")}` : "another generation with the same versions"];
+}
+
+function driverChanges({ stack, facts }: ReadyPlan): string[] {
+  const change = driverChange(stack, facts);
+  if (change) {
+    const { from, to } = change;
+    const [old, next] = [from, to].map((it) =>
+      from.modules === to.modules ? it.version : describeDriver(it),
+    );
+    return [`driver ${old} → ${next}`];
+  }
+  if (!stack.driver || !steps("stage", stack, facts).some((it) => it.touchesDriver)) return [];
+  if (installedDriver(facts) === undefined) return [`install driver ${stack.driver.version}`];
+  return facts.current === generationId(stack) ? [] : [`configure driver ${stack.driver.version}`];
+}
+
+/** For a node that has work to do. */
+export function changeText(plan: ReadyPlan): string {
+  const changes = [...generationChanges(plan), ...driverChanges(plan), ...repairs(plan)];
+  if (changes.length > 0) return changes.join(", ");
+  if (plan.differences.stage.length > 0) return plan.stack.driverOnly ? "load the driver" : "verify the GPUs";
+  return plan.differences.switch.length > 0 ? "clean up" : "no version changes";
+}
