@@ -22,9 +22,8 @@ export type DifferenceKind =
   | "verification"
   | "cleanup";
 
-/** From least to most: nothing, GPUs that no job uses, a reboot, or someone at the console. */
-export const disruptions = ["none", "idle-gpus", "reboot", "console"] as const;
-export type Disruption = (typeof disruptions)[number];
+/** GPUs that no job uses, for which the node is drained; a reboot; or someone at the console. */
+export type Disruption = "idle-gpus" | "reboot" | "console";
 
 /** One way in which a node is not as its stack says. Code tells differences apart by `kind`; the rest is for people. */
 export interface Difference {
@@ -36,7 +35,7 @@ export interface Difference {
   expected: string;
   /** Null where it is missing. */
   actual: string | null;
-  /** What repairing it takes. Absent where jobs go on as they are. */
+  /** What repairing it may take. Absent where jobs go on as they are. */
   disruption?: Disruption;
 }
 
@@ -61,9 +60,4 @@ export function compare(
   actual: string | undefined,
 ): Mismatch[] {
   return expected === actual ? [] : [{ kind, subject, expected, actual: actual ?? null }];
-}
-
-/** A node is disturbed once, for the largest of its differences. */
-export function largestDisruption(found: Difference[]): Disruption {
-  return disruptions.findLast((it) => found.some(({ disruption }) => disruption === it)) ?? "none";
 }

@@ -64,7 +64,7 @@ function tasksFor(stack: Stack): Task[] {
 export function differences(stack: Stack, facts: Facts): Differences {
   const found: Differences = { stage: [], switch: [] };
   for (const task of tasksFor(stack)) {
-    const disruption = task.disruption && { disruption: task.disruption(facts) };
+    const disruption = task.disruption && { disruption: task.disruption };
     found[task.phase].push(
       ...task.differences(stack, facts).map((it) => ({ recipe: task.name, ...it, ...disruption })),
     );

@@ -20,8 +20,8 @@ export interface Task<For extends Stack = Stack> {
   steps(stack: For, facts: Facts): Step[];
   /** Whether an earlier task's step undoes this one's work, so that it must run again although nothing differs. */
   isUndoneBy?(step: Step): boolean;
-  /** What the node must put up with while its differences are repaired. Default: nothing. */
-  disruption?(facts: Facts): Disruption;
+  /** What repairing its differences may take. Absent where jobs go on as they are. */
+  disruption?: Disruption;
   /** The code under which `audit` reports one of its differences. */
   findingCode(mismatch: Mismatch): string;
 }

@@ -126,7 +126,7 @@ export const loadedDriver: Task = {
   name: "loaded driver",
   phase: "stage",
   // nouveau cannot be unloaded while it drives the console.
-  disruption: ({ gpus }) => (gpus.some((it) => it.boundTo === "nouveau") ? "reboot" : "none"),
+  disruption: "reboot",
   differences: (stack, facts) => {
     if (driverChange(stack, facts) || unfinishedChange(facts)) return [];
     const { loaded } = facts.driver;
