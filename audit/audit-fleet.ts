@@ -38,7 +38,7 @@ async function auditNode(
   return "code" in examined ? { node, runs: {}, findings: [examined], unknown: [] } : check(node, examined);
 }
 
-/** One node's odd answer must not cost the report on all the others. */
+/** An unexpected answer from one node must not lose the report on all the others. */
 function unchecked(node: PlannedNode, error: unknown): Checked {
   if (error instanceof PromptCancelled || (error instanceof SshError && error.kind === "config")) throw error;
   return { node, runs: {}, findings: [faultFinding(error)], unknown: [] };

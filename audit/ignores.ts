@@ -4,7 +4,7 @@ import type { Finding } from "../model/finding";
 import type { NodeAudit } from "./audit";
 import { rules } from "./rules";
 
-/** A mistyped code would ignore nothing, without a word. */
+/** A mistyped code would silently ignore nothing. */
 export function checkIgnores(nodes: Pick<FleetNode, "ignores">[]): void {
   const problems = nodes
     .flatMap(({ ignores = [] }) => ignores)

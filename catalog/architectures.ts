@@ -2,7 +2,7 @@ import data from "./data/architectures.json";
 import type { GpuModel, KernelModules } from "./requirements";
 import { compareVersions, nearestBelow } from "./version";
 
-/** What a card asks of the driver. */
+/** What a GPU requires of the driver. */
 export interface DriverNeeds {
   firstBranch: number;
   lastBranch: number;

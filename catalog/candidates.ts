@@ -9,7 +9,7 @@ import type { RequirementField } from "./requirements";
 import { newestPerSeries, type Toolkit, toolkitReleases } from "./toolkits";
 import { compareVersions, isDotted, matchesVersion } from "./version";
 
-/** What stopped a search. It becomes a Refusal once a way out has been looked for. */
+/** The reason why a search failed. It becomes a Refusal once an alternative has been looked for. */
 export class Obstacle {
   constructor(
     readonly field: RequirementField,
@@ -32,7 +32,7 @@ export function narrow<T>(
 
 function missing(field: RequirementField, title: string, wished: string, offered: boolean): Obstacle {
   const what = wished === "auto" ? title : `${title} ${wished}`;
-  return new Obstacle(field, offered ? `No ${what} is on offer.` : `The catalog has no ${what}.`);
+  return new Obstacle(field, offered ? `No ${what} is available.` : `The catalog has no ${what}.`);
 }
 
 /** The wheels of the framework that have code for the cards. Empty if there is no framework. */
@@ -50,7 +50,7 @@ export function frameworkCandidates({ framework, cards }: Request): FrameworkBui
   );
 }
 
-/** The toolkits that the wish names and that have code for the cards. */
+/** The toolkits that match the requested version and have code for the GPUs. */
 export function toolkitCandidates(request: Request): Toolkit[] {
   const { cuda, cards, offer } = request;
   const wished = newestPerSeries((offer?.cuda ?? toolkitReleases).filter((it) => matchesVersion(it, cuda)));
@@ -63,7 +63,7 @@ export function toolkitCandidates(request: Request): Toolkit[] {
       const lacking = cards.filter((card) => !wished.some((toolkit) => compilesFor(toolkit, [card])));
       const card = lacking[0] ?? cards.find((it) => !compilesFor(last, [it]));
       const named = card ? describeCard(card) : "cards";
-      if (cuda === "auto") return `No CUDA on offer can run on the ${named}.`;
+      if (cuda === "auto") return `No available CUDA can run on the ${named}.`;
       return `CUDA ${isDotted(cuda) || lacking.length > 0 ? cuda : last.series} cannot run on the ${named}.`;
     },
   );
@@ -78,17 +78,20 @@ export function loadableToolkits(request: Request, toolkits: Toolkit[], builds: 
     toolkits,
     (toolkit) => builds.some((build) => loadsToolkit(build, toolkit)),
     "cuda",
-    () => `${needs}, ${cuda === "auto" ? "which is not on offer" : `not ${cuda}`}.`,
+    () => `${needs}, ${cuda === "auto" ? "which is not available" : `not ${cuda}`}.`,
   );
 }
 
-/** Whether NVIDIA packages the toolkit for the OS, as far as the catalog knows and the wish cares. */
+/**
+ * Whether NVIDIA packages the toolkit for the OS. True if the catalog does not know, or the request does not need
+ * packages.
+ */
 export function isPackaged({ os, packaged }: Request, toolkit: Toolkit): boolean {
   const system = os !== undefined && packaged ? systemOf(os) : undefined;
   return !system || matchesVersion(toolkit.series, system.cuda);
 }
 
-/** A list of toolkits that is unconfirmed refuses nothing: it only guides the choice, and warns. */
+/** An unconfirmed list of toolkits never causes a refusal: it only guides the choice, and gives a warning. */
 export function packagedToolkits(request: Request, toolkits: Toolkit[]): Toolkit[] {
   if (systemOf(request.os ?? "")?.unconfirmed?.includes("cuda")) return toolkits;
   return narrow(
@@ -101,7 +104,7 @@ export function packagedToolkits(request: Request, toolkits: Toolkit[]): Toolkit
   );
 }
 
-/** The drivers that the wish names and that run the cards, oldest first. */
+/** The drivers that match the requested version and support the GPUs, oldest first. */
 export function driverCandidates(request: Request): Driver[] {
   const { driver: wished, cards, offer, modules } = request;
   if (wished === "keep" && request.installedDriver === undefined) {
@@ -135,12 +138,12 @@ export function driverCandidates(request: Request): Driver[] {
   );
 }
 
-/** Whether a stack without cuDNN would fail the wish. */
+/** Whether the request needs a stack with cuDNN. */
 export function needsCudnn({ cudnn, framework }: Request): boolean {
   return cudnn === "auto" ? framework !== undefined && !bringsOwnLibraries(framework) : cudnn !== "none";
 }
 
-/** The cuDNN builds that the wish names, that run on the cards and that the framework can load. */
+/** The cuDNN builds that match the requested version, run on the GPUs and can be loaded by the framework. */
 export function cudnnCandidates(request: Request, builds: FrameworkBuild[]): Cudnn[] {
   const { cudnn: wished, cards, offer, framework } = request;
   if (wished === "none") return [];
@@ -160,8 +163,8 @@ export function cudnnCandidates(request: Request, builds: FrameworkBuild[]): Cud
           "cudnn",
           () =>
             `${framework.title} needs cuDNN ${builds.map((build) => build.cudnn).join(" or ")}, ` +
-            (wished === "auto" ? "which is not on offer." : `not ${wished}.`),
+            (wished === "auto" ? "which is not available." : `not ${wished}.`),
         );
-  // The oldest build asks the least of an old card.
+  // The oldest build has the lowest requirements, so it gives the best reason for an old GPU.
   return narrow(loadable.toReversed(), runs, "cudnn", (oldest) => cudnnObstacle(oldest, cards) ?? "");
 }

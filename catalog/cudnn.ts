@@ -19,7 +19,7 @@ export function isCudnnNewerThanCatalog(version: string): boolean {
   return rules === data.series.at(-1) && rules.series !== seriesOf(version);
 }
 
-/** The catalog lists series, not builds, so it takes the word of a wish for an exact build. */
+/** The catalog lists series, not builds, so it assumes that a requested exact build exists. */
 export function catalogCudnn(wished: string): Cudnn[] {
   return data.series.flatMap(({ series, cuda }) => {
     const version = isDotted(wished) && matchesVersion(wished, series) ? wished : series;
@@ -36,7 +36,7 @@ export function cudnnObstacle({ version }: Cudnn, cards: GpuModel[]): string | u
       return `${cannot}: it needs ${minCapability} or higher.`;
     }
     if (majorOf(card.computeCapability) > maxCapabilityMajor && !isCudnnNewerThanCatalog(version)) {
-      return `${cannot}: it has no code for so new a card.`;
+      return `${cannot}: the GPU is too new for it.`;
     }
   }
   return undefined;

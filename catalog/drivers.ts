@@ -30,7 +30,7 @@ function modulesOf(version: string): KernelModules[] {
   return majorOf(version) > data.lastProprietary ? ["open"] : ["proprietary", "open"];
 }
 
-/** The catalog lists branches, not builds, so it takes the word of a wish for an exact build. */
+/** The catalog lists branches, not builds, so it assumes that a requested exact build exists. */
 export function catalogDrivers(wished: string): Driver[] {
   const exact = isDotted(wished) && kinds.has(majorOf(wished));
   return (exact ? [wished] : [...kinds.keys()].map(String)).flatMap((version) =>
@@ -85,7 +85,7 @@ export function support(driver: Driver, toolkit: Toolkit): "full" | "minor" | "n
     : "none";
 }
 
-/** The least that the toolkit needs, in words. */
+/** The oldest driver that the toolkit needs, as text for a message. */
 export function neededDriver(toolkit: Toolkit): string {
   const floor = minorCompatibilityDriver(toolkit);
   if (floor === undefined && toolkit.newerThanCatalog) return `a driver newer than ${newestBranch}`;

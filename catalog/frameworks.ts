@@ -9,7 +9,7 @@ import { compareVersions, majorOf, matchesVersion, nearestBelow, seriesOf } from
 export interface FrameworkBuild {
   cuda: string;
   cudnn: string;
-  /** Given where the wheel leaves out cards that its CUDA could serve. */
+  /** Set where the wheel does not support all the GPUs that its CUDA supports. */
   minCapability?: string;
 }
 

@@ -13,7 +13,7 @@ export function nativeTarget(toolkit: Toolkit, card: GpuModel): number | undefin
     (sm) => sm === own || (sm < own && Math.floor(sm / 10) === Math.floor(own / 10) && !TEGRA.has(sm)),
   );
   if (runs.length > 0) return Math.max(...runs);
-  // Where both are newer than the catalog, nvcc itself will be the judge.
+  // If both the toolkit and the GPU are newer than the catalog, nvcc will decide.
   return toolkit.newerThanCatalog && own > Math.max(...targets) ? own : undefined;
 }
 

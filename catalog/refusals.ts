@@ -19,10 +19,10 @@ function whyNotTogether(request: Request, older: GpuModel, newer: GpuModel): str
   const [a, b] = [driverNeeds(older), driverNeeds(newer)];
   if (toolkitsFor(request, [older, newer]).length === 0) {
     const [last, first] = [toolkitsFor(request, [older]).at(-1), toolkitsFor(request, [newer])[0]];
-    return `the first ends with CUDA ${last?.series}, and the second begins with ${first?.series}`;
+    return `the first needs CUDA ${last?.series} or older, and the second needs ${first?.series} or newer`;
   }
   if (a.lastBranch < b.firstBranch) {
-    return `the first ends with driver ${a.lastBranch}, and the second begins with ${b.firstBranch}`;
+    return `the first needs driver ${a.lastBranch} or older, and the second needs ${b.firstBranch} or newer`;
   }
   if (a.modules && b.modules && a.modules !== b.modules) {
     return `the first needs the ${a.modules} kernel modules, and the second the ${b.modules} ones`;
@@ -30,7 +30,7 @@ function whyNotTogether(request: Request, older: GpuModel, newer: GpuModel): str
   return undefined;
 }
 
-/** Cards that no setting can serve. */
+/** Refuses GPUs that no setting can support. */
 function refuseCards(request: Request): Refusal | undefined {
   const { cards } = request;
   const unserved = cards.find((card) => toolkitsFor(request, [card]).length === 0);
@@ -46,13 +46,13 @@ function refuseCards(request: Request): Refusal | undefined {
       const why = whyNotTogether(request, older, newer);
       if (why === undefined) continue;
       const reason = `The ${describeCard(older)} and the ${describeCard(newer)} cannot share a node: ${why}.`;
-      return new Refusal("gpu", reason, "No set serves both. Move one of them to another node.");
+      return new Refusal("gpu", reason, "No stack supports both. Move one of them to another node.");
     }
   }
   return undefined;
 }
 
-/** The request as if all that the catalog knows were on offer too, for any OS. */
+/** The request as if every version in the catalog were available too, for any OS. */
 function widened(request: Request): Request {
   const { cuda, cudnn, drivers } = request.offer ?? {};
   const offer = {
@@ -114,19 +114,19 @@ function sentence(text: string): string {
   return `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
 }
 
-/** Other things worth trying, beside the nearest set. */
+/** Other things to try, besides the nearest stack that works. */
 function alternatives(request: Request, field: RequirementField, nearest: WayOut | undefined): string[] {
   const { framework, cards, offer, installedDriver } = request;
   const lines: string[] = [];
   const other = field === "driver" && nearest?.changed.includes("cuda") && giveUp(request, ["driver"]);
   if (other) {
     const { cuda, driver } = other.resolution;
-    // Where toolkits are on offer and drivers were not looked up, the catalog's newest may not be there.
-    const takes = offer && !offer.drivers ? "" : `, which takes ${driver}`;
+    // If the available toolkits were looked up but not the drivers, the catalog's newest driver may not be available.
+    const takes = offer && !offer.drivers ? "" : `, which installs ${driver}`;
     lines.push(`Or stay with CUDA ${cuda} and change the driver: set \`driver: auto\`${takes}.`);
   }
   if (installedDriver !== undefined && [nearest, other].some((it) => it && !it.resolution.driverKept)) {
-    lines.push(`That replaces driver ${installedDriver}, which takes consent: --replace-driver.`);
+    lines.push(`That replaces driver ${installedDriver}, so it needs --replace-driver.`);
   }
   const releases = field === "framework" && framework ? releasesFor(framework, cards) : [];
   if (releases.length > 0) {
@@ -138,7 +138,7 @@ function alternatives(request: Request, field: RequirementField, nearest: WayOut
     driver: offer?.drivers?.map((it) => `${it.version} (${it.modules})`),
   };
   const list = offered[field] && [...new Set(offered[field])].sort(compareVersions);
-  if (list) lines.push(`On offer: ${abridge(list)}.`);
+  if (list) lines.push(`Available: ${abridge(list)}.`);
   return lines;
 }
 
@@ -149,12 +149,12 @@ function abridge(list: string[]): string {
   return [...newest.values()].join(", ") + (newest.size < list.length ? ", and earlier builds of these" : "");
 }
 
-/** Turns a failed search into a refusal: the deepest reason, and the nearest set that works. */
+/** Turns a failed search into a refusal, with the root cause and the nearest stack that works. */
 export function refuse(request: Request, obstacle: Obstacle): Refusal {
   const aboutCards = refuseCards(request);
   if (aboutCards) return aboutCards;
 
-  // What would fail with any OS and any repository is the better reason: it is about the cards or the wish.
+  // A failure that no OS or repository would avoid is the better reason, because it is about the GPUs or the request.
   const anywhere = widened(request);
   const deeper = search(anywhere);
   const { field, reason } = deeper instanceof Obstacle ? deeper : obstacle;
@@ -165,11 +165,11 @@ export function refuse(request: Request, obstacle: Obstacle): Refusal {
   const here = keepsFramework(offered) || !keepsFramework(elsewhere) ? offered : undefined;
   const wayOut = here ?? elsewhere;
   const fix = alternatives(request, field, wayOut);
-  if (!wayOut) return new Refusal(field, reason, ["No known set serves these cards.", ...fix].join(" "));
+  if (!wayOut) return new Refusal(field, reason, ["No known stack supports these cards.", ...fix].join(" "));
 
   const changes = describeChanges(wayOut);
   const lead = [
-    `The nearest set that works is ${describeSet(wayOut.resolution)}.`,
+    `The nearest stack that works is ${describeSet(wayOut.resolution)}.`,
     ...(changes ? [sentence(`${changes} for this node`)] : []),
     ...(here ? [] : ["It must come from another repository, the distribution's packages or a runfile."]),
   ];

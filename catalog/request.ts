@@ -3,7 +3,7 @@ import { repositoryDistro } from "./os";
 import { Refusal, type RequirementField, type Requirements } from "./requirements";
 import { compareVersions, isDotted, isVersionConstraint } from "./version";
 
-/** A wish that has been read: checked for form, with its defaults filled in. */
+/** Requirements that have been validated, with their defaults filled in. */
 export interface Request extends Omit<Requirements, "framework"> {
   cuda: string;
   cudnn: string;

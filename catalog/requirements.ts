@@ -18,7 +18,7 @@ export interface AvailableVersions {
   drivers?: { version: string; modules: KernelModules }[];
 }
 
-/** A node, and what its owner wants on it. Versions are text, as typed. */
+/** A node, and what its administrator wants on it. Versions are text, as typed. */
 export interface Requirements {
   cards: GpuModel[];
   /** Such as `ubuntu22.04` or `debian12`. */
@@ -46,7 +46,7 @@ export interface Requirements {
   offer?: AvailableVersions;
 }
 
-/** A set that works together. */
+/** Versions that work together. */
 export interface Resolution {
   /** `major.minor`. */
   cuda: string;
@@ -72,14 +72,14 @@ export interface Resolution {
 
 export type RequirementField = "gpu" | "os" | "cuda" | "cudnn" | "driver" | "framework";
 
-/** A wish that cannot be met, or cannot be read. */
+/** A request that cannot be met, or is not valid. */
 export class Refusal extends Error {
   constructor(
     /** The setting to change. */
     readonly field: RequirementField,
     /** Why, in one sentence. */
     readonly reason: string,
-    /** What to do, naming the nearest set that works if there is one. */
+    /** What to do, naming the nearest stack that works if there is one. */
     readonly fix: string,
     readonly nearest?: Resolution,
   ) {

@@ -75,7 +75,7 @@ function aboutFramework({ framework, cudnn: wished }: Request, { toolkit, builds
   ];
 }
 
-/** A choice as callers see it, with all that its owner should know about it. */
+/** The result for callers, with every warning that the administrator should see. */
 export function toResolution(request: Request, choice: Choice): Resolution {
   const { toolkit, driver, cudnn } = choice;
   const warnings = [beyondCatalog, aboutStack, aboutOs, aboutFramework].flatMap((about) =>

@@ -13,12 +13,15 @@ const resolveOnce = remembered((wish: Requirements): Resolution => {
   return toResolution(request, choice);
 });
 
-/** The set that best meets a wish. Throws a Refusal, with the nearest set that works, if there is none. */
+/**
+ * The versions that best meet the requirements. If there are none, it throws a Refusal with the nearest stack that
+ * works.
+ */
 export function resolve(wish: Requirements): Resolution {
   return structuredClone(resolveOnce(wish));
 }
 
-/** The resolution, or nothing where the wish cannot be met. */
+/** Like `resolve`, but it returns undefined where the requirements cannot be met. */
 export function tryResolve(wish: Requirements): Resolution | undefined {
   try {
     return resolve(wish);

@@ -144,7 +144,7 @@ function choose(request: Request, near?: string): Choice {
   );
 }
 
-/** The best set for a request: with the newest toolkit, or with the one closest to `near`. */
+/** The best stack for a request: with the newest toolkit, or with the one closest to `near`. */
 export function search(request: Request, near?: string): Choice | Obstacle {
   try {
     return choose(request, near);

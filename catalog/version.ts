@@ -130,7 +130,7 @@ export function isVersionConstraint(text: string): boolean {
   return semver().validRange(toSemverRange(text)) !== null;
 }
 
-/** A plain wish is a start in whole parts: `12.1` matches 12.1.1 but not 12.10, and `8.0` does not match 8.9. */
+/** A plain constraint is a prefix in whole parts: `12.1` matches 12.1.1 but not 12.10, and `8.0` does not match 8.9. */
 export function matchesVersion(version: string, wish: string): boolean {
   if (wish === "auto") return true;
   const have = parts(version);

@@ -1,5 +1,5 @@
 // Lets a `local.Command` of @pulumi/command run its text on a node, over the login that the program has open. The
-// plugin so needs no key, and keeps none in the state.
+// plugin therefore needs no key, and stores none in the state.
 import { mkdirSync } from "node:fs";
 import path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
@@ -24,13 +24,13 @@ let server: Promise<CallServer> | undefined;
 
 async function run({ id, text }: CommandCall): Promise<string> {
   const { name = id, target } = commands.get(id) ?? {};
-  if (!target) throw new Error(`The site command ${name} waits, since its node is pending.`);
+  if (!target) throw new Error(`The site command ${name} was not run, because its node is pending.`);
   return runSiteCommand(programPool(), target, { name, run: text });
 }
 
 /**
- * The value of `interpreter`, which is the same in every run so that the state does not change. It names a script,
- * and that names this run's socket. A node that is pending has no `target`.
+ * The value of `interpreter`. It is the same in every run, so that the state does not change: it names a script, and
+ * the script names this run's socket. A pending node has no `target`.
  */
 export async function interpreterFor(resource: string, name: string, target?: Target): Promise<string[]> {
   const id = fingerprint([process.cwd(), pulumi.getProject(), pulumi.getStack(), resource]).slice(0, 16);

@@ -1,6 +1,8 @@
 import type { PlannedNode } from "../plan/plan";
 
-/** Consent for one run, given here or in the environment, since plain `pulumi up` takes no flags of ours. */
+/**
+ * Adds the consent for one run, from the arguments or the environment, since plain `pulumi up` has no gpunode flags.
+ */
 export function withConsent<T extends PlannedNode>(
   node: T,
   given: { replaceDriver?: boolean; allowDowngrade?: boolean },

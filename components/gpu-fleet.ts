@@ -26,14 +26,14 @@ export interface GpuFleetArgs {
   rollout?: RolloutInput;
   /** Consent to replace drivers that work, on every node. Default: GPUNODE_REPLACE_DRIVER. */
   replaceDriver?: boolean;
-  /** Move a node even off a stack that this lock has never seen. Default: GPUNODE_ALLOW_DOWNGRADE. */
+  /** Change a node even if it was upgraded from a newer lock than this one. Default: GPUNODE_ALLOW_DOWNGRADE. */
   allowDowngrade?: boolean;
-  /** Accept and record the key of a host that is not known yet. A changed key is refused all the same. */
+  /** Accept and record the key of a host that is not known yet. A changed key is still refused. */
   acceptNewHostKeys?: boolean;
   /** `absent` removes what gpunode installed. Deleting the component only forgets the nodes. */
   state?: "present" | "absent";
   /**
-   * Whose resources the nodes' `commands` are. Default: `@pulumi/command`. With `gpunode` they need no other plugin,
+   * Which provider runs the nodes' `commands`. Default: `@pulumi/command`. With `gpunode` no other plugin is needed,
    * and the gpunode command can share the state.
    */
   commandResources?: CommandResources;
@@ -86,7 +86,10 @@ function readArgs(
   }
 }
 
-/** What the stock program passes to `GpuFleet`, from the environment and the Pulumi stack's config. */
+/**
+ * The arguments that the bundled Pulumi program passes to `GpuFleet`, from the environment and the Pulumi stack's
+ * config.
+ */
 export function configuredFleet(): GpuFleetArgs {
   const { GPUNODE_FLEET, GPUNODE_LIMIT } = process.env;
   // The CLI keeps lab.yaml in the Pulumi stack `lab`, where fleet.yaml's nodes must not land.

@@ -33,7 +33,7 @@ export interface GpuNodeArgs extends Omit<NodeInput, "host" | "port" | "user"> {
   waitSeconds?: number;
   /** Where the pins are kept. Nodes may share one. Without it, `auto` and ranges follow the repository. */
   lockFile?: string;
-  /** Move the node even off a stack that this lock has never seen. */
+  /** Change the node even if it was upgraded from a newer lock than this one. */
   allowDowngrade?: boolean;
   /** `absent` removes what gpunode installed. Deleting the component only forgets the node. */
   state?: "present" | "absent";
@@ -71,7 +71,7 @@ export class GpuNode extends pulumi.ComponentResource {
         .then((inputs) => inputs.get(name) as PlanInputs);
     });
 
-    // The plan was made with the credentials but holds none, and a secret one could not be previewed.
+    // The plan was made with the credentials but holds none. If it stayed secret, a preview could not show it.
     const own: NodeArgs = {
       target,
       credentials,

@@ -17,11 +17,11 @@ export interface FleetShape {
   nodes: Pick<PlannedNode, "name" | "address" | "commands">[];
   commandResources: CommandResources;
   rollout: Rollout;
-  /** Nodes that an earlier run may have lost by this same change, though the state does not show it. */
+  /** Nodes that the same change may have taken down in an earlier run, although the state does not show it. */
   lost?: string[];
 }
 
-/** A fleet's resources. `GpuFleet` plans for itself and the CLI brings its own plan, to the same URNs. */
+/** A fleet's resources. `GpuFleet` makes its own plan and the CLI passes one in. Both give the same URNs. */
 export class PlannedFleet extends pulumi.ComponentResource {
   /** By node name. */
   readonly nodes: pulumi.Output<Record<string, NodeOutputs>>;

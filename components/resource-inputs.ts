@@ -49,15 +49,15 @@ export function commandName(resource: string, command: SiteCommand): string {
   return `${resource}/${command.name}`;
 }
 
-/** Planning has by now waited for sshd and recorded a new host key, so neither wish is kept in the state. */
+/** Planning has already waited for sshd and recorded a new host key, so neither option is kept in the state. */
 export function publicTarget(address: Target): Target {
   const { host, port, user, identityFile, sshConfig, knownHosts, hostKey } = address;
   return defined({ host, port, user, identityFile, sshConfig, knownHosts, hostKey });
 }
 
-/** `place` is where a fleet is at home, such as its lock file. */
-export function fleetId(place: string): string {
-  return createHash("sha256").update(place).digest("hex").slice(0, 16);
+/** `home` is what identifies a fleet, such as the path of its lock file. */
+export function fleetId(home: string): string {
+  return sha256Of(home).slice(0, 16);
 }
 
 export function planInputs(intent: Intent, fleet?: string): PlanInputs {

@@ -12,7 +12,7 @@ export interface RolledNodes {
   declareSwitch(name: string, gate?: RolloutGate): CurrentGeneration;
 }
 
-/** `lost` are known to be so, whatever the state says. */
+/** `lost` lists nodes that are known to be lost, whatever the state says. */
 type Plan = RolloutPlan & { lost: string[] };
 
 export class RolloutGate extends pulumi.CustomResource {
@@ -24,7 +24,7 @@ export class RolloutGate extends pulumi.CustomResource {
   }
 }
 
-/** Those out of reach so far, and those of `resources` that turned out to be. */
+/** The nodes that were unreachable earlier, plus those of `resources` that turn out to be. */
 function outOfReach(
   earlier: pulumi.Input<string[]>,
   resources: [string, StagedGeneration | CurrentGeneration][],
@@ -48,8 +48,8 @@ function whyUnproved(
 }
 
 /**
- * The nodes out of reach that an earlier run staged for this same CUDA and driver, and then neither switched nor
- * saw to be lost or deferred before their switch. The change may be what took them down.
+ * The unreachable nodes that an earlier run staged for the same CUDA and driver, and did not switch. A node that was
+ * already unreachable or deferred before its switch does not count. The change may be what took them down.
  */
 function lostInSwitch(plan: Plan, nodes: RolledNodes): pulumi.Output<string[]> {
   if (plan.unreachable.length === 0) return pulumi.output([]);
@@ -71,9 +71,9 @@ function lostInSwitch(plan: Plan, nodes: RolledNodes): pulumi.Output<string[]> {
 }
 
 /**
- * Declares `gates` gates, and each moving node's switch behind its own. The first waits for the staging of all
- * that move, and each later one for the batch before. A resource that fails keeps the engine from all that depend
- * on it, so a gate is left to judge what is no failure: a node out of reach, and a canary that was not proved.
+ * Declares `gates` gates, and each changing node's switch behind its gate. The first gate waits until all those nodes
+ * are staged, and each later gate waits for the batch before it. The engine itself skips all that depends on a failed
+ * resource, so a gate checks only what is not a failure: an unreachable node, and a canary that was not verified.
  */
 export function declareRollout(
   fleet: string,

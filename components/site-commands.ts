@@ -1,4 +1,4 @@
-// A site's own steps, as a resource each.
+// Declares one resource for each site command.
 import * as pulumi from "@pulumi/pulumi";
 import type { SiteCommand } from "../fleet/fleet";
 import { commandType } from "../provider/properties";
@@ -62,9 +62,9 @@ const pluginResource: Declare = (resource, { name, run }, occasion, opts) => {
 };
 
 /**
- * The commands follow what the current generation last recorded, not the fleet file. A node that was never
- * switched so has none, and one that is pending now has the very ones it had, which Pulumi leaves alone.
- * Returns what to depend on to come after them.
+ * The commands come from what the current generation last recorded, not from the fleet file. So a node that was never
+ * switched has none, and a pending node keeps the ones it had, which Pulumi leaves alone. Returns the resources that
+ * later work must depend on.
  */
 export function declareCommands(
   name: string,

@@ -17,7 +17,7 @@ export function statePassphrase(): "none" | "empty" | "set" {
   }
 }
 
-/** Pulumi keeps `v1:SALT:v1:NONCE:CIPHERTEXT`, a known word under AES-GCM, by which it tests a passphrase. */
+/** Pulumi tests a passphrase with `v1:SALT:v1:NONCE:CIPHERTEXT`, which is a known word encrypted with AES-GCM. */
 function opensWithNoPassphrase(encryptionSalt: string): boolean {
   const [, salt, , nonce, sealed] = encryptionSalt.split(":").map((it) => Buffer.from(it, "base64"));
   if (!salt || !nonce || !sealed) return false;
@@ -33,7 +33,9 @@ function opensWithNoPassphrase(encryptionSalt: string): boolean {
 
 const tested = new Map<string, boolean>();
 
-/** One that was typed at Pulumi's prompt is not in the environment, so the Pulumi stack's settings are tested. */
+/**
+ * A passphrase that was typed at Pulumi's prompt is not in the environment, so the Pulumi stack's settings are tested.
+ */
 export function hasEmptyPassphrase(settingsFile: string, folder = process.cwd()): boolean {
   if (statePassphrase() !== "none") return statePassphrase() === "empty";
   const file = path.join(folder, settingsFile);

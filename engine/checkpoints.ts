@@ -1,6 +1,6 @@
-// The engine writes its whole state before and after each resource, so its work grows with the square of the
-// fleet. For a large fleet it is told to write once, at the end. A run that is killed then leaves the state as it
-// found it, which costs nothing but what this file keeps: the node is the truth.
+// The engine writes its whole state before and after each resource, so its work grows with the square of the fleet. For
+// a large fleet it is told to write once, at the end. A killed run then leaves the state unchanged. The next run reads
+// the nodes again, so only the list of unfinished changes would be lost, and this file keeps that list.
 import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import * as z from "zod";
@@ -13,10 +13,13 @@ import type { StatePlace } from "./state";
 
 const mostNodesCheckpointed = 16;
 
-/** Older engines take the second only with the first. */
+/** Older engines accept PULUMI_SKIP_CHECKPOINTS only together with PULUMI_EXPERIMENTAL. */
 export const skippingCheckpoints = { PULUMI_EXPERIMENTAL: "true", PULUMI_SKIP_CHECKPOINTS: "true" };
 
-/** Only the state knows that a site command has run, and the note below cannot be put in a remote one. */
+/**
+ * Checkpoints stay on with site commands, whose runs only the state records, and with a remote state, which cannot hold
+ * the list below.
+ */
 export function skipsCheckpoints({ folder }: StatePlace, intents: Intent[]): boolean {
   const hasCommands = intents.some(({ node }) => node.commands.length > 0);
   return folder !== undefined && intents.length > mostNodesCheckpointed && !hasCommands;
@@ -35,8 +38,8 @@ function changesOf(intents: Intent[]): Map<string, string> {
 }
 
 /**
- * The moves that a run began, and of which the state may hold nothing. With checkpoints, the state itself shows that
- * a node which is now out of reach was in the middle of one.
+ * The changes that a run began and may not have saved in the state. With checkpoints, the state itself shows that an
+ * unreachable node was in the middle of a change (see components/rollout.ts).
  */
 export class UnsavedMoves {
   private readonly file: string | undefined;
@@ -51,14 +54,14 @@ export class UnsavedMoves {
     this.earlier = this.read();
   }
 
-  /** The nodes out of reach since a killed run began the change that this one would make on others. */
+  /** The nodes that are unreachable since a killed run began the same change that this run would make on others. */
   lost(): string[] {
     const coming = new Set(changesOf(this.intents).values());
     const away = this.names(({ status }) => status === "unreachable");
     if (this.isDamaged && away.size > 0 && coming.size > 0) {
       throw new EngineError(
-        `${this.file}  It lists the nodes that a killed run was moving, and cannot be read.\n` +
-          "  Look at any node that is out of reach, then delete the file.\n  No node was changed.",
+        `${this.file}  This file lists the nodes that a killed run was changing, but it cannot be read.\n` +
+          "  Check every node that is unreachable, then delete the file.\n  No node was changed.",
       );
     }
     return this.earlier
@@ -70,7 +73,7 @@ export class UnsavedMoves {
     this.write([...new Map([...this.earlier, ...changesOf(this.intents)])]);
   }
 
-  /** The engine has written its state. That says nothing new of a node that this run did not see. */
+  /** Call it once the engine has written its state. Nodes that this run did not read stay on the list. */
   saved(): void {
     const unseen = this.names((it) => "reason" in it);
     this.write(this.earlier.filter(([name]) => unseen.has(name)));

@@ -1,5 +1,5 @@
-// Mends the files of a Pulumi state that a crash, a full disk or a merge has damaged. The nodes are the truth, so
-// little is lost with them. None that holds anything of worth is deleted.
+// Repairs the files of a Pulumi state that a crash, a full disk or a merge has damaged. Little is lost, because every
+// run reads the nodes again. A damaged file that may hold useful data is moved aside, never deleted.
 import { copyFileSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import path from "node:path";
 import { parse } from "yaml";
@@ -38,7 +38,7 @@ function isDamagedYaml(file: string, schema: z.ZodType): boolean {
   return isDamaged(file, (text) => schema.safeParse(parse(text, { logLevel: "error" })).success);
 }
 
-/** Returns the sentence that says so. */
+/** Moves a damaged file away, and returns a message that says where it is now. */
 function setAside(file: string, folder: string): string {
   const kept = path.join(folder, ".pulumi", "damaged", `${Date.now()}-${path.basename(file)}`);
   mkdirSync(path.dirname(kept), { recursive: true });
@@ -53,7 +53,7 @@ function mendCheckpoint(file: string, folder: string): string[] {
   const hasBackup = checkpointIn(`${file}.bak`) !== undefined;
   if (hasBackup) renameSync(`${file}.bak`, file);
   return [
-    `${moved} ${hasBackup ? "Its backup takes its place" : "A new Pulumi state is begun"}.\n` +
+    `${moved} ${hasBackup ? "Its backup takes its place" : "gpunode starts a new Pulumi state"}.\n` +
       "  Nothing is installed again because of that, but site commands may run once more.",
   ];
 }
@@ -73,7 +73,7 @@ export function repairStateFile(place: StatePlace, fleetFolder: string): string[
   }
   const said = mendCheckpoint(stateFile(folder, place.stack), folder);
   const metaFile = path.join(folder, ".pulumi", "meta.yaml");
-  if (isDamagedYaml(metaFile, meta)) said.push(`${setAside(metaFile, folder)} Pulumi writes it anew.`);
+  if (isDamagedYaml(metaFile, meta)) said.push(`${setAside(metaFile, folder)} Pulumi writes a new one.`);
   if (hasDamagedSettings)
     said.push(`${setAside(settings, folder)} If it held settings of yours, restore it from version control.`);
   return said;

@@ -35,7 +35,7 @@ export interface EngineOptions extends StateOptions {
   onProgress: (node: string, line: string) => void;
 }
 
-/** All that can refuse a run for a cause on this machine. It comes before any of the operator's files is written. */
+/** Makes every check on this machine that can refuse a run. Call it before any of the operator's files is written. */
 export async function prepareEngine(
   options: StateOptions & { fleet: Fleet },
   recorded: Deployment | undefined,

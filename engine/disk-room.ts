@@ -1,4 +1,4 @@
-// A full disk on the controller. It is found by writing, since a quota does not show in the free space.
+// Detects a full disk on the controller by writing a test file, since a quota does not show in the free space.
 import { randomBytes } from "node:crypto";
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import os from "node:os";

@@ -1,5 +1,5 @@
-// The process that runs Pulumi's engine and the program, on a plan that the command has made. It is apart from the
-// command so that it can have a network namespace of its own. It holds no password and reaches no node.
+// The process that runs Pulumi's engine and the program, on a plan that the command has made. It is a separate process
+// so that it can have its own network namespace. It holds no password and connects to no node.
 import * as pulumi from "@pulumi/pulumi";
 import { type EngineEvent, PulumiCommand, type UpOptions } from "@pulumi/pulumi/automation";
 import { type FleetShape, PlannedFleet } from "../components/planned-fleet";
@@ -20,7 +20,10 @@ export interface EngineJob {
 
 export type EngineMessage = { event: EngineEvent } | { failure?: string };
 
-/** Nodes worked on at once. The engine's default follows this machine's cores, but the work is the nodes'. */
+/**
+ * How many nodes are worked on at once. The engine's default depends on this machine's cores, but the nodes do the
+ * work.
+ */
 const parallel = 64;
 
 /**

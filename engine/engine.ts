@@ -14,7 +14,7 @@ interface Source {
   unpack(root: string, scratch: string): Promise<void>;
 }
 
-/** The oldest that the tests run on. */
+/** The oldest engine that the tests run on. */
 const oldest = new SemVer("3.125.0");
 
 /**
@@ -33,7 +33,7 @@ function engineRoot(): string {
   return path.join(cacheFolder(), "pulumi");
 }
 
-/** The engine on PATH, else the one in our cache. One that does not fit or does not start is passed over. */
+/** The engine on PATH, else the one in the cache. An engine that has the wrong version or does not start is skipped. */
 async function installedEngine(isExposed: boolean): Promise<PulumiCommand | undefined> {
   for (const root of [undefined, engineRoot()]) {
     const engine = await PulumiCommand.get({ root, version: oldest }).catch(() => undefined);
@@ -42,7 +42,9 @@ async function installedEngine(isExposed: boolean): Promise<PulumiCommand | unde
   return undefined;
 }
 
-/** Installs beside the cache's engine and renames, so that a killed or concurrent install leaves no half. */
+/**
+ * Unpacks into a temporary folder and then renames it, so that a killed or concurrent run leaves no partial install.
+ */
 async function install(source: Source, isExposed: boolean): Promise<PulumiCommand> {
   mkdirSync(cacheFolder(), { recursive: true });
   const scratch = mkdtempSync(`${engineRoot()}-`);
@@ -92,7 +94,7 @@ export async function findEngine({
   const platform = `${process.platform}-${process.arch}`;
   const sources = sourcesFor(platform);
   const failures = [];
-  if (sources.length === 0) failures.push(`  gpunode has the checksum of no engine for ${platform}.`);
+  if (sources.length === 0) failures.push(`  gpunode knows no Pulumi download for ${platform}.`);
   else say(`Installing the Pulumi engine in ${engineRoot()}.`);
   for (const source of sources) {
     try {

@@ -28,7 +28,7 @@ import {
   statePlace,
 } from "./state";
 
-/** Whether the engine would find nothing to do. In doubt it says no. */
+/** Whether the engine would find nothing to do. It returns false when that is not certain. */
 export function hasDeployed(
   options: StateOptions & { fleet: Pick<Fleet, "rollout">; plans: NodePlan[] },
 ): boolean {

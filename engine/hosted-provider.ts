@@ -19,7 +19,7 @@ export interface HostedProvider {
 export async function hostProvider(pool: Pool, watcher: Watcher): Promise<HostedProvider> {
   let isClosed = false;
   const running = new Set<{ connection: Connection }>();
-  // Work that was given up must not take its next step, nor undo its last one, so its script never ends.
+  // Abandoned work must neither take its next step nor undo its last one, so its `run` never settles.
   const untilClosed = (connection: Connection): Connection =>
     Object.assign(Object.create(connection) as Connection, {
       async run(...args: Parameters<Connection["run"]>) {

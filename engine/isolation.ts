@@ -16,8 +16,8 @@ function needsNetwork(options: StateOptions): boolean {
 }
 
 /**
- * The words to put before a command, so that it runs in a network namespace that no other account can enter. None
- * where the engine needs the network, or the system allows no namespace, as Ubuntu 24.04 does not without root.
+ * The command prefix that runs a program in a network namespace which no other account can enter. It is empty where the
+ * engine needs the network, or where the system allows no namespace, as Ubuntu 24.04 does not without root.
  */
 export async function privateNetwork(options: StateOptions): Promise<string[]> {
   if (needsNetwork(options)) return [];

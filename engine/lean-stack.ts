@@ -1,5 +1,5 @@
-// The Automation API starts the engine for each thing that it asks, and each start derives the passphrase's
-// key again. This leaves out the starts whose answers gpunode has already, or never reads.
+// The Automation API starts the engine for each request, and each start derives the passphrase's key again. This file
+// skips the requests whose answers gpunode already has, or never reads.
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { type LocalWorkspace, Stack } from "@pulumi/pulumi/automation";

@@ -1,4 +1,4 @@
-// Tells a killed engine's lock from a live one's, and clears what a kill leaves in a local state.
+// Detects whether the engine that holds a lock still runs, and removes what a killed engine left in a local state.
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import os from "node:os";
@@ -28,7 +28,7 @@ export function lockHolders(message: string): Holder[] {
   }));
 }
 
-/** In doubt it says yes. */
+/** It returns true when that is not certain. */
 function isRunning(pid: number, since: number): boolean {
   try {
     process.kill(pid, 0);
@@ -39,7 +39,7 @@ function isRunning(pid: number, since: number): boolean {
     const [, name = "", rest = ""] = /\((.*)\) (.*)/s.exec(readFileSync(`/proc/${pid}/stat`, "utf8")) ?? [];
     const fields = rest.split(" ");
     const started = Date.now() - os.uptime() * 1000 + Number(fields[19]) * 10;
-    // After a restart another program may have the number. The clock can be set, so its name must differ too.
+    // After a reboot another program may have the same pid. The clock can be set, so the name must differ too.
     const isAnother = started > since + 5000 && !name.includes("pulumi");
     // In a container with no init, nothing reaps a killed engine.
     return fields[0] !== "Z" && !isAnother;

@@ -5,7 +5,7 @@ import { EngineError, engineError } from "./engine-error";
 import { repairState } from "./repair-state";
 import { checkpointIn, type Deployment, stateFile, type StateOptions, statePlace } from "./state";
 
-/** Engines from before PostgreSQL was a backend take its URL for Pulumi Cloud's. */
+/** Engines up to this version have no PostgreSQL backend, and treat its URL as one of Pulumi Cloud. */
 const beforePostgres = "3.170.0";
 
 /** A password may hold `/` and `@`, and a user's name `@`. */
@@ -23,12 +23,15 @@ function refusePassword(url: string, { backend }: StateOptions): void {
   );
 }
 
-/** What the state records. For a damaged one that is its backup, which a run puts in its place. It writes nothing. */
+/** What the state records. If it is damaged, its backup is read, as a run would restore that. It writes nothing. */
 export function readState(options: StateOptions): Promise<Deployment | undefined> {
   return deploymentOf(options, false);
 }
 
-/** As `readState`, but it creates a shared one, so that a run which cannot write there stops before it writes a file. */
+/**
+ * Like `readState`, but it creates a missing shared state, so that a run without write access stops before it changes a
+ * file.
+ */
 export function openState(options: StateOptions): Promise<Deployment | undefined> {
   return deploymentOf(options, true).catch((error: Error) => {
     if (error instanceof EngineError && !error.message.endsWith("was changed."))

@@ -69,7 +69,7 @@ function projectBackend(folder: string): string | undefined {
     const url: unknown = project?.name === projectName && project.backend?.url;
     return typeof url === "string" ? url : undefined;
   } catch {
-    // To go on with the default would leave a team's shared state, and its lock, for a private one.
+    // Falling back to the default would silently use a private state in place of the team's shared one and its lock.
     if (!new RegExp(`^name: ${projectName}\\s*$`, "m").test(text)) return undefined;
     throw new FleetError(
       `${shownName(file)}  It is not valid YAML, so the Pulumi backend is not known.\n` +

@@ -1,4 +1,4 @@
-// Opens a fleet's Pulumi stack for the Automation API, and mends what a killed run left in it.
+// Opens a fleet's Pulumi stack for the Automation API, and repairs what a killed run left in it.
 import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
@@ -75,7 +75,7 @@ export async function openStack(options: StateOptions, engine: PulumiCommand): P
 }
 
 /**
- * Exports the state and imports it in today's form. That also drops the operations that a kill cut short, each of
+ * Exports the state, migrates it and imports it again. That also drops the operations that a kill interrupted, each of
  * which is safe to repeat.
  */
 async function rewriteState({ name, workspace }: Stack): Promise<void> {

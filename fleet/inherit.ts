@@ -44,7 +44,7 @@ export function inherit(name: string, place: string, levels: PlacedLevel[]): Fle
     if (level.framework) {
       for (const key of ["cuda", "cudnn"] as const) {
         const setting = merged[key];
-        // The version of a runfile or an archive is a fact about that file, not a wish.
+        // The version of a runfile or an archive is a fact about that file, not a version constraint.
         if (setting.from === "none" || "location" in setting) continue;
         setting.version = "auto";
         if (key in places) places[key] = typedAt.framework ?? place;

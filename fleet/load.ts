@@ -26,7 +26,7 @@ export function loadFleet(file: string): Fleet {
   throw refuse([explain(`${shownName(file)}  There is no such fleet file.`, fix)]);
 }
 
-/** `file` is where the text is, or would be: it names places, and relative paths start from its folder. */
+/** `file` is the text's path, which need not exist. Messages name it, and relative paths start from its folder. */
 export function parseFleet(text: string, file: string): Fleet {
   const absolute = path.resolve(file);
   const source = parseYaml(text, file, { asTyped: true });
@@ -34,7 +34,7 @@ export function parseFleet(text: string, file: string): Fleet {
   return { file: absolute, lockFile: `${absolute.replace(/\.(ya?ml|json)$/, "")}.lock`, ...read };
 }
 
-/** Reads on past a problem, so that one run shows them all. */
+/** Continues after a problem, so that one run reports all of them. */
 class Reader {
   private readonly problems: Problem[] = [];
   private readonly byName = new Map<string, FleetNode>();
@@ -153,7 +153,7 @@ class Reader {
     if (problem) {
       this.problems.push({ path: at, message: `${pattern}: ${problem}` });
     } else if (hosts.length > 0 && hosts.length !== count) {
-      const cause = `${pattern}: The name stands for ${count}, but its host ${quoted(host)} for ${hosts.length}.`;
+      const cause = `${pattern}: The range has ${count} names, but its host ${quoted(host)} has ${hosts.length}.`;
       this.report(at, cause, "Give both a range of the same length, such as gpu[01-04] and 10.0.0.[11-14].");
     }
     return hosts;
@@ -179,7 +179,10 @@ class Reader {
     this.claimDrainName(node, at);
   }
 
-  /** The scheduler would empty one node while the other's driver is changed under its jobs. */
+  /**
+   * With one drain name for two nodes, the scheduler would drain one while the other's driver is changed under its
+   * jobs.
+   */
   private claimDrainName(node: FleetNode, at: Path): void {
     const { drain } = node.settings;
     const name = drain?.name ?? (drain?.with === "commands" ? node.name : undefined);

@@ -10,7 +10,7 @@ const secrets: [key: RegExp, fix: string][] = [
   [/private.?key/i, "name the key's file with `identityFile`"],
 ];
 
-/** What ssh and Ansible call our keys, and other words too far off for a spelling check. */
+/** The names that ssh and Ansible use for our keys, and other words that the spelling check would not match. */
 const synonyms: [typed: RegExp, key: string][] = [
   [/^(host_?name|address|ip|ansible_host)$/i, "host"],
   [/^(user_?name|login|ansible_user)$/i, "user"],
@@ -44,7 +44,7 @@ function unknownKey(key: string, known: string[]): string {
   }
   const meant = synonyms.find(([pattern, ours]) => pattern.test(key) && known.includes(ours))?.[1] ?? key;
   return explain(
-    `${quoted(key)} is not a key here.`,
+    `${quoted(key)} is not a valid key here.`,
     `${didYouMean(meant, known)}The keys are: ${known.join(", ")}.`,
   );
 }
@@ -55,11 +55,11 @@ export function wrongShape(value: unknown, expected: string[]): string {
     return explain("It has no value.", `Give it ${wanted}, or remove it.`);
   if (typeof value === "number")
     return explain("It is a number, which cannot tell 12.10 from 12.1.", "Give it as text.");
-  if (Array.isArray(value)) return explain("It is a list.", `Give it ${wanted}, with no dashes or brackets.`);
+  if (Array.isArray(value)) return explain("A list is not allowed here.", `Give it ${wanted}, with no dashes or brackets.`);
   if (typeof value === "object")
-    return explain("It is a map.", `Give it ${wanted}. Check the indentation below it.`);
+    return explain("A map is not allowed here.", `Give it ${wanted}. Check the indentation below it.`);
   return explain(
-    "It is a single value.",
+    "A single value is not allowed here.",
     `Give it ${wanted}, indented below it, with a space after each colon.`,
   );
 }
@@ -100,7 +100,9 @@ function problemsOf(issue: z.core.$ZodIssue, above: Path): Problem[] {
   }
 }
 
-/** The checked value; or undefined, with the reasons added to `problems`. `owner` heads each of them. */
+/**
+ * Returns the checked value, or adds the reasons to `problems` and returns undefined. Each reason starts with `owner`.
+ */
 export function check<T>(
   schema: z.ZodType<T>,
   value: unknown,

@@ -2,7 +2,7 @@
 import type { z } from "zod";
 import { reject } from "./values";
 
-/** Reports each key that `form` needs and lacks, and each that it has no use for. */
+/** Reports each key that `form` needs and lacks, and each key that it does not allow. */
 export function checkForm<Given extends object, Needed extends keyof Given & string>(
   context: z.RefinementCtx,
   given: Given,
@@ -16,7 +16,7 @@ export function checkForm<Given extends object, Needed extends keyof Given & str
   for (const key of missing)
     reject(context, `${form} needs \`${key}\`.`, `Give all of: ${needed.join(", ")}.`);
   for (const [key] of extra) {
-    reject(context, `It does not go with ${form.toLowerCase()}.`, `Keep only: ${allowed.join(", ")}.`, key);
+    reject(context, `This key cannot be used with ${form.toLowerCase()}.`, `Keep only: ${allowed.join(", ")}.`, key);
   }
   return missing.length + extra.length === 0;
 }

@@ -1,5 +1,5 @@
-// Which texts can be a host, a login and a node's name. Hosts and logins follow `valid_hostname` and `valid_ruser`
-// of OpenSSH 9.6. Each function gives the reason why a text cannot be one, as a sentence, or undefined if it can.
+// Checks host names, user names and node names. The first two follow `valid_hostname` and `valid_ruser` of OpenSSH 9.6.
+// Each function returns the reason why a text is invalid, as a sentence, or undefined if it is valid.
 import { isIP } from "node:net";
 import { quoted } from "./problems";
 
@@ -25,7 +25,7 @@ export function whyNotHost(text: string): string | undefined {
   if (isIP(text) === 6) return undefined;
   if (text.includes("@")) return "It holds a user.";
   if (/:\d*$/.test(text)) return "It ends with a port, or with the colon before one.";
-  if (/[[\]]/.test(text)) return "It holds a bracket, which only a range may.";
+  if (/[[\]]/.test(text)) return "It holds a bracket, which is allowed only in a range.";
   if (text.length > MAX_LENGTH) return `It is longer than ${MAX_LENGTH} characters.`;
   return wordProblem(text, /['`"$\\;&<>|(){}, ]/);
 }

@@ -15,7 +15,10 @@ export function explain(cause: string, fix: string): string {
   return `${cause}\n  ${fix}`;
 }
 
-/** Someone's text, short and safe for a terminal. A look-alike such as a no-break space shows as an escape. */
+/**
+ * Quotes a user's text, shortened and safe for a terminal. An invisible character, such as a no-break space, is
+ * escaped.
+ */
 export function quoted(text: string): string {
   const short = text.length > 60 ? `${text.slice(0, 60)}...` : text;
   const escaped = short.replace(/(?! )[\p{C}\p{Z}]/gu, (it) => `\\u{${it.codePointAt(0)?.toString(16)}}`);
@@ -32,12 +35,12 @@ export function didYouMean(typed: string, choices: readonly string[]): string {
   return nearest ? `Did you mean \`${nearest.choice}\`? ` : "";
 }
 
-/** One error for all the problems, each of which starts with its place. */
+/** One error for all the problems, each of which starts with its source location. */
 export function refuse(problems: readonly string[]): FleetError {
   const distinct = [...new Set(problems)];
   const more = distinct.length > MAX_SHOWN ? [`…and ${distinct.length - MAX_SHOWN} more problems.`] : [];
   return new FleetError([...distinct.slice(0, MAX_SHOWN), ...more, "  Nothing was changed."].join("\n"));
 }
 
-/** Bad input. Its message names each place, cause and fix. */
+/** Bad input. Its message names the source location, the cause and the fix of each problem. */
 export class FleetError extends Error {}

@@ -12,7 +12,7 @@ export function reject(context: z.RefinementCtx, cause: string, fix: string, key
   return z.NEVER;
 }
 
-/** A map with these keys alone. The message for any other key is the list of the known ones. */
+/** A map with only these keys. The issue for any other key has the list of the valid keys as its message. */
 export function mapping<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   const known = Object.keys(shape).join(", ");
   return z.strictObject(shape, {

@@ -83,7 +83,7 @@ export class Approvals {
     return checked;
   }
 
-  /** Throws unless Check gave these very inputs for an approval that has not been used. */
+  /** Throws unless Check returned exactly these inputs for an approval that has not been used yet. */
   use(urn: string, inputs: object): void {
     if (this.unused.delete(fingerprint([urn, inputs]))) return;
     throw new Error(

@@ -21,14 +21,14 @@ export function noteDeclared(login: Login): void {
     mkdirSync(path.dirname(mark), { recursive: true, mode: 0o700 });
     writeFileSync(mark, "");
   } catch {
-    // Only a refresh needs it, and says so.
+    // Only a refresh needs the file, and a refresh reports that it is missing.
   }
 }
 
 export function requireDeclared(login: Login): void {
   if (existsSync(markOf(login))) return;
   throw new Error(
-    "No program of yours has named this node on this machine yet. Run `pulumi preview`, then refresh again. " +
+    "None of your Pulumi programs has declared this node on this machine yet. Run `pulumi preview`, then refresh again. " +
       `You must be able to write to ${cacheFolder()}.`,
   );
 }

@@ -6,21 +6,21 @@ import { type GateInputs, nameInUrn } from "./properties";
 function whyClosed({ unproved, unreachable, tolerance, lost }: GateInputs): string | undefined {
   if (unproved.length > 0) {
     return [
-      "The rollout stopped, because a canary was not proved on the new stack.",
+      "The rollout stopped, because a canary node was not verified on the new stack.",
       ...unproved,
-      "Run again when it is free, or leave it out with --limit or `hold:`.",
+      "Run again when its GPUs are free, or leave it out with --limit or `hold:`.",
     ].join("\n  ");
   }
   if (unreachable.length > tolerance) {
     return (
-      `The rollout stopped, because ${unreachable.join(", ")} cannot be reached, and it tolerates ${tolerance}.\n` +
+      `The rollout stopped, because ${unreachable.join(", ")} cannot be reached. The limit of unreachable nodes is ${tolerance}.\n` +
       "  Bring them back, leave them out with --limit or `hold:`, or raise `rollout: { unreachable }`."
     );
   }
   if (lost.length === 0) return undefined;
   return (
     `The rollout stopped, because ${lost.join(", ")} cannot be reached since an earlier run began this same change.\n` +
-    "  The change may be the cause: look at the console. To go on all the same, use --limit or `hold:`."
+    "  The change may be the cause, so check the node's console. To continue anyway, use --limit or `hold:`."
   );
 }
 
@@ -40,7 +40,10 @@ export class GateProvider {
     return { id, props: olds };
   }
 
-  /** A gate with a batch behind it judges anew on every run. The others stay, so that no run shows them come and go. */
+  /**
+   * A gate that has a batch is evaluated again on every run. Unused gates stay, so that previews do not show them
+   * created and deleted.
+   */
   async diff(_id: string, urn: string, _olds: GateInputs, news: GateInputs): Promise<{ changes: boolean }> {
     return { changes: news.opens !== "" && !this.refreshed.has(urn) };
   }

@@ -28,8 +28,8 @@ import {
 
 export class GenerationProvider {
   /**
-   * To show a refresh, the engine diffs what was read against the last run's inputs, whose differences were
-   * mended long ago. Such a Diff follows a Read, and every other follows a Check.
+   * To show a refresh, the engine diffs what was read against the last run's inputs, whose differences are repaired by
+   * now. Such a Diff follows a Read, and every other Diff follows a Check.
    */
   private readonly refreshed = new Map<string, { moved: boolean }>();
 
@@ -125,7 +125,7 @@ export class GenerationProvider {
   }
 }
 
-/** A preview takes an output that is missing for one that is not known yet, so those the components read are null. */
+/** A preview treats a missing output as not known yet, so each output that the components read defaults to null. */
 function forEngine(outputs: Outputs): Outputs {
   const read = ["generation", "cuda", "cudnn", "openblas", "driver", "verification", "appliedSite"];
   return { ...Object.fromEntries(read.map((key) => [key, null])), ...withoutUndefined(outputs) };

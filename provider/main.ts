@@ -4,7 +4,7 @@ import type { Pool } from "../ssh/pool";
 import { forwardingProvider, providerSocket } from "./forwarding";
 import type { LifeCycle } from "./provider";
 
-/** The SDK's server would outlive a killed engine. Jobs on the nodes are detached, so leaving harms none. */
+/** The SDK's server would outlive a killed engine. Jobs on the nodes are detached, so exiting does not harm them. */
 function exitWithEngine(): void {
   const engine = process.ppid;
   setInterval(() => {

@@ -68,16 +68,16 @@ export interface Outputs extends Omit<
   last: { changed: boolean; verified: boolean; cause?: "deferred" | "unreachable" };
 }
 
-/** A gate with no batch behind it has only `opens`, which is then empty. */
+/** An unused gate has only `opens`, which is then empty. */
 export interface GateInputs {
   /** The batch that waits for it. */
   opens: string;
-  /** The nodes that were out of reach so far in this run, and how many may be. */
+  /** The nodes that were unreachable so far in this run. `tolerance` is how many are allowed. */
   unreachable: string[];
   tolerance: number;
-  /** Those of them that an earlier run may have lost by this same change. */
+  /** The unreachable nodes that the same change may have taken down in an earlier run. */
   lost: string[];
-  /** Each canary that was not proved, and why. */
+  /** Each canary that was not verified, with the reason. */
   unproved: string[];
 }
 
@@ -129,7 +129,7 @@ export function stackOf({ __stack }: StackProperties): Stack | undefined {
 const signatureKey = "4dabf18193072939515e22adb298388d";
 const secretSignature = "1b47061264138c4ac30d75fd1eb44270";
 
-/** A copy with Pulumi's secret wrappers taken off. It is for use only: outputs are made from the original. */
+/** A copy without Pulumi's secret wrappers. Never store it: outputs must be made from the original. */
 export function reveal<T>(value: T): T {
   return JSON.parse(JSON.stringify(value), (_key, item: Record<string, unknown> | null) =>
     item?.[signatureKey] === secretSignature ? item.value : item,
@@ -141,7 +141,7 @@ export function withoutUndefined<T>(value: T): T {
   return JSON.parse(JSON.stringify(value)) as T;
 }
 
-/** A digest that the engine's handling does not change: it reorders keys, wraps secrets and may drop what is null. */
+/** A digest that survives the engine, which reorders keys, wraps secrets and may drop null values. */
 export function fingerprint(value: unknown): string {
   const text = JSON.stringify(reveal(value), (_key, item: unknown) => {
     if (item === null || typeof item !== "object" || Array.isArray(item)) return item;

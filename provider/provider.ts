@@ -1,4 +1,5 @@
-// Hands each call of the engine to the life cycle of that type of resource, if the operator's program asked for it.
+// Routes each call of the engine to the provider of that resource type. A change needs the approval of the operator's
+// program.
 import type * as pulumi from "@pulumi/pulumi";
 import type { Pool } from "../ssh/pool";
 import { Approvals } from "./approval";

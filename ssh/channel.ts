@@ -8,7 +8,10 @@ export interface Channel {
   stderr: Readable;
   /** Resolves when the command has ended and its output was read. Rejects when the link is lost. */
   closed: Promise<void>;
-  /** Lets go of the command. With `kill`, also asks it to stop. `group` is its process group, if it has told. */
+  /**
+   * Releases the command. With `kill`, it also asks the command to stop. `group` is its process group, if that is
+   * known.
+   */
   release(kill: boolean, group?: number): void;
 }
 
@@ -20,7 +23,7 @@ export interface Transport {
   prepare(command: string): Promise<void>;
   /** Tells `listener` when connecting starts and stops waiting behind other machines, until `signal` is aborted. */
   watchQueue?(listener: (isQueued: boolean) => void, signal: AbortSignal): void;
-  /** How far connecting had come when a caller gave up on it. */
+  /** The error for a caller that timed out while connecting. It says how far the connection had come. */
   overdue?(seconds: number): SshError;
   /** The command is given up when `signal` is aborted before it starts. */
   open(command: string, signal: AbortSignal): Promise<Channel>;

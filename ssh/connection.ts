@@ -13,7 +13,7 @@ export interface Target {
   knownHosts?: string;
   /** The public key that the host must show (`ssh-ed25519 AAAA…`), or several, one a line. When given, known_hosts is not read. */
   hostKey?: string;
-  /** Accept and record the key of a host that is not known yet. A changed key is refused all the same. */
+  /** Accept and record the key of a host that is not known yet. A changed key is still refused. */
   acceptNewHostKey?: boolean;
   /** Seconds to keep trying while sshd is not up yet, as on a machine that was just created. */
   waitSeconds?: number;
@@ -88,7 +88,7 @@ export interface SshErrorDetail {
   printed?: Pick<RunResult, "stdout" | "stderr">;
 }
 
-/** Its message names the place, the cause and the fix, and holds no secret. */
+/** Its message names the host, the cause and the fix, and holds no secret. */
 export class SshError extends Error {
   constructor(
     readonly kind: SshErrorKind,
@@ -99,7 +99,10 @@ export class SshError extends Error {
   }
 }
 
-/** Whether it is one node's trouble, so that the others can go on. The operator's own config stops the run. */
+/**
+ * Whether the error concerns only one node, so that the others can continue. An error in the operator's config stops
+ * the run.
+ */
 export function isNodeFailure(error: unknown): error is SshError & { kind: Exclude<SshErrorKind, "config"> } {
   return error instanceof SshError && error.kind !== "config";
 }

@@ -12,7 +12,7 @@ import { RemoteTransport } from "./remote";
 import { Run, type SudoPasswords } from "./run";
 
 const MAX_HANDSHAKES = 32;
-/** Each may log in to the same bastion, whose sshd by default drops callers beyond ten at once. */
+/** Each ProxyCommand may log in to the same bastion, whose sshd by default drops more than ten concurrent logins. */
 const MAX_PROXY_COMMANDS = 8;
 
 /** No socket keeps the process alive, so work in flight has to. */
@@ -106,7 +106,10 @@ export class Pool {
     this.clients.clear();
   }
 
-  /** The first host of each config asks for all. If that fails, the fault may be its own, so the next one asks. */
+  /**
+   * The first host of each config runs the lookup for all. If that fails, the cause may be that host, so the next one
+   * retries.
+   */
   private client(target: Target): Promise<Client> {
     const ask = (): Promise<Client> => describeClient(target);
     const client = this.clients.get(target.sshConfig)?.catch(ask) ?? ask();

@@ -14,7 +14,10 @@ export interface Request {
   starter: Buffer;
   /** Second on standard input: the script, its arguments and its environment. Empty where `starter` has them. */
   payload: Buffer;
-  /** The shell reads `starter` by itself, and would swallow what follows. So the script's input waits for its mark. */
+  /**
+   * The shell reads `starter` itself and would consume what follows, so the script's input is sent only after the begin
+   * mark.
+   */
   readsAhead: boolean;
 }
 
@@ -52,7 +55,7 @@ export function buildRequest(
     const starter = `${token}\n{ gpunode_script() ${lines.join("\n")}\nset -- ${token} 0 subshell\n${startScript}exit; }\n`;
     return {
       token,
-      // Had an rc file read some of the input, the shell would run the script from its middle.
+      // If an rc file had read part of the input, the shell would run the script from its middle.
       command: `exec /bin/sh -c 'read -r first && [ "$first" = ${token} ] && exec /bin/sh -s'`,
       starter: Buffer.from(starter),
       payload: Buffer.alloc(0),

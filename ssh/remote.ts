@@ -61,14 +61,14 @@ export class RemoteTransport implements Transport {
           // sshd allows only MaxSessions commands at once.
           await sleep(lane.running > 1 ? 200 : 50);
         } else if (session.isBorrowed) {
-          // Its owner's commands have taken all its sessions.
+          // The commands of the login's owner use all its sessions.
           lane.link.drop();
           idleRefusals = 0;
         } else {
           const cause = printable((error as Error).message);
           throw new SshError(
             "login",
-            `${this.name} runs no command (${cause}). Check \`MaxSessions\` in its sshd_config.`,
+            `${this.name} refuses to run a command (${cause}). Check \`MaxSessions\` in its sshd_config.`,
           );
         }
       }

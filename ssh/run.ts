@@ -71,7 +71,7 @@ export class Run {
       kill = false;
       return result;
     } finally {
-      // With no reason, it would make an error and its stack.
+      // Without a reason, `abort` would spend time creating an error and its stack trace.
       this.over.abort(null);
       source?.off("close", cutShort);
       if (this.channel) source?.unpipe(this.channel.stdin);
@@ -102,7 +102,7 @@ export class Run {
     if (signal.aborted) return channel.release(true);
     this.channel = channel;
     channel.stdin.write(this.request.starter);
-    // sudo would take the script for a password, so under sudo it is held back until root's shell is ready.
+    // sudo would read the script as a password, so under sudo it is sent only when root's shell is ready.
     if (!sudo) this.send(channel);
   }
 

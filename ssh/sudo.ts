@@ -24,13 +24,13 @@ export function sudoRefused(name: string, said: string): SshError {
   return new SshError("sudo", `${name}: sudo refused: "${printable(said)}" ${fix} ${OR_ROOT}`);
 }
 
-/** The same of `sudo -n`. The second wording is that of sudo-rs. */
+/** The same for `sudo -n`. The second message is that of sudo-rs. */
 export function sudoRefusedUnasked(name: string, said: string, refused: boolean): SshError {
   if (/a password is required|interactive authentication is required/i.test(said)) {
     return sudoWantsPassword(name, refused);
   }
   const error = sudoRefused(name, said);
   if (/must have a tty/.test(said)) return error;
-  // sudo speaks the node's language.
+  // sudo's messages are in the node's language, so the pattern above may have missed them.
   return new SshError("sudo", `${error.message} If it wants a password, set GPUNODE_SUDO_PASSWORD.`);
 }

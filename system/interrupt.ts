@@ -32,7 +32,10 @@ export function watchSignals(): void {
   }
 }
 
-/** For work that changes nodes. It is told of the first signal, so that it can stop and say where the nodes stand. */
+/**
+ * For work that changes nodes. The first signal aborts `signal`, so that the work can stop and report each node's
+ * state.
+ */
 export async function deferringInterrupts<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   mayHaveChangedNodes = isDeferred = true;
   try {

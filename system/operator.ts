@@ -1,6 +1,6 @@
 import { hostname, userInfo } from "node:os";
 
-/** Who runs this process, as a node remembers it. */
+/** The `user@host` that runs this process, as a node's history records it. */
 export function operator(): string {
   try {
     return `${userInfo().username}@${hostname()}`;

@@ -1,8 +1,8 @@
 const mostAnswers = 256;
 
 /**
- * A pure function of plain data that answers each question once. A fleet's nodes are mostly equal, so they ask the
- * same few. Every caller gets the same answer, and must not change it.
+ * Memoises a pure function of plain data. Most nodes of a fleet are equal, so the same arguments recur. Callers share
+ * the result, and must not change it.
  */
 export function remembered<Question, Answer>(answer: (it: Question) => Answer): (it: Question) => Answer {
   const answers = new Map<string, Answer>();

@@ -1,4 +1,4 @@
-// write-file-atomic would not do: it takes the short write of a full disk for a whole one.
+// write-file-atomic is not used, because it does not notice a short write on a full disk.
 import { chmodSync, chownSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 
 /**

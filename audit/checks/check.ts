@@ -12,5 +12,5 @@ export interface Subject extends AuditFacts {
   stack?: Stack;
 }
 
-/** Pure. What it could not read, it gives as unknown. */
+/** A pure function. It reports what it could not read as unknown. */
 export type Check = (subject: Subject) => (Finding | Unknown)[];

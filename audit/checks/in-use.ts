@@ -34,7 +34,7 @@ export function toolkitOfNvcc(shell: Shell | undefined, facts: Facts): ToolkitIn
   return known ?? (version === undefined ? undefined : { path: toolkit, version: seriesOf(version) });
 }
 
-/** The shell that stands for the user: a login, where that could be read. */
+/** The shell that best represents the user: a login shell, if it could be read. */
 export function mainShell({ shells }: Software): Shell | undefined {
   return shells.at(-1);
 }

@@ -1,4 +1,4 @@
-// With no lock, what most nodes run stands in for it.
+// With no lock, each node is compared with what most nodes run.
 import type { GpuModel } from "../../catalog/requirements";
 import { tryResolve } from "../../catalog/resolve";
 import type { Gpu } from "../../model/facts/facts";
@@ -19,9 +19,9 @@ interface Comparison {
   component: Component;
   /** Tells apart nodes that have no reason to agree on it. */
   among?: (peer: Peer) => string;
-  /** A difference that is often meant. */
+  /** The difference is often intended. */
   isMinor?: boolean;
-  /** A difference that follows from this one's is not told again. */
+  /** A difference that follows from one in this component is not reported too. */
   follows?: Component;
 }
 
@@ -49,7 +49,7 @@ function tally([value, peers]: [string | undefined, Peer[]]): string {
   return `${value ?? "none"}: ${names.join(", ")}${more}`;
 }
 
-/** An old card beside new ones has to stay behind. */
+/** A node with an old GPU may be unable to run the version that the others have. */
 function cannotRun({ gpus }: Peer, component: Component, value: string | undefined): boolean {
   const version = /\d+\.\d+/.exec(value ?? "")?.[0];
   const cards = gpus.filter((it): it is Gpu & GpuModel => it.computeCapability !== undefined);
@@ -87,7 +87,7 @@ function compare(peers: Peer[], { component, isMinor }: Comparison): [Peer, Find
           severity: isMinor || isBound ? "info" : undefined,
           expected: usual ?? "none",
           actual: value ?? null,
-          evidence: isTie ? ["No version has the most nodes.", ...evidence] : evidence,
+          evidence: isTie ? ["No version is on more nodes than the others.", ...evidence] : evidence,
           fix: isBound ? `Its cards cannot run ${usual}, so it has to differ.` : undefined,
         }),
       ];
@@ -95,7 +95,9 @@ function compare(peers: Peer[], { component, isMinor }: Comparison): [Peer, Find
   });
 }
 
-/** The findings of each node that differs from most of its kind, by name. With no most, all sides are named. */
+/**
+ * By node name, the findings of each node that differs from the majority of its kind. In a tie, every node gets one.
+ */
 export function oddOnesOut(all: Peer[]): Map<string, Finding[]> {
   // An inventory also lists login and storage nodes.
   const peers = all.filter(({ gpus, runs }) => gpus.length > 0 || runs.driver !== undefined);

@@ -24,14 +24,14 @@ export interface Wanted {
 /** What the lock says that a node should run. It reads nothing from the node or the network. */
 export type WantedOf = (node: PlannedNode, facts: Facts) => Promise<Wanted>;
 
-/** `up` leaves a driver that serves the toolkit. An audit holds it against the lock's all the same. */
+/** `up` keeps a driver that supports the toolkit. An audit still compares it with the locked driver. */
 function withLockedDriver(stack: Stack, lock: Lock, target: string, settings: Settings, facts: Facts): Stack {
   if (stack.driver || settings.driver.version === "keep") return stack;
   const wish = driverWish(settings);
   const pins = (lock.targets[target]?.driver ?? []).filter((it) => it.wish === wish).map((it) => it.pin);
   const present = settledDriver(facts);
   const same = present && pins.find((it) => isSameDriver(it, present));
-  // The owner's own install of the same driver is not gpunode's to pin or set up.
+  // gpunode does not pin or set up the same driver if the administrator installed it.
   if (same && !facts.records.includes("driver")) return stack;
   return { ...stack, driver: same ?? pins[0] };
 }
@@ -70,7 +70,7 @@ async function wanted(lock: Lock, settings: Settings, facts: Facts): Promise<Wan
     return { stack, findings: driverFindings(stack, settings, facts, planned.reasons) };
   }
 
-  // With other cards, another OS or another toolkit of the owner's, it still runs what the lock gave it before.
+  // After a change of GPUs, OS or unmanaged toolkit, the node still runs what the lock gave it before.
   for (const target of facts.current === undefined ? [] : Object.keys(lock.targets)) {
     const { stack } = await lockedGeneration(lock, settings, { ...asTarget(facts, target), toolkits: [] });
     if (!stack || generationId(stack) !== facts.current) continue;
@@ -80,7 +80,7 @@ async function wanted(lock: Lock, settings: Settings, facts: Facts): Promise<Wan
   return { findings: [notLocked(facts, planned.reasons)] };
 }
 
-/** Without what tells equal nodes apart, and does not bear on a stack. */
+/** Drops the facts that differ between equal nodes and do not affect the stack. */
 function impersonal(facts: Facts): Facts {
   const { generations, notes, gpus } = facts;
   return {

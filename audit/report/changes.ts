@@ -48,7 +48,7 @@ function take(from: Finding[], like: Finding, by: (it: Finding) => string): Find
 function whyUnseen(gone: Finding, before: NodeAudit, now: NodeAudit): string | undefined {
   if (now.status === "unreachable") return "the node is unreachable";
   if (before.status === "unreachable") return undefined;
-  // A check that was just as unreadable when the finding was made is not the one that made it.
+  // If the check was already unknown when the finding was made, another check made that finding.
   const unknown = now.unknown.find(
     ({ check, component, reason }) =>
       [gone.component, "node"].includes(component) &&

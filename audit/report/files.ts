@@ -51,7 +51,7 @@ export function reportFiles<Format extends FileFormat>(
     const format = formats.find((it) => file.toLowerCase().endsWith(endings[it]));
     if (!format) {
       const known = formats.map((it) => endings[it]).join(", ");
-      throw refused("Its ending names no report.", `End the name with one of ${known}.`);
+      throw refused("Its extension is not that of a report format.", `End the name with one of ${known}.`);
     }
     if (inputs.some((it) => it !== undefined && realPlace(it) === realPlace(file)))
       throw refused("This command reads that file, and the report would replace it.", "Choose another name.");

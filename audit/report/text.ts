@@ -7,7 +7,7 @@ export function clipped(text: string, most: number): string {
   return whole.length <= most ? whole : `${whole.slice(0, most - 1).replace(/\p{Surrogate}$/u, "")}…`;
 }
 
-/** One line, so that it cannot pass for a line of the report's own. */
+/** On one line, so that the text cannot imitate a line of the report. */
 export function oneLine(text: string, most = 400): string {
   return clipped(plain(text).replace(/\s+/g, " ").trim(), most);
 }

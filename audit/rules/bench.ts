@@ -12,23 +12,23 @@ export const benchRules = rulesOf({
   "gpu-slow": {
     severity: "warning",
     component: "gpus",
-    title: "A card is slower than its twins",
+    title: "A GPU is slower than others of the same model",
     cause:
-      "Cards of one model should measure alike. Heat, a lower power limit, locked clocks or another ECC setting slow a card; the host's memory and IOMMU slow its transfers.",
-    fix: "Run bench again. If it stays slow, compare `nvidia-smi -q -d PERFORMANCE,POWER,CLOCK,ECC` with a twin's, and check the card's cooling and power cables.",
+      "GPUs of one model should be equally fast. Heat, a lower power limit, locked clocks or another ECC setting slow a GPU down. The host's memory and IOMMU can slow its transfers.",
+    fix: "Run bench again. If it stays slow, compare `nvidia-smi -q -d PERFORMANCE,POWER,CLOCK,ECC` with that of a faster GPU of the same model, and check the card's cooling and power cables.",
   },
   "pcie-narrow": {
     severity: "warning",
     component: "gpus",
-    title: "A card is on a narrowed PCIe link",
+    title: "A GPU's PCIe link has too few lanes",
     cause:
-      "Under load the link has fewer lanes than the card or its twins can use. The card is badly seated, its riser is faulty, or its slot has or shares fewer lanes.",
+      "Under load the link has fewer lanes than this GPU or others of the same model can use. The card is badly seated, its riser is faulty, or its slot has or shares fewer lanes.",
     fix: "Check in the board's and the card's manuals how many lanes each has. Reseat the card and its riser, or move it to a wider slot.",
   },
   "pcie-downgraded": {
     severity: "warning",
     component: "gpus",
-    title: "A PCIe link stays below its generation",
+    title: "A PCIe link is slower than the GPU and its slot allow",
     cause:
       "Under load the link did not rise to the generation that both card and slot have. A poor signal or a power-saving setting holds it down.",
     fix: "Reseat the card and its riser, and check the slot's link speed and power saving (ASPM) in the firmware.",
@@ -36,8 +36,8 @@ export const benchRules = rulesOf({
   "pcie-older-slot": {
     severity: "warning",
     component: "gpus",
-    title: "A card's slot is of an older PCIe generation than its twins'",
-    cause: "Transfers to and from the host are slower because of the slot. It is no fault of the card.",
+    title: "A GPU is in an older PCIe slot than others of the same model",
+    cause: "Transfers to and from the host are slower because of the slot. The GPU itself is not faulty.",
     fix: "If the board has a newer generation, set the slot to it in the firmware or move the card. Otherwise run jobs that move much data elsewhere.",
   },
 });

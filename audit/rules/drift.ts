@@ -1,4 +1,4 @@
-// A node that is not as its lock says, or whose CUDA software disagrees with itself.
+// A node that differs from its lock, or whose CUDA components do not match one another.
 import { type Rule, rulesOf } from "../../model/finding";
 import { libraries } from "../../recipes";
 import { partOf } from "../../recipes/pins";
@@ -17,7 +17,7 @@ const fixedRules = rulesOf({
     severity: "error",
     component: "node",
     title: "The node is not provisioned",
-    cause: "The lock has a stack for it, and no generation has been made current there.",
+    cause: "The lock has a stack for the node, but gpunode has not activated any generation there.",
     fix: up,
   },
   "os-changed": {
@@ -32,7 +32,7 @@ const fixedRules = rulesOf({
     component: "node",
     title: "A change was not finished",
     cause:
-      "A run of gpunode is at work on the node, or was cut off during a switch, a driver change or a drain.",
+      "gpunode is working on the node now, or it was interrupted during a switch, a driver change or a drain.",
     fix: "Run `gpunode up`, which finishes or undoes it.",
   },
   "generation-differs": {
@@ -46,24 +46,24 @@ const fixedRules = rulesOf({
   unverified: {
     severity: "warning",
     component: "gpus",
-    title: "The stack is not proved on these cards and this driver",
-    cause: "Its last proof found a card busy, or was made with another driver or other cards.",
-    fix: "Run `gpunode up` while the cards are free. It proves the stack again.",
+    title: "The stack is not verified on these GPUs and this driver",
+    cause: "The last verification skipped a busy GPU, or it ran with another driver or other GPUs.",
+    fix: "Run `gpunode up` while the GPUs are free. It verifies the stack again.",
   },
   "verification-failed": {
     severity: "error",
     component: "gpus",
     title: "The current generation failed verification",
     cause:
-      "Its last verification failed for a cause in the driver, the login or the generation, not in one GPU.",
+      "The last verification failed because of the driver, the login or the generation, not because of one GPU.",
     fix: "Run `gpunode verify`, which names the cause. Once that is repaired, `gpunode verify` or `gpunode up` clears this.",
   },
   "gpus-changed": {
     severity: "warning",
     component: "gpus",
-    title: "The cards are not those that the stack was built for",
-    cause: "A kind of card was added, removed or passed through since the current generation was built.",
-    fix: "If that is meant, run `gpunode up`, which builds for the cards that are there. If not, check `lspci -d 10de:`.",
+    title: "The GPUs have changed since the stack was built",
+    cause: "A GPU model was added, removed or passed through since the current generation was built.",
+    fix: "If that is intended, run `gpunode up`, which builds for the cards that are there. If not, check `lspci -d 10de:`.",
   },
   "gpu-architecture-unsupported": {
     severity: "error",
@@ -76,8 +76,8 @@ const fixedRules = rulesOf({
     severity: "error",
     component: "driver",
     title: "There is no NVIDIA driver",
-    cause: "The node has an NVIDIA card, and neither the driver's kernel module nor its library.",
-    fix: "Install the driver. On a node of a fleet, `gpunode up` does, unless it has `driver: keep`.",
+    cause: "The node has an NVIDIA GPU, but neither the driver's kernel module nor its library is installed.",
+    fix: "Install the driver. `gpunode up` does that for a node in the fleet file, unless the node has `driver: keep`.",
   },
   "libcuda-missing": {
     severity: "error",
@@ -98,13 +98,13 @@ const fixedRules = rulesOf({
     severity: "warning",
     component: "driver",
     title: "The driver is not set up as gpunode left it",
-    cause: "One of its modules, its services or the file that blocks nouveau is missing or off.",
+    cause: "One of its modules, its services or the file that blocks nouveau is missing or disabled.",
     fix: up,
   },
   "driver-too-old": {
     severity: "error",
     component: "driver",
-    title: "The toolkit is newer than the driver serves",
+    title: "The driver is too old for the toolkit",
     cause:
       "Programs need a driver as new as their CUDA runtime. From CUDA 11 on, an older driver of the same major release runs their machine code, but not their PTX.",
     fix: "Install a newer driver, or use an older toolkit. `gpunode resolve --gpu NAME --driver VERSION` names the newest that fits.",
@@ -156,7 +156,7 @@ const fixedRules = rulesOf({
   "cuda-link": {
     severity: "warning",
     component: "cuda",
-    title: "/usr/local/cuda leads to the wrong place",
+    title: "/usr/local/cuda points to the wrong toolkit",
     cause:
       "Installing or removing a toolkit moves the link. Builds then take headers and libraries from another toolkit than nvcc's, or find none.",
     fix: "Point it at the toolkit in use: `sudo ln -sfnT /usr/local/cuda-X.Y /usr/local/cuda`.",
@@ -164,8 +164,8 @@ const fixedRules = rulesOf({
   "cuda-home": {
     severity: "warning",
     component: "environment",
-    title: "CUDA_HOME is not nvcc's toolkit",
-    cause: "A shell's startup file names a toolkit that is gone, or another than the one on PATH.",
+    title: "CUDA_HOME and nvcc belong to different toolkits",
+    cause: "A shell's startup file names a toolkit that is gone, or a different one from the toolkit on PATH.",
     fix: "Correct or remove the line that sets CUDA_HOME. gpunode does not edit such files.",
   },
   "nvcc-shadowed": {
@@ -173,16 +173,16 @@ const fixedRules = rulesOf({
     component: "nvcc",
     title: "Another nvcc comes first on PATH",
     cause:
-      "A shell's startup file puts another toolkit first, so what is compiled depends on how one logs in.",
+      "A shell's startup file puts another toolkit first, so what is compiled depends on how the user logs in.",
     fix: "Remove the line that puts its folder on PATH. gpunode does not edit such files.",
   },
   "nvcc-personal": {
     severity: "info",
     component: "nvcc",
-    title: "The login has an nvcc of its own",
+    title: "The user has a personal nvcc",
     cause:
-      "An nvcc of conda's, or one in a home, comes first on this user's PATH. Other users do not get it.",
-    fix: "If that is meant, do nothing. If not, run `conda deactivate`, or take its folder off PATH in the user's startup files.",
+      "An nvcc from conda or from a home folder comes first on this user's PATH. Other users do not get it.",
+    fix: "If that is intended, do nothing. If not, run `conda deactivate`, or take its folder off PATH in the user's startup files.",
   },
   "nvcc-missing": {
     severity: "warning",
@@ -218,7 +218,7 @@ const fixedRules = rulesOf({
     component: "repository",
     title: "Packages are no longer pinned",
     cause:
-      "gpunode's files in /etc/apt/preferences.d were changed or removed, or another pin beats them, so `apt upgrade` can move the stack.",
+      "gpunode's files in /etc/apt/preferences.d were changed or removed, or another pin overrides them, so `apt upgrade` can change the stack's versions.",
     fix: up,
   },
   environment: {
@@ -234,7 +234,7 @@ const fixedRules = rulesOf({
     title: "The loader cannot find a CUDA library",
     cause:
       "The library's folder is neither in the loader's cache nor on LD_LIBRARY_PATH, or that version is not installed.",
-    fix: "Name its folder, such as /usr/local/cuda/lib64, in a file in /etc/ld.so.conf.d, and run `sudo ldconfig`.",
+    fix: "Add its folder, such as /usr/local/cuda/lib64, to a file in /etc/ld.so.conf.d, and run `sudo ldconfig`.",
   },
   "library-shadowed": {
     severity: "warning",
@@ -255,22 +255,22 @@ const fixedRules = rulesOf({
     component: "apps",
     title: "An app is not the locked one",
     cause:
-      "The current generation has it from another source than the lock, or has one that is no longer wanted.",
+      "The app in the current generation was built from another source than the locked one, or the app is no longer wanted.",
     fix: up,
   },
   "app-libraries": {
     severity: "error",
     component: "apps",
     title: "An app's libraries are missing or come from elsewhere",
-    cause: "A library that it links is gone, or one of the stack's is found outside the app's generation.",
-    fix: "Reinstall the package that holds a missing library, and run `sudo ldconfig`. Take a foreign one out of LD_PRELOAD, /etc/ld.so.preload or the app's RPATH.",
+    cause: "A library that the app needs is missing, or a library of the stack is loaded from outside the app's generation.",
+    fix: "Reinstall the package that holds a missing library, and run `sudo ldconfig`. If the wrong copy is loaded, remove it from LD_PRELOAD, /etc/ld.so.preload or the app's RPATH.",
   },
   "app-architecture": {
     severity: "error",
     component: "apps",
     title: "An app has no GPU code for a card",
     cause: "It was compiled for other compute capabilities than the card's.",
-    fix: "Build it again with a `-gencode` for the card. For an app of the fleet file, `gpunode up` does.",
+    fix: "Build it again with a `-gencode` for the card. For an app of the fleet file, `gpunode up` does that.",
   },
 });
 

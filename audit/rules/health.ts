@@ -14,8 +14,8 @@ export const healthRules = rulesOf({
     component: "driver",
     title: "Driver library and kernel module disagree",
     cause:
-      "libcuda or NVML is of another driver version than the kernel module on disk, so a reboot will not help. An upgrade stopped halfway, or an older copy was left behind.",
-    fix: "Install all of the driver's parts at one version, delete any copy of libcuda or libnvidia-ml of another, and run `sudo ldconfig`.",
+      "libcuda or NVML has a different driver version from the kernel module on disk, so a reboot will not help. An upgrade stopped halfway, or an older copy was left behind.",
+    fix: "Install the same version of all the driver's parts, delete every copy of libcuda or libnvidia-ml that has another version, and run `sudo ldconfig`.",
   },
   "driver-files-missing": {
     severity: "error",
@@ -30,14 +30,14 @@ export const healthRules = rulesOf({
     component: "driver",
     title: "Driver installed but not loaded",
     cause: "The nvidia kernel module is not in the running kernel, so no program can use a GPU.",
-    fix: "Run `sudo modprobe nvidia`. If that fails, `sudo dmesg | grep NVRM` says why, and `dkms status` whether a module is built for this kernel.",
+    fix: "Run `sudo modprobe nvidia`. If that fails, `sudo dmesg | grep NVRM` says why, and `dkms status` shows whether a module is built for this kernel.",
   },
   "driver-hung": {
     severity: "error",
     component: "driver",
     title: "nvidia-smi hangs",
     cause:
-      "A call into the driver did not return in time. Either a card has faulted, and new jobs will hang too, or many cards start afresh at each call because persistence mode is off.",
+      "A call into the driver did not return in time. Either a card has faulted, and new jobs will hang too, or many cards are initialised again at each call because persistence mode is off.",
     fix: "Run `nvidia-smi` on the node. If it is only slow, turn persistence mode on (`sudo nvidia-smi -pm 1`) or raise --timeout. If it never answers, drain the node, save the output of `sudo dmesg`, then reboot it. If it hangs again, cut the power and have the cards checked.",
   },
   "driver-failing": {
@@ -66,7 +66,7 @@ export const healthRules = rulesOf({
   "unattended-upgrades": {
     severity: "warning",
     component: "driver",
-    title: "Unattended upgrades can move the driver",
+    title: "Unattended upgrades can change the driver",
     cause:
       "Automatic updates may replace the driver's libraries under the loaded module. New jobs then fail until the node is rebooted.",
     fix: "Hold every driver package, libnvidia-* too, or exclude them from the automatic updates. Then upgrade the driver on purpose, on a drained node.",
@@ -85,7 +85,7 @@ export const healthRules = rulesOf({
     title: "apt rejects the repository key's SHA-1 signature",
     cause:
       "Since February 2026, an apt that verifies with sqv, as Debian 13's does, rejects keys certified with SHA-1. NVIDIA's repositories for older distributions use such a key.",
-    fix: "Use NVIDIA's repository and cuda-keyring package for this very distribution, not another's. Importing the same key again does not help.",
+    fix: "Use NVIDIA's repository and cuda-keyring package that are made for this distribution and release. Importing the same key again does not help.",
   },
   "repository-duplicate": {
     severity: "warning",
@@ -98,8 +98,8 @@ export const healthRules = rulesOf({
   nouveau: {
     severity: "error",
     component: "driver",
-    title: "nouveau can take the cards",
-    cause: "The kernel's own driver, nouveau, holds a card once it loads, and NVIDIA's module then cannot.",
+    title: "nouveau can take over the GPUs",
+    cause: "Once the kernel's own driver, nouveau, is bound to a GPU, NVIDIA's module cannot use that GPU.",
     fix: "Put `blacklist nouveau` and `options nouveau modeset=0` in /etc/modprobe.d/blacklist-nouveau.conf, rebuild the initramfs (`sudo update-initramfs -u` or `sudo dracut -f`), reboot, and check again.",
   },
   "fabric-manager-mismatch": {
@@ -107,7 +107,7 @@ export const healthRules = rulesOf({
     component: "driver",
     title: "Fabric Manager does not match the driver",
     cause:
-      "Fabric Manager starts only with the very same driver version. Without it, CUDA on an NVSwitch node fails with error 802, system not yet initialized.",
+      "Fabric Manager starts only with exactly the same driver version. Without it, CUDA on an NVSwitch node fails with error 802, system not yet initialized.",
     fix: "Install the Fabric Manager package (from driver 620 on, libnvidia-fmdrv1) of exactly the driver's version, hold both, and run `sudo systemctl restart nvidia-fabricmanager`.",
   },
   "fabric-manager-missing": {
@@ -124,7 +124,7 @@ export const healthRules = rulesOf({
     title: "Fabric Manager is not running",
     cause:
       "Until Fabric Manager sets the NVSwitches up, CUDA fails with error 802, system not yet initialized.",
-    fix: "Run `sudo systemctl enable --now nvidia-fabricmanager`. If it stops again, `journalctl -u nvidia-fabricmanager` says why. It must be of exactly the driver's version.",
+    fix: "Run `sudo systemctl enable --now nvidia-fabricmanager`. If it stops again, `journalctl -u nvidia-fabricmanager` says why. It must have exactly the driver's version.",
   },
   "secure-boot-key": {
     severity: "error",
@@ -139,7 +139,7 @@ export const healthRules = rulesOf({
     component: "gpus",
     title: "GPU memory errors",
     cause:
-      "The card's memory has had errors. Corrected ones harm no result; an uncorrected one ends the job that meets it.",
+      "The GPU's memory has had errors. A corrected error does not affect results. An uncorrected error ends the job that hits it.",
     fix: "Drain the node and reboot it, so that the card takes the bad memory out of use. If errors return, have the card replaced. `nvidia-smi -q -d ECC,PAGE_RETIREMENT,ROW_REMAPPER` has the details.",
   },
   "xid-event": {
@@ -147,7 +147,7 @@ export const healthRules = rulesOf({
     component: "gpus",
     title: "The driver logged an Xid event",
     cause:
-      "An Xid is the driver's report of a GPU fault. Its number tells a program's mistake from failing hardware.",
+      "An Xid is the driver's report of a GPU fault. Its number shows whether a program or the hardware is at fault.",
     fix: "Look the number up in NVIDIA's Xid catalog. For a hardware fault, drain the node, save the output of `sudo nvidia-bug-report.sh`, and reboot.",
   },
   "gpu-off-bus": {
@@ -156,13 +156,13 @@ export const healthRules = rulesOf({
     title: "A GPU has fallen off the bus",
     cause:
       "The card stopped answering on PCIe. The usual causes are power, heat, a loose card or riser, or a failing card.",
-    fix: "Drain the node and cut its power; a warm reboot may not do. Check the card's seating, power cables and cooling, and compare `lspci -d 10de:` with `nvidia-smi -L`. Reinstalling the driver does not help.",
+    fix: "Drain the node and cut its power; a warm reboot may not be enough. Check the card's seating, power cables and cooling, and compare `lspci -d 10de:` with `nvidia-smi -L`. Reinstalling the driver does not help.",
   },
   "gpu-failed": {
     severity: "error",
     component: "gpus",
     title: "A GPU failed verification",
-    cause: "It failed in `gpunode verify` or `gpunode up`, and has not been seen to pass since.",
+    cause: "The GPU failed in `gpunode verify` or `gpunode up`, and has not passed a verification since.",
     fix: "Keep jobs off it, and read `sudo dmesg | grep NVRM`. Once it is repaired or replaced, run `gpunode verify` while it is free.",
   },
   "gpu-missing": {

@@ -8,7 +8,7 @@ export const logRules = rulesOf({
     title: "Another process holds the package manager's lock",
     cause:
       "Another package manager is running. On a machine that has just booted it is usually unattended-upgrades or cloud-init.",
-    fix: "Wait for it, ten minutes or more: `apt-get -o DPkg::Lock::Timeout=600` does. `sudo fuser -v /var/lib/dpkg/lock-frontend` names the holder. Never delete a lock file or kill dpkg.",
+    fix: "Wait for it, which can take ten minutes or more. `apt-get -o DPkg::Lock::Timeout=600` waits for you. `sudo fuser -v /var/lib/dpkg/lock-frontend` shows which process holds the lock. Never delete a lock file or kill dpkg.",
   },
   "needs-root": {
     severity: "error",
@@ -20,7 +20,7 @@ export const logRules = rulesOf({
   "dpkg-interrupted": {
     severity: "error",
     component: "repository",
-    title: "An earlier installation was cut off",
+    title: "An earlier installation was interrupted",
     cause: "dpkg stopped part-way, and has packages that are unpacked but not configured.",
     fix: "Run `sudo dpkg --configure -a`, then `sudo apt-get -f install`.",
   },
@@ -35,10 +35,10 @@ export const logRules = rulesOf({
   "package-not-found": {
     severity: "error",
     component: "repository",
-    title: "No repository offers the package",
+    title: "No repository has the package",
     cause:
       "The repository is not set up, its index is stale or faulty, or it has no such version for this system.",
-    fix: "Run `apt-get update` (or `dnf makecache`) and see what is offered with `apt-cache policy` and `apt-cache search cuda-drivers`. Keep the working driver until the new one has a candidate, and do not fall back to another branch unawares.",
+    fix: "Run `apt-get update` (or `dnf makecache`) and see what is available with `apt-cache policy` and `apt-cache search cuda-drivers`. Keep the working driver until the new one has a candidate, and check that you do not get another branch by accident.",
   },
   "package-file-conflict": {
     severity: "error",
@@ -53,7 +53,7 @@ export const logRules = rulesOf({
     component: "repository",
     title: "A download does not match its index",
     cause: "The mirror was being updated, or a proxy served an old copy.",
-    fix: "Run `sudo apt-get clean` and `sudo apt-get update` (or `dnf clean all`) and try again later. If it stays, empty the proxy's cache or use another mirror.",
+    fix: "Run `sudo apt-get clean` and `sudo apt-get update` (or `dnf clean all`) and try again later. If the error remains, empty the proxy's cache or use another mirror.",
   },
   "repository-unreachable": {
     severity: "error",
@@ -84,7 +84,7 @@ export const logRules = rulesOf({
     title: "The host compiler is too new for this CUDA",
     cause:
       "nvcc accepts compilers only up to a version fixed for each CUDA release. Installing an older one does not change the default g++.",
-    fix: "Install a g++ that this CUDA accepts and name it to the build: `CXX=g++-N`, and `nvcc -ccbin g++-N` or `CUDAHOSTCXX`. Leave the system's default alone. Or use a newer CUDA.",
+    fix: "Install a g++ that this CUDA accepts and tell the build to use it: `CXX=g++-N`, and `nvcc -ccbin g++-N` or `CUDAHOSTCXX`. Leave the system's default alone. Or use a newer CUDA.",
   },
   "module-build-failed": {
     severity: "error",
@@ -140,7 +140,7 @@ export const logRules = rulesOf({
     title: "The program sees no GPU",
     cause:
       "CUDA_VISIBLE_DEVICES hides the cards, the job or container was given none, or the driver is not loaded or found no card.",
-    fix: "Run `nvidia-smi` in the same shell or container. If it lists cards, check CUDA_VISIBLE_DEVICES. If it does only outside, ask for GPUs (`--gres=gpu:1`, `docker run --gpus all`). If it fails everywhere, explain its message and `dmesg`.",
+    fix: "Run `nvidia-smi` in the same shell or container. If it lists cards, check CUDA_VISIBLE_DEVICES. If it lists them only outside the job or container, ask for GPUs (`--gres=gpu:1`, `docker run --gpus all`). If it fails everywhere, give its message and the output of `dmesg` to `gpunode explain`.",
   },
   "cuda-init-failed": {
     severity: "error",
@@ -148,7 +148,7 @@ export const logRules = rulesOf({
     title: "CUDA could not start",
     cause:
       "CUDA gives no reason. Usually nvidia_uvm is not loaded or is stuck after a suspend, or a card has failed.",
-    fix: "If `nvidia-smi` fails too, or `dmesg` has an Xid, explain that. Otherwise stop the GPU's jobs and run `sudo rmmod nvidia_uvm; sudo modprobe nvidia_uvm`, or reboot.",
+    fix: "If `nvidia-smi` fails too, or `dmesg` has an Xid, give that output to `gpunode explain`. Otherwise stop the GPU's jobs and run `sudo rmmod nvidia_uvm; sudo modprobe nvidia_uvm`, or reboot.",
   },
   "ptx-too-new": {
     severity: "error",
@@ -168,8 +168,8 @@ export const logRules = rulesOf({
   "gpu-busy": {
     severity: "error",
     component: "gpus",
-    title: "The GPU cannot be had",
-    cause: "It is in an exclusive or prohibited compute mode and taken, or it is waiting for a reset.",
+    title: "The GPU is busy or unavailable",
+    cause: "The GPU is in exclusive compute mode and in use, its compute mode is prohibited, or it is waiting for a reset.",
     fix: "See the compute mode and the processes with `nvidia-smi`. Wait for the other job, or pick another card.",
   },
   "gpu-access-denied": {
@@ -200,7 +200,7 @@ export const logRules = rulesOf({
     component: "cuda",
     title: "The build does not find a CUDA header or library",
     cause: "That part is not installed, or its folder is not given to the compiler.",
-    fix: "Install the toolkit, or the library's -dev package, and give the build its place: CUDA_HOME, or `-I/usr/local/cuda/include -L/usr/local/cuda/lib64`.",
+    fix: "Install the toolkit, or the library's -dev package, and tell the build where it is: CUDA_HOME, or `-I/usr/local/cuda/include -L/usr/local/cuda/lib64`.",
   },
   "toolkit-mismatch": {
     severity: "error",
@@ -219,7 +219,7 @@ export const logRules = rulesOf({
   "container-runtime-missing": {
     severity: "error",
     component: "environment",
-    title: "The container engine cannot hand out GPUs",
+    title: "The container engine cannot give GPUs to containers",
     cause: "The NVIDIA Container Toolkit is not installed, or the engine is not set up for it.",
     fix: "Install `nvidia-container-toolkit`, run `sudo nvidia-ctk runtime configure --runtime=docker` (for CDI, `nvidia-ctk cdi generate`), and restart the engine.",
   },

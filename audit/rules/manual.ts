@@ -15,7 +15,7 @@ export function rulesManual(): string {
   const head =
     "# Finding codes\n\n" +
     "[`audit`](audit.md), [`explain`](commands.md#explain) and [`bench`](commands.md#bench) share these codes, which do not change.\n" +
-    "A finding may be more or less severe than its code's usual, and its fix may be more exact.\n" +
+    "A finding may be more or less severe than this page says, and its fix may be more specific.\n" +
     "`npm run generate` writes this page from `audit/rules/`.\n";
   const groups = Object.entries(ruleGroups).flatMap(([name, all]) => [`## ${name}\n`, ...all.map(entry)]);
   return [head, ...groups].join("\n");

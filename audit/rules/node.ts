@@ -27,7 +27,7 @@ export const nodeRules = rulesOf({
     severity: "error",
     component: "node",
     title: "The node did not answer in time",
-    cause: "It took the connection, and then its sshd, the login or a command hung.",
+    cause: "The node accepted the connection, but then its sshd, the login or a command hung.",
     fix: "Check its load, and look for stuck processes (state D in `ps -eo stat,pid,args`). If it is only slow, raise --timeout.",
   },
   "node-output": {
@@ -41,7 +41,7 @@ export const nodeRules = rulesOf({
     severity: "error",
     component: "node",
     title: "gpunode failed while it checked the node",
-    cause: "The node's answer held something that gpunode does not expect. That is a fault in gpunode.",
+    cause: "The node's answer held something that gpunode does not expect. That is a bug in gpunode.",
     fix: "Report it, with this finding. Until then, check the node by hand.",
   },
   "mount-hung": {

@@ -1,4 +1,4 @@
-// Sets each measured card against its twins: the other cards of its model, on any node.
+// Compares each measured GPU with its peers: the other GPUs of the same model, on any node.
 import type { GpuMeasurement, NodeMeasurement, PcieLink } from "../../audit/measurement";
 import { benchRules } from "../../audit/rules/bench";
 import { type Finding, finding } from "../../model/finding";
@@ -11,7 +11,7 @@ interface Figure {
   key: "hostToDevice" | "deviceToHost" | "deviceToDevice" | "sgemmTflops";
   title: string;
   unit: string;
-  /** How far below its twins a card may be, in percent. CONTRIBUTING.md gives the reasons. */
+  /** How far below its peers a card may be, in percent. CONTRIBUTING.md gives the reasons. */
   tolerance: number;
 }
 
@@ -33,7 +33,10 @@ export const linkText = ({ generation, width }: Pick<PcieLink, "generation" | "w
 const placeOf = ({ node, busId }: Card): string => `${node.name} ${busId}`;
 const valueText = (card: Card, { key, title, unit }: Figure): string => `${title} ${card[key]} ${unit}`;
 
-/** Against the median twin, so that one fast card accuses nobody. Of two middle ones the faster counts. */
+/**
+ * Compares with the median peer, so that one fast GPU does not make the others look slow. Of two middle peers, the
+ * faster counts.
+ */
 function shortfall(card: Card, twins: Card[], figure: Figure): Shortfall[] {
   const value = (it: Card): number => it[figure.key] ?? 0;
   const twin = twins.toSorted((a, b) => value(a) - value(b))[Math.floor(twins.length / 2)];
@@ -56,18 +59,18 @@ function conditionsText(card: Card): string {
   return `${placeOf(card)} ran with: ${parts.filter(Boolean).join(", ") || "unknown"}`;
 }
 
-/** At most one, since a bad link is one cause however it shows. */
+/** At most one finding, since all the symptoms of a bad link have one cause. */
 function linkFinding(card: Card, twins: Card[]): Finding | undefined {
   const { pcie, busId: subject } = card;
   if (!pcie) return undefined;
   const actual = linkText(pcie);
   const measured = transfers.map((it) => valueText(card, it));
-  // nvidia-smi's most is that of card and slot together, so a narrow slot shows only beside a twin.
+  // nvidia-smi reports the maximum of the GPU and the slot together, so only a peer can reveal a narrow slot.
   const wider = twins.find((it) => (it.pcie?.width ?? 0) > pcie.maxWidth);
   const width = wider?.pcie?.width ?? pcie.maxWidth;
   const expected = linkText({ generation: pcie.maxGeneration, width });
   if (pcie.width < width) {
-    const evidence = [...(wider ? [`its twin ${placeOf(wider)} has x${width}`] : []), ...measured];
+    const evidence = [...(wider ? [`the same model at ${placeOf(wider)} has x${width}`] : []), ...measured];
     return finding(benchRules["pcie-narrow"], { subject, expected, actual, evidence });
   }
   if (pcie.generation < pcie.maxGeneration)
@@ -113,7 +116,7 @@ function slowFinding(card: Card, twins: Card[]): Finding | undefined {
   );
 }
 
-/** The nodes, with the findings that their links and their twins give. */
+/** The nodes, with the findings about their PCIe links and their slow GPUs added. */
 export function compareTwins(nodes: NodeMeasurement[]): NodeMeasurement[] {
   const cards = nodes.flatMap((node) =>
     node.gpus.filter((it) => it.status === "measured").map((it) => ({ ...it, node })),

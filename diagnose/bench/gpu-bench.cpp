@@ -220,7 +220,7 @@ int main(int argc, char **argv) {
   size_t available = 0, total = 0, size = MOST_ON_CARD;
   cuda(cudaMemGetInfo(&available, &total));
   if (available < total / 2) fail("busy", 0, "over half of its memory is in use");
-  // Powers of two, so that twins with a little more or less free memory do the same work.
+  // Powers of two, so that GPUs of one model with a little more or less free memory do the same work.
   int side = LARGE_SIDE;
   while (size > available / 4) size /= 2;
   while (3 * sizeof(float) * side * side > available / 4) side /= 2;

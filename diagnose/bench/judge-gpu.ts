@@ -1,4 +1,4 @@
-// One card's figures, from what was printed for it. A figure counts only if its result was seen to be right.
+// One GPU's figures, from the benchmark's output. A figure counts only if the computed result was right.
 import type { GpuMeasurement, Jitter, PcieLink } from "../../audit/measurement";
 import { benchRules } from "../../audit/rules/bench";
 import { type Finding, finding } from "../../model/finding";
@@ -15,7 +15,7 @@ import type { MeasuredCard, MeasuredRun } from "./parse";
 export type Outcome = Omit<GpuMeasurement, "busId" | "name">;
 
 const runs = 1000;
-/** Two during the measurement, and one after it. */
+/** The number of busy checks after the first: two during the measurement, and one after it. */
 const laterLooks = 3;
 const checked = new Map([
   ["copy", "copied blocks"],
@@ -23,12 +23,12 @@ const checked = new Map([
   ["jitter", "small products"],
 ]);
 
-export const notReached = "The measurement did not reach it.";
+export const notReached = "The benchmark ended before it reached this GPU.";
 export const skipped = (reason: string): Outcome => ({ status: "skipped", reason });
 export const failed = (reason: string): Outcome => ({ status: "failed", reason });
 const unread = (said = "no answer"): Outcome =>
   failed(
-    `nvidia-smi did not tell whether a job has it: ${JSON.stringify(said)}. \`gpunode audit\` looks at the driver.`,
+    `nvidia-smi did not report whether a job is using the GPU: ${JSON.stringify(said)}. \`gpunode audit\` checks the driver.`,
   );
 
 /** Percentiles are by nearest rank, so each is a time that was measured. */
@@ -56,7 +56,7 @@ function linkOf({ links }: MeasuredCard): PcieLink | undefined {
     .sort((a, b) => b.width - a.width || b.generation - a.generation)[0];
 }
 
-/** A job that shares the card is no excuse for a wrong result. */
+/** A wrong result is a fault even if a job shared the GPU. */
 export function wrongResult({ busId, checks }: MeasuredCard): Finding | undefined {
   const evidence = checks
     .filter(({ name, wrong }) => checked.has(name) && wrong > 0)

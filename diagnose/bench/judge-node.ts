@@ -62,7 +62,7 @@ export function judgeNode(cards: Gpu[], run: MeasuredRun | string): Result {
 async function measure(connection: Connection, facts: Facts): Promise<MeasuredRun | string> {
   const cards = facts.gpus.filter((it) => !leftOut(it));
   if (cards.length === 0)
-    return facts.gpus.length === 0 ? "It has no NVIDIA GPU." : "CUDA can have none of its cards whole.";
+    return facts.gpus.length === 0 ? "It has no NVIDIA GPU." : "None of its GPUs is available to CUDA as a whole device.";
   // With no module loaded, nvidia-smi or CUDA would load one.
   if (facts.driver.smi === "absent" || facts.driver.smi === "hung")
     return "NVIDIA's driver is not loaded, or nvidia-smi is missing or hangs. `gpunode audit` tells which.";
@@ -73,7 +73,7 @@ async function measure(connection: Connection, facts: Facts): Promise<MeasuredRu
   );
 }
 
-/** A node's figures, and its wrong results. The other findings need its twins. */
+/** A node's figures and its wrong results. The other findings need the GPUs of all nodes. */
 export async function benchNode(connection: Connection, toolkitPaths: string[] = []): Promise<Result> {
   try {
     const facts = await probe(connection, toolkitPaths);

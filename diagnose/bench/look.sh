@@ -1,5 +1,5 @@
 #!/bin/sh
-# Says `busy REASON` if a job has the card, `unread TEXT` if that cannot be told, and otherwise `idle`.
+# Says `busy REASON` if a job is using the GPU, `unread TEXT` if that cannot be told, and otherwise `idle`.
 # Usage: look.sh BUS_ID before|during|after
 bus=$1 moment=$2
 

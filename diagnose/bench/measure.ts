@@ -39,7 +39,7 @@ export async function measureCards(
       BENCH_ERRORS: readAsset("recipes/verify/errors.h"),
       BENCH_LOOK: readAsset("diagnose/bench/look.sh"),
     },
-    // Two more for the build. The looks before and after a card take about one program's time together.
+    // Two more for the build. The busy checks before and after a card take about one program's time together.
     timeoutMs: timeoutFor(2 * busIds.length + 2, secondsPerProgram),
   });
   return parseMeasuredRun(stdout);

@@ -17,7 +17,7 @@ export interface Look {
 export interface MeasuredCard {
   busId: string;
   before?: Look;
-  /** The looks during the measurement, and the one after it. */
+  /** The busy checks during the measurement, and the one after it. */
   later: Look[];
   /** Unset if gpu-bench was not started. */
   exit?: Exit;

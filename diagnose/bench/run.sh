@@ -46,7 +46,7 @@ build() {
 measure() {
   program before ./look.sh "$1" before
   [ "$output" = idle ] || return 0
-  # Pinned memory on another socket than the card's is slower, which would set twins apart by chance.
+  # Pinned memory on another socket than the card's is slower, which would make GPUs of one model differ by chance.
   near=
   cpus=$(cat "/sys/bus/pci/devices/$1/local_cpulist") && taskset -c "$cpus" true && near="taskset -c $cpus"
   # shellcheck disable=SC2086 # It is a command and its arguments, or nothing.

@@ -152,7 +152,7 @@ export const driverSigns: Sign[] = [
     read: {
       cause:
         "NVML gives no reason. In a container that worked before, a reload of systemd has mostly taken its devices away. On a host, a card or the driver has failed.",
-      fix: "Run `nvidia-smi` on the host. If it works, restart the container, and give it its devices with CDI or `--device`. If not, explain the output of `dmesg`.",
+      fix: "Run `nvidia-smi` on the host. If it works, restart the container, and give it its devices with CDI or `--device`. If not, give the output of `dmesg` to `gpunode explain`.",
     },
     symptomOf: driverCauses,
   },
@@ -171,7 +171,7 @@ export const driverSigns: Sign[] = [
       severity: "error",
       cause:
         "The NVIDIA kernel module is not loaded, and this message does not say why. Most often a kernel update came without its headers, so DKMS built no module for it. Or Secure Boot refuses the module, nouveau holds the card, or no driver or card is there.",
-      fix: "Run `sudo modprobe nvidia`, and explain its message with `dmesg`. If `dkms status` lacks the kernel of `uname -r`, install its headers and the headers meta-package, then run `sudo dkms autoinstall`. `mokutil --sb-state` and `lspci -k` show the other causes; `gpunode audit` checks them all.",
+      fix: "Run `sudo modprobe nvidia`, and give its message and the output of `dmesg` to `gpunode explain`. If `dkms status` lacks the kernel of `uname -r`, install its headers and the headers meta-package, then run `sudo dkms autoinstall`. `mokutil --sb-state` and `lspci -k` show the other causes; `gpunode audit` checks them all.",
     },
     symptomOf: driverCauses,
   },
@@ -194,7 +194,7 @@ export function mixedDrivers(): Reading {
   return {
     severity: "error",
     cause:
-      "A runfile install and driver packages meet on this machine. The package manager knows nothing of the runfile's files, so an upgrade moves one part and not the other.",
+      "This machine has both a runfile driver and driver packages. The package manager knows nothing of the runfile's files, so an upgrade moves one part and not the other.",
     fix: "Keep one. To keep the packages, drain the node, run `sudo nvidia-uninstall` if it is there, and reinstall them; give a CUDA runfile `--toolkit` only. To keep the runfile, purge the driver packages, and hold any part that must match it, such as the Fabric Manager.",
   };
 }

@@ -9,7 +9,7 @@ import { moduleSigns } from "./module-patterns";
 import { packageSigns } from "./package-patterns";
 import { type Code, explainedRules, type Reading, type Sign } from "./pattern";
 
-/** A rule that a log shows to hold. */
+/** A rule that matches a log. */
 export interface LogFinding extends Rule {
   code: Code;
   subject?: string;
@@ -22,13 +22,13 @@ export interface LogFinding extends Rule {
 export interface Explanation {
   /** False where nothing in the text is known. That does not say that all is well. */
   recognised: boolean;
-  /** The gravest first, and causes before what may be their symptoms. */
+  /** The most severe first, and causes before their possible symptoms. */
   findings: LogFinding[];
-  /** What looks like a fault and is none. */
+  /** Messages that look like a fault but are harmless. */
   notes: string[];
 }
 
-/** Where two signs give one finding, the earlier has the word. */
+/** Where two patterns give the same finding, the earlier one wins. */
 export const signs: Sign[] = [
   ...hardwareSigns,
   ...packageSigns,
@@ -39,7 +39,7 @@ export const signs: Sign[] = [
   ...listingSigns,
 ];
 
-/** Different messages of one wording that are read. */
+/** How many different matches of one regex are read. */
 const MOST_OF_A_WORDING = 200;
 /** More than a terminal's scrollback is a saved log, which no terminal has wrapped. */
 const LONGEST_PASTE = 1e6;
@@ -84,7 +84,7 @@ function* readings(log: Log, { wordings, read = {} }: Sign): Generator<[Reading,
   }
 }
 
-/** Adds a match for each code and subject, or replaces one with a graver. */
+/** Adds a match for each code and subject, or replaces one with a more severe match. */
 function search(log: Log, matches: Map<string, Match>): void {
   for (const sign of signs) {
     for (const [reading, match] of readings(log, sign)) {
@@ -120,7 +120,7 @@ export function explainLog(text: string): Explanation {
   return { recognised: findings.length + notes.length > 0, findings, notes };
 }
 
-/** What may have made a command fail. Its warnings, such as of an unrelated dead repository, did not. */
+/** What may have made a command fail. Warnings, such as one about an unrelated dead repository, are left out. */
 export function causesOfFailure(message: string): LogFinding[] {
   return explainLog(message).findings.filter(({ severity }) => severity === "error");
 }

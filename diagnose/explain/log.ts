@@ -17,8 +17,8 @@ function cleaned(text: string): string {
 const compiled = new WeakMap<RegExp, RegExp>();
 
 /**
- * A wording as it is searched for: in any case, and with `+` and `*` stopping at 200 characters (20 for digits),
- * which keeps the search linear on any text.
+ * Prepares a regex for the search: it ignores case, and `+` and `*` stop at 200 characters (20 for digits), which keeps
+ * the search linear on any text.
  */
 export function bounded(wording: RegExp): RegExp {
   let pattern = compiled.get(wording);
@@ -68,7 +68,7 @@ export class Log {
     return this.firsts.get(wording.source);
   }
 
-  /** The first group of the first of these wordings that the log has. */
+  /** The first group of the first of these regexes that the log has. */
   value(...wordings: RegExp[]): string | undefined {
     return wordings.map((it) => this.first(it)?.[1]).find(Boolean);
   }

@@ -2,7 +2,7 @@
 import type { Log } from "./log";
 import type { Reading, Sign } from "./pattern";
 
-/** DKMS and modprobe say the same of every module, so another module's failure is a look-alike. */
+/** DKMS and modprobe print the same message for every module, so another module's failure must be ignored. */
 function isOtherModule(log: Log, at: number): boolean {
   const near = log.words.slice(Math.max(0, at - 300), at + 400);
   if (/nvidia/i.test(near)) return false;

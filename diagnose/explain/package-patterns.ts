@@ -251,7 +251,7 @@ export const packageSigns: Sign[] = [
         /\b([a-z\d][\w.+:-]{1,80} : (?:Pre-?)?(?:Depends|Conflicts|Breaks): [\w.+:-]+(?: \([^)]{1,60}\))?)/,
         /(nothing provides \S+)/,
       );
-      return { detail: first && `The first obstacle: ${first}.` };
+      return { detail: first && `The first unmet dependency: ${first}.` };
     },
     symptomOf: ["package-file-conflict", "dpkg-interrupted"],
   },

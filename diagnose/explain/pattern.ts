@@ -9,12 +9,12 @@ export type Code = keyof typeof explainedRules;
 
 /** What a log adds to a rule. */
 export interface Reading {
-  /** Where the details show it to be another fault than the sign's. */
+  /** Set where the details show another fault than the pattern's. */
   code?: Code;
   severity?: Severity;
   /** Where one log can have several findings of a code. */
   subject?: string;
-  /** It names no subject, and adds nothing to a finding of its code that does. */
+  /** It names no subject, so it is dropped if a finding with the same code exists. */
   isVague?: boolean;
   /** What the log says. It goes before the cause. */
   detail?: string;
@@ -24,12 +24,12 @@ export interface Reading {
   also?: RegExpExecArray[];
 }
 
-/** One fault, and the ways in which programs word it. */
+/** One fault, and the messages that programs print for it. */
 export interface Sign {
   code: Code;
   /** Matched against `Log.words`, where all quote marks are `'` and words are one space apart. See `bounded`. */
   wordings: RegExp[];
-  /** Gets a wording's named groups. Undefined means that the match is a look-alike. */
+  /** Gets the named groups of the regex that matched. It returns undefined for a false match. */
   read?: Reading | ((groups: Partial<Record<string, string>>, log: Log, at: number) => Reading | undefined);
   /** The faults of which this may be a mere symptom. It is dropped where the log shows one of them. */
   symptomOf?: Code[];

@@ -1,4 +1,4 @@
-// Making a cause and a fix exact, with the versions in a log and what the catalog knows of them.
+// Makes a cause and a fix more specific, from the versions in a log and from the catalog.
 import { neededDriver } from "../../catalog/drivers";
 import { maxGcc, newestPerSeries, toolkitOf, toolkitReleases } from "../../catalog/toolkits";
 import { compareVersions, majorOf } from "../../catalog/version";
@@ -41,7 +41,7 @@ export function compilerFor({ most, refused, cuda }: Partial<Record<string, stri
   const next = toolkits.find(({ rules }) => compareVersions(rules.maxGcc, gcc) > 0);
   return {
     detail: `${cuda ? `CUDA ${cuda}` : "This CUDA"} accepts gcc up to ${gcc}.`,
-    fix: `Install ${name} and name it to the build: \`CXX=${name}\`, and \`nvcc -ccbin ${name}\` or \`CUDAHOSTCXX\`. Leave the system's default alone.${
+    fix: `Install ${name} and tell the build to use it: \`CXX=${name}\`, and \`nvcc -ccbin ${name}\` or \`CUDAHOSTCXX\`. Leave the system's default alone.${
       next ? ` CUDA ${next.series} is the first to accept a newer gcc.` : ""
     }`,
   };
@@ -68,7 +68,7 @@ export function driverFor(cuda: string | undefined, log: Log): Reading {
     }`,
     fix: `Upgrade the driver, or use a build for a CUDA no newer than ${
       served ??
-      "the one that `nvidia-smi` shows. If `nvidia-smi` fails in the same shell or container, mend that first"
+      "the one that `nvidia-smi` shows. If `nvidia-smi` fails in the same shell or container, repair that first"
     }.`,
   };
 }

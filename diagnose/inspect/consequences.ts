@@ -1,4 +1,4 @@
-// What follows, by the catalog, from the versions and cards in a paste.
+// What the catalog says about the versions and GPUs in a tool's output.
 import { describeCard, isKnownCapability } from "../../catalog/architectures";
 import { cudnnObstacle } from "../../catalog/cudnn";
 import { driverObstacle, installedDrivers, neededDriver, support } from "../../catalog/drivers";
@@ -31,7 +31,7 @@ export function cardOf({ name, computeCapability, pciId }: PastedGpu): GpuModel 
   }
 }
 
-/** The catalog answers for a series that it lacks with its nearest, which is no ground for a verdict. */
+/** For a series that it lacks, the catalog returns the nearest one, which is not reliable enough for a verdict. */
 function knownToolkit(version: string): Toolkit | undefined {
   const toolkit = toolkitOf(seriesOf(version));
   return toolkit.rules.series === toolkit.series || toolkit.newerThanCatalog ? toolkit : undefined;
@@ -56,7 +56,7 @@ function judgeDriver(paste: Paste, cards: GpuModel[], { problems, remarks }: Con
       `The driver is ${driver} but its library is ${nvml}. After an upgrade, a reboot loads the new one.`,
     );
   }
-  // A card that a tool saw working needs no word from the catalog.
+  // If a tool saw the GPU working, the catalog is not consulted.
   if (driver && paste.ok !== true) {
     const obstacles = installedDrivers({ cards, installedDriver: driver }).map((it) =>
       driverObstacle(it, cards),

@@ -46,7 +46,7 @@ function findRuns(text: string): Run[] {
   ];
   const cardLine = (pattern: RegExp, line: (groups: string[]) => string): Sign =>
     sign(pattern, (run, groups) => {
-      // The paste began below the card's name.
+      // The text began below the card's name.
       if (run.lastIndex < 0) run.lines.push(`Device ${++run.lastIndex}: ""`);
       run.lines.push(line(groups));
     });

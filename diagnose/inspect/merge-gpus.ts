@@ -1,4 +1,4 @@
-// Several outputs in one text list the same cards, each in its own words.
+// Merges the GPUs of several outputs in one text, since each tool describes them differently.
 import { formatPciLocation, samePciLocation } from "../../recipes/verify/read-device-query";
 import { defined } from "../../system/defined";
 import type { Kind, Reading, SeenGpu } from "./reading";
@@ -20,7 +20,7 @@ interface Sighting {
 }
 
 export const MAX_GPUS = 128;
-/** Whose word is taken first. Only nvidia-smi gives all of a card's memory, and lspci's names are not NVIDIA's. */
+/** The most trusted tool first. Only nvidia-smi gives all of a GPU's memory, and lspci's names are not NVIDIA's. */
 const TRUST: Kind[] = ["nvidia-smi", "devicequery", "kaldi", "bandwidthtest", "lspci"];
 
 function sightingOf(gpu: SeenGpu, kind: Kind): Sighting {

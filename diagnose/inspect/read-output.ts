@@ -1,4 +1,4 @@
-// Reads every output that it knows in a pasted text, and makes one account of them.
+// Finds every known tool output in a text, and merges them into one result.
 import { matchesVersion, seriesOf } from "../../catalog/version";
 import { defined } from "../../system/defined";
 import { readBandwidthTest } from "./bandwidth-test";

@@ -1,4 +1,4 @@
-// What one tool's output says, and the means by which each reader finds it in a damaged text.
+// What one tool's output says, and the functions that readers use to find it in a damaged text.
 import type { PciLocation } from "../../recipes/verify/read-device-query";
 
 export type Kind =
@@ -74,8 +74,8 @@ export const DRIVER = String.raw`\d{3}\.\d{1,3}(?:\.\d{1,3})?`;
 export const UUID = String.raw`GPU-[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}`;
 
 /**
- * A pattern in which each space stands for a space, a line break or nothing, since pastes lose and gain both.
- * So write a space inside a class as `\s`. Bound every repeat: that keeps a search linear.
+ * A pattern in which each space stands for a space, a line break or nothing, since pasted text loses and gains both. So
+ * write a space inside a class as `\s`. Bound every repeat: that keeps a search linear.
  */
 export function loose(parts: TemplateStringsArray, ...values: string[]): RegExp {
   return new RegExp(String.raw(parts, ...values).replaceAll(" ", String.raw`\s?`));
@@ -84,7 +84,9 @@ export function loose(parts: TemplateStringsArray, ...values: string[]): RegExp 
 /** A pattern, and what to do where it is found. `groups` has "" for a group that took no part. */
 export type Sign = [pattern: RegExp, found: (groups: string[], at: number, end: number) => void];
 
-/** Acts on every sign in the order of the text. What lies between them, prompts and prose, is passed over. */
+/**
+ * Runs each matcher wherever it matches, in the order of the text. Prompts and prose between the matches are skipped.
+ */
 export function scan(text: string, signs: Sign[]): void {
   const searches = signs.map(([pattern, found]) => {
     const search = new RegExp(pattern.source, `${pattern.flags}g`);

@@ -29,7 +29,7 @@ function hostsOf(text: YamlText, { levels }: NodeEntry): string[] | undefined {
   return typeof value === "string" ? expandRanges(value) : undefined;
 }
 
-/** Makes one entry of a range for each value that its nodes are to have. The biggest part keeps the original. */
+/** Splits a range into one entry for each value that its nodes need. The biggest part keeps the original entry. */
 function split(text: YamlText, entry: NodeEntry, wanted: Values): YamlText {
   const hosts = hostsOf(text, entry);
   const parts: { names: string[]; hosts: string[] }[] = [];
@@ -55,7 +55,7 @@ function split(text: YamlText, entry: NodeEntry, wanted: Values): YamlText {
   return edited;
 }
 
-/** Edits the defaults and each group where all the nodes that draw on it are to have one new value. */
+/** Edits the defaults or a group where all the nodes that inherit from it need the same new value. */
 function editShared(start: YamlText, key: Key, wanted: Values, held: Set<string>): YamlText {
   let text = start;
   const groups = Object.keys(text.get(["groups"]) ?? {}).map((name) => ["groups", name]);
@@ -76,7 +76,7 @@ function editShared(start: YamlText, key: Key, wanted: Values, held: Set<string>
   return text;
 }
 
-/** Goes down the file, so that an entry which an anchor above it has dragged along is put right too. */
+/** Works from top to bottom, so that an entry which changed through an anchor above it is corrected too. */
 function editEntries(start: YamlText, key: Key, wanted: Values, dropsRedundant: boolean): YamlText {
   let text = start;
   for (let index = 0, entries = entriesOf(text), entry; (entry = entries[index]); index++) {
@@ -98,7 +98,7 @@ function editEntries(start: YamlText, key: Key, wanted: Values, dropsRedundant: 
   return text;
 }
 
-/** The same wishes with no care for the text: every node by itself, with the edits among its own keys. */
+/** The same settings without the file's layout: one entry for each node, with the edits among its own keys. */
 function spelledOut(text: YamlText, edits: Edits): string {
   const nodes = entriesOf(text).flatMap((entry) => {
     const hosts = hostsOf(text, entry);
@@ -148,14 +148,15 @@ export class FleetEditor {
   }
 
   /**
-   * The edited text, which is parsed to check that every node changed exactly as asked. With `dropsRedundant`, a
-   * node's own line goes where it would come to say what the node inherits.
+   * Returns the edited text, after parsing it to check that every node changed exactly as asked. With `dropsRedundant`,
+   * a node's own line is removed if it would only repeat what the node inherits.
    */
   edit(edits: Edits, { dropsRedundant = false } = {}): { text: string; fleet: Fleet } {
     const spelled = spelledOut(this.start, edits);
     const expected = meaning(parseFleet(spelled, this.file));
     const held = new Set(this.fleet.nodes.filter(({ hold }) => hold !== undefined).map(({ name }) => name));
-    // A framework bears on the other keys, so it goes first, and what they come to is taken from the start.
+    // `framework` affects `cuda` and `cudnn`, so it is edited first. All the wanted values are computed before any
+    // edit.
     const named = [...edits.values()].flatMap(Object.keys);
     const keys = new Set(named.includes("framework") ? ["framework", "cuda", "cudnn", ...named] : named);
     const model = new YamlText(spelled, true);

@@ -24,7 +24,7 @@ export function entriesOf(text: YamlText): NodeEntry[] {
   });
 }
 
-/** What a key means where nobody typed it. */
+/** Each key's default, as it would be typed. */
 const untyped: Partial<Record<Key, string>> = {
   ...Object.fromEntries(recipes.map((it) => [it.name, it.default.text])),
   framework: "none",

@@ -25,7 +25,7 @@ interface Group {
   parents: Set<string>;
 }
 
-/** Runs `read`, and puts the place before its complaint. */
+/** Runs `read`, and puts the source location before any error message. */
 export function at<T>(place: string, read: () => T): T {
   try {
     return read();

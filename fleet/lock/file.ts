@@ -6,13 +6,13 @@ import { replaceFile } from "../../system/replace-file";
 import { parseYaml } from "../yaml/file";
 import { emptyLock, type Lock, lockSchema, newestLockFormat } from ".";
 
-const RESTORE = "Restore the file from version control, or delete it and run `gpunode lock` to pin anew.";
+const RESTORE = "Restore the file from version control, or delete it and run `gpunode lock` to pin the versions again.";
 
 export function readLock(file: string): Lock {
   const text = readText(file, 50);
   if (text === undefined) return emptyLock();
   const source = parseYaml(text, file, { asTyped: false });
-  // Taking an empty file for "nothing is pinned" would move every version without a word.
+  // Treating an empty file as "nothing is pinned" would silently change every version.
   if (source.value === null) {
     throw source.refuse([{ path: [], message: explain("The lock file is empty.", RESTORE) }]);
   }
@@ -34,7 +34,7 @@ export function readLock(file: string): Lock {
   );
 }
 
-/** By code unit, so that the locale has no say. */
+/** Compares by code unit, so that the locale has no effect. */
 function byText(a: string, b: string): number {
   return Number(a > b) - Number(a < b);
 }

@@ -2,7 +2,10 @@ import * as z from "zod";
 import { recipes } from "../../recipes";
 import type { Part, SharedPins } from "../../recipes/pins";
 
-/** A pin, and the wish that it answers. A changed wish finds no entry, and is resolved anew. */
+/**
+ * A pin, and in `wish` the requested version that it satisfies. A changed request finds no entry, and is resolved
+ * again.
+ */
 export interface Entry<T> {
   wish: string;
   pin: T;
@@ -13,22 +16,24 @@ export type LockSection = { [P in keyof SharedPins]?: Entry<SharedPins[P]>[] } &
 >;
 
 const move = z.strictObject({
-  /** The generation that the node ran when the move was planned, and when it had come to that one. */
+  /** The generation that the node ran when the transition was planned, and since when. */
   from: z.string().optional(),
   since: z.string().optional(),
   to: z.string(),
   driver: z.string().optional(),
   rollback: z.literal(true).optional(),
-  /** A rollback could not reach the node, so its next move to a generation that it has run is that rollback. */
+  /**
+   * A rollback could not reach the node. Its next transition to a generation that it has run before is that rollback.
+   */
   undone: z.literal(true).optional(),
-  /** This lock has been used to take /usr/local/cuda over there. It stays through later moves. */
+  /** This lock has been used to take over /usr/local/cuda on the node. Later transitions keep the mark. */
   takenOver: z.literal(true).optional(),
 });
 
 /** The last change of generation or driver that was planned for a node. It may not have been made yet. */
 export type Transition = z.infer<typeof move>;
 
-/** Format 2 adds `moves`. A lock with none is written in format 1, which an older gpunode can read. */
+/** Format 1 has no `moves`. It is still read, and becomes format 2 when the lock next changes. */
 export const newestLockFormat = 2;
 
 export interface Lock {

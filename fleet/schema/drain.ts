@@ -86,14 +86,14 @@ export function drain(baseDir: string): z.ZodType<DrainSetting> {
     if (commands) {
       return reject(
         context,
-        `They do not go with \`with: ${method}\`.`,
+        `They cannot be used with \`with: ${method}\`.`,
         "Remove one of the two.",
         "commands",
       );
     }
     if (method === "wait" && rest.name !== undefined) {
       const fix = "Add `with: slurm` or `commands`, or remove it.";
-      return reject(context, "It is a scheduler's name for the node.", fix, "name");
+      return reject(context, "`name` is the scheduler's name for the node, but no scheduler is set.", fix, "name");
     }
     return { ...shared, with: method };
   });

@@ -1,5 +1,6 @@
-// Every key of a node. A recipe brings its own. Any other goes into `NodeInput` and `nodeKeys`, which the compiler holds in step;
-// validation, inheritance, places, "did you mean" and the JSON Schema follow from them.
+// Every key of a node. Each recipe defines its own keys. Add any other key to both `NodeInput` and `nodeKeys`; the
+// compiler checks that they agree. Validation, inheritance, source locations, "did you mean" and the JSON Schema
+// follow.
 import path from "node:path";
 import * as z from "zod";
 import { parseFramework } from "../../catalog/frameworks";
@@ -46,38 +47,41 @@ export interface NodeInput extends RecipeInputs {
   knownHosts?: string;
   /** The group that it belongs to. */
   group?: string;
-  /** Why the node must not be changed. `false` lifts an inherited hold. */
+  /** Why the node must not be changed. `false` cancels an inherited hold. */
   hold?: string | boolean;
   /** Your own steps, as shell text by name. They run after the switch, and again when the stack changes. */
   commands?: Record<string, string>;
-  /** Your own programs, by name. `false` takes back an inherited one. */
+  /** Your own programs, by name. `false` removes an inherited one. */
   apps?: Record<string, false | OwnAppInput>;
   /** Such as `tensorflow@1.4` or `pytorch@2.5`: CUDA and cuDNN are chosen to fit it. */
   framework?: string;
-  /** What LD_LIBRARY_PATH holds: `auto` (default) no library that wheels bring, `true` the whole toolkit, `false` none. */
+  /**
+   * What LD_LIBRARY_PATH holds. `auto` (default): no library that pip wheels bring. `true`: the whole toolkit. `false`:
+   * nothing.
+   */
   libraryPath?: boolean | "auto";
   /** An http(s) proxy for apt, git and downloads. Credentials go in `GPUNODE_PROXY_AUTH`. */
   proxy?: string;
-  /** A folder from `gpunode mirror`, which the node gets everything from. `none` lifts an inherited one. */
+  /** A folder from `gpunode mirror`, which the node gets everything from. `none` cancels an inherited one. */
   mirror?: string;
   /** Whether gpunode may reboot the node to load a driver. Default: false. */
   reboot?: boolean;
   /** Whether gpunode may replace a driver that works. Default: false. */
   replaceDriver?: boolean;
-  /** How to empty the node for a driver change. Default: `wait` for its GPU processes to end. */
+  /** How to drain the node for a driver change. Default: `wait` for its GPU processes to end. */
   drain?: DrainInput;
   /** How many generations to keep, the current one included. Default: 3. */
   keep?: number;
   /**
    * `managed` (the default) sets the environment, `keep` leaves the node's own as it is, and `take-over` also
-   * moves the owner's /usr/local/cuda aside.
+   * moves an unmanaged /usr/local/cuda aside.
    */
   environment?: "managed" | "keep" | "take-over";
   /** Findings that `gpunode audit` does not count, each with a reason and a last day. */
   ignore?: IgnoreInput[];
 }
 
-/** What one level (the defaults, a group or a node) sets. `undefined` takes back an inherited value. */
+/** What one level (the defaults, a group or a node) sets. `undefined` cancels an inherited value. */
 export type Level = Partial<
   Address &
     Omit<Settings, "apps"> &
@@ -130,7 +134,7 @@ const proxy = z
   )
   .transform((it) => it || undefined);
 
-/** A fleet file may have had an app of such a name before that became a key, so it still can. */
+/** An older fleet file may have an app with one of these names, which became keys later. Such an app stays valid. */
 const laterKeys = [
   "replaceDriver",
   "drain",
@@ -155,14 +159,14 @@ export function nodeKeys(baseDir: string): Schemas<NodeInput> {
     sshConfig: localPath(baseDir).describe("The ssh config to read in place of ~/.ssh/config."),
     knownHosts: localPath(baseDir).describe("The known_hosts file to use in place of yours."),
     group: line.describe("The group whose settings it inherits."),
-    hold: hold.describe("Why the node must not be changed. false lifts an inherited hold."),
+    hold: hold.describe("Why the node must not be changed. false cancels an inherited hold."),
     commands: commands.describe("Your own steps, as shell text by name. They run when the stack changes."),
     ...(Object.assign({}, ...recipes.map((it) => it.keys(baseDir))) as Schemas<RecipeInputs>),
     framework: framework.describe(
       "Such as tensorflow@1.4 or pytorch@2.5. Picks CUDA and cuDNN over inherited versions.",
     ),
     libraryPath: libraryPath.describe(
-      "What LD_LIBRARY_PATH holds: auto (default) no library that wheels bring, true the whole toolkit, false none.",
+      "What LD_LIBRARY_PATH holds. auto (default): no library that pip wheels bring. true: the whole toolkit. false: nothing.",
     ),
     proxy: proxy.describe(
       "An http(s) proxy for apt, git and downloads. Credentials go in GPUNODE_PROXY_AUTH.",
@@ -172,7 +176,7 @@ export function nodeKeys(baseDir: string): Schemas<NodeInput> {
       .describe("A folder from gpunode mirror, served through SSH in place of the internet. Default: none."),
     reboot: flag.describe("Whether gpunode may reboot the node to load a driver. Default: false."),
     replaceDriver: flag.describe("Whether gpunode may replace a driver that works. Default: false."),
-    drain: drain(baseDir).describe("How to empty the node for a driver change. Default: wait."),
+    drain: drain(baseDir).describe("How to drain the node for a driver change. Default: wait."),
     keep: wholeNumber(1, 1000).describe(
       "How many generations to keep, the current one included. Default: 3.",
     ),
@@ -187,5 +191,5 @@ export function nodeKeys(baseDir: string): Schemas<NodeInput> {
     "apps",
     "node",
   ]);
-  return { ...keys, apps: apps.describe("Your own programs, by name. false takes back an inherited one.") };
+  return { ...keys, apps: apps.describe("Your own programs, by name. false removes an inherited one.") };
 }

@@ -10,7 +10,7 @@ export interface Rollout {
   /** How many nodes of each OS and class of GPU switch first. */
   canary: number;
   batch: Share;
-  /** How many nodes may be out of reach before the rollout stops. */
+  /** How many nodes may be unreachable before the rollout stops. */
   unreachable: Share;
 }
 
@@ -20,7 +20,7 @@ export interface RolloutInput {
   canary?: number;
   /** How many switch at once after that. Default: 25%. */
   batch?: number | string;
-  /** How many may be out of reach before the rollout stops. Default: 25%. */
+  /** How many may be unreachable before the rollout stops. Default: 25%. */
   unreachable?: number | string;
 }
 
@@ -45,7 +45,7 @@ export const rollout: z.ZodType<Rollout> = mapping({
     "How many nodes of each OS and class of GPU switch first. Default: 1.",
   ),
   batch: share(1).describe("How many nodes switch at once: a count or a percentage. Default: 25%."),
-  unreachable: share(0).describe("How many may be out of reach before the rollout stops. Default: 25%."),
+  unreachable: share(0).describe("How many nodes may be unreachable before the rollout stops. Default: 25%."),
 })
   .partial()
   .transform(({ canary, batch, unreachable }) => ({

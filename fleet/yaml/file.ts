@@ -1,4 +1,4 @@
-// Reading a YAML file so that every complaint about it can name a line.
+// Reads a YAML file so that every error about it can name a line.
 import * as yaml from "yaml";
 import { explain, type FleetError, type Path, type Problem, quoted, refuse } from "../../input/problems";
 import { shownName } from "../../input/text-file";
@@ -32,7 +32,7 @@ function syntaxProblem(error: yaml.YAMLError, line: string): string {
     return explain("A second YAML document starts here.", "Remove the `---` and join the two.");
   }
   if (/:\s+[>*][^\n]*[\d.]/.test(line)) {
-    return explain("YAML gives this value's first character a meaning.", 'Quote it: cuda: ">=12.4 <13".');
+    return explain("The first character of this value has a special meaning in YAML.", 'Quote it: cuda: ">=12.4 <13".');
   }
   // The library's message may quote the file, which may hold a secret.
   const cause = error.message.replace(/: .*/s, "").replace(/\p{C}/gu, "");
@@ -122,7 +122,7 @@ export function parseYaml(source: string, file: string, { asTyped, forAnsible }:
   try {
     value = document.toJS({ maxAliasCount: MAX_ALIASES });
   } catch {
-    const cause = "Its aliases expand too far or in a circle, or `<<` merges something that is not a map.";
+    const cause = "Its aliases expand too far or form a loop, or `<<` merges something that is not a map.";
     throw refuseAt([[offsetOf([...targets.keys()][0]), explain(cause, "Write the values out.")]]);
   }
 

@@ -1,4 +1,4 @@
-// Decides what each question during a login is, and what it may be told.
+// Classifies each prompt during a login, and decides which answer it may get.
 import { printable } from "../../system/printable";
 import { SshError, type Target } from "../connection";
 import type { Prompts } from "./prompts";
@@ -17,7 +17,7 @@ export function serverAsks(login: string, text: string): Asked {
   return { kind: isPassword ? "password" : "code", login, text };
 }
 
-/** ssh puts `(user@host) ` before a server's words, so that they cannot pass for a question of its own. */
+/** ssh puts `(user@host) ` before a server's prompt, so that a server cannot imitate one of ssh's own prompts. */
 export function sshAsks(prompt: string): Asked {
   const [, server, words = ""] = /^\(([^)]*)\) ?([^]*)/.exec(prompt) ?? [];
   if (server !== undefined) return serverAsks(server, words);
@@ -32,11 +32,11 @@ export function sshAsks(prompt: string): Asked {
   return { kind: "host-key", host, key: `${type} ${fingerprint}`, hasOtherKeys };
 }
 
-/** What the logins of one pool know together. */
+/** The state that the logins of one pool share. */
 export interface Memory {
   prompts: Prompts;
   secrets: Secrets;
-  /** Holds a host to its key even where none can be recorded, as with `UserKnownHostsFile /dev/null`. */
+  /** Remembers a host's key even where none can be recorded, as with `UserKnownHostsFile /dev/null`. */
   acceptedKeys: Map<string, string>;
 }
 
@@ -57,7 +57,7 @@ export const INTERCEPTED = "Someone may be intercepting the connection. If the n
 
 /** The answers in one attempt to log in. A method that throws ends the attempt, with nothing sent. */
 export class Answers {
-  /** The keys that were skipped for want of a passphrase. */
+  /** The keys that were skipped because no passphrase opened them. */
   private readonly lockedKeys: string[] = [];
   private readonly guesses = new Map<string, Guesses>();
 
@@ -104,7 +104,7 @@ export class Answers {
     }
   }
 
-  /** Undefined when there is none left to try. `via` names a host on the way. */
+  /** Undefined when no password is left to try. `via` names a jump host. */
   async password(via?: string): Promise<string | undefined> {
     const { account, memory } = this;
     const password = await this.next(`password ${via ?? ""}`, () =>
@@ -145,7 +145,7 @@ export class Answers {
     this.guesses.get("password ")?.refuse();
   }
 
-  /** What was tried in vain, and what to do, as sentences. */
+  /** Sentences that say what was tried and what to do next. */
   advice(takesPassword: boolean): string {
     const locked = this.lockedKeys.map(
       (it) =>

@@ -28,14 +28,17 @@ const NEEDS_LOOKUP = /proxy(jump|command)|connect(timeout|ionattempts)|serverali
 const MAX_JUMPS = 10;
 /** As sshd's `LoginGraceTime`. It leaves time to touch a key or to answer a phone. */
 const LOGIN_SECONDS = 120;
-/** From OpenSSH 9.8, each refused login adds 5 s to a penalty, and sshd hangs up on an address that has 15 s. */
+/**
+ * From OpenSSH 9.8, each refused login adds 5 s to a penalty, and sshd disconnects an address whose penalty reaches 15
+ * s.
+ */
 const PAUSE_AFTER_REFUSAL_MS = 6000;
 const HUNG_UP =
   /closed the connection|Connection (closed|reset) by (?!UNKNOWN|remote host)|ECONNRESET|EPIPE|before handshake/;
 const PENALTIES =
-  "After refused logins, sshd hangs up for a while: see `PerSourcePenalties` in its sshd_config.";
+  "After refused logins, sshd blocks this machine for a while: see `PerSourcePenalties` in its sshd_config.";
 
-/** The way to one sshd, of a node or a jump host. It holds at most one session, and makes it on demand. */
+/** The route to one sshd, of a node or a jump host. It holds at most one session, and opens it on demand. */
 export class Link implements Account {
   readonly name: string;
   private readonly turn = new Turn();
@@ -69,12 +72,12 @@ export class Link implements Account {
     return session;
   }
 
-  /** Another way to the same sshd, with a login of its own. */
+  /** A second link to the same sshd, with its own login. */
   twin(): Link {
     return Object.assign(new Link(this.target, this.shared, this.hop, this.refused), { mayBorrow: false });
   }
 
-  /** Closes a login of our own, and lets go of a borrowed one. The next is our own. */
+  /** Closes our own login, or stops using a borrowed one. The next login will be our own. */
   drop(): void {
     const { current } = this;
     this.current = this.lookup = undefined;
@@ -103,7 +106,7 @@ export class Link implements Account {
 
   need(what: "password" | "sudo password", given: Need["given"]): Need {
     const { host, port, user, sshConfig } = this.target;
-    // What was typed for a jump host is not shown to nodes, nor the other way round.
+    // A password that was typed for a jump host is never sent to nodes, nor the other way round.
     const others = this.hop.depth === 0 ? "nodes" : "jump hosts";
     const describe: Need["describe"] = async () => {
       const resolved = await this.resolved();
@@ -124,7 +127,7 @@ export class Link implements Account {
     const { target, shared, hop } = this;
     if (hop.depth > MAX_JUMPS) {
       const fix = "Give the jump host `ProxyJump none`, above the line that names it.";
-      throw new SshError("config", `ProxyJump goes round in a circle at ${target.host}. ${fix}`);
+      throw new SshError("config", `ProxyJump forms a loop at ${target.host}. ${fix}`);
     }
     const client = await this.turn.wait(shared.client(target));
     const route = {
@@ -139,7 +142,7 @@ export class Link implements Account {
       (await borrow(route, stop, command, (work) =>
         this.turn.take(shared.borrowings, work, (free) => shared.prompts.after(1000, free)),
       ));
-    // It is tried once, since one that has failed may fail slowly.
+    // Borrowing is tried only once, since a login that has failed may be slow to fail again.
     this.mayBorrow = false;
     if (borrowed) return borrowed;
     const config = client.mentions(NEEDS_LOOKUP) ? await route.resolved() : undefined;
@@ -217,7 +220,7 @@ export class Link implements Account {
     this.latest = attempt;
     const isSilent = (): boolean => attempt.progress() !== "answered";
     const work = async (): Promise<Session> => {
-      // A direct ssh keeps the time itself, for each of the host's addresses.
+      // A direct ssh applies its own timeout to each of the host's addresses.
       const firstSeconds = attempt.isProxied ? connectSeconds : 2 * connectSeconds;
       const giveUp = (seconds: number): void =>
         life.abort(noAnswer(seconds, attempt.progress() !== "dialling"));

@@ -1,4 +1,4 @@
-// The ways to come by a login: another's that is open, the system's ssh, and node-ssh.
+// The three ways to get a login: reuse an open one, start the system's ssh, or use node-ssh.
 import { readFileSync } from "node:fs";
 import type { Channel } from "../channel";
 import { SshError, type Target } from "../connection";
@@ -31,7 +31,7 @@ function requireKeyFile({ host, identityFile }: Target): void {
   try {
     if (identityFile === undefined || readFileSync(expandHome(identityFile)).length > 0) return;
   } catch {
-    // The same fix serves.
+    // An unreadable file gets the same message as an empty one.
   }
   throw new SshError("config", `${host}: cannot read the key ${identityFile}. Correct \`identityFile\`.`);
 }
@@ -42,7 +42,7 @@ async function* openLogins(route: Route, canTry: boolean): AsyncGenerator<string
   const over = (socket: string): string[] => [...overSocket(socket), "--", target.host];
   const lent = sockets.borrowed(target, via);
   if (lent !== undefined && isInOwnFolder(lent) && (await isListening(lent))) yield over(lent);
-  // Nothing shows which key the host had for the user's login.
+  // There is no way to check which host key the user's own login accepted.
   if (target.hostKey !== undefined || via.length > 0 || !client.mentions(/controlpath/i)) return;
   // ssh finds the socket itself, which saves an `ssh -G`. A jump host's name may be a part of the socket's, though.
   if (canTry && !client.mentions(/proxyjump/i)) {
@@ -52,7 +52,7 @@ async function* openLogins(route: Route, canTry: boolean): AsyncGenerator<string
   if (controlPath !== undefined && (await isListening(controlPath))) yield over(controlPath);
 }
 
-/** A login that is open already and has started `command`, if there is one. */
+/** Finds a login that is already open, and starts `command` on it if one is given. */
 export async function borrow(
   route: Route,
   stop: AbortSignal,
@@ -89,7 +89,7 @@ function partOf(attempt: Attempt): Attempt {
   return part;
 }
 
-/** From here on, the attempt ends when the part does. */
+/** Makes the whole attempt end when this session ends. */
 function adopt(attempt: Attempt, session: Session): Session {
   session.ended.addEventListener("abort", () => attempt.life.abort(session.ended.reason));
   return session;

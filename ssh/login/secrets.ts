@@ -3,20 +3,20 @@ import type { Prompts } from "./prompts";
 const VARIABLES = ["GPUNODE_PASSWORD", "GPUNODE_SUDO_PASSWORD", "GPUNODE_KEY_PASSPHRASE"];
 const MAX_QUESTIONS = 3;
 
-/** One place that wants a secret. */
+/** A request for one secret. */
 export interface Need {
   /** Such as the sudo password of one user on one node. */
   id: string;
   /** What the target and the environment offer. */
   given: (string | undefined)[];
   /**
-   * Called only when a person is to be asked. Needs with the same `sharing` question form a group: what was typed
-   * for one is tried for the others only after a yes to it.
+   * Called only when a person must be asked. Requests with the same `sharing` question form a group: a secret that was
+   * typed for one is tried for the others only if the person answers that question with yes.
    */
   describe(): Promise<{ question: string; sharing?: string }>;
 }
 
-/** The tries at one secret. No value is offered twice, because wrong passwords lock accounts. */
+/** The attempts at one secret. No value is tried twice, because wrong passwords lock accounts. */
 export interface Guesses {
   /** Whether there is a value to try, or someone to ask. */
   any(): boolean;
@@ -37,7 +37,7 @@ export function environmentWithoutSecrets(): NodeJS.ProcessEnv {
 export class Secrets {
   /** By id. */
   private readonly proved = new Map<string, string>();
-  /** The latest answer by id and by group, which logins that wait their turn try before it is proved. */
+  /** The latest answer by id and by group. Queued logins try it before it is known to be right. */
   private readonly latest = new Map<string, string>();
   /** The answer to each group's question. */
   private readonly mayShare = new Map<string, boolean>();

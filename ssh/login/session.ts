@@ -22,7 +22,7 @@ export interface Session {
 export interface Attempt {
   account: Account;
   memory: Memory;
-  /** Whoever finds the attempt or its login at an end aborts it with the cause, and that frees all that it holds. */
+  /** It is aborted with the cause when the attempt or its login ends, which frees all that the attempt holds. */
   life: AbortController;
   /** The command that leads through the jump host to the `[host]:port` that is appended. */
   tunnel?: string[];
@@ -31,7 +31,7 @@ export interface Attempt {
   connectSeconds: number;
   aliveSeconds: number;
   aliveCount: number;
-  /** How far it has come. The way to log in sets it. */
+  /** How far the connection has come. Each login method sets this. */
   progress(): "dialling" | "connected" | "answered";
 }
 
@@ -54,7 +54,7 @@ export function lifeWithin(parent: AbortSignal): AbortController {
   return life;
 }
 
-/** Looks until there is a value: often at first, and more seldom as time goes by. */
+/** Polls until there is a value: often at first, then less often. */
 export async function polled<T>(look: () => T | undefined | false, signal: AbortSignal): Promise<T> {
   for (const began = performance.now(); ;) {
     signal.throwIfAborted();

@@ -1,6 +1,6 @@
 import type { Limit } from "p-limit";
 
-/** One link's place in the queue for handshakes. */
+/** One link's position in the queue for handshakes. */
 export class Turn {
   private readonly listeners = new Set<(isQueued: boolean) => void>();
   private isQueued = false;
@@ -18,8 +18,8 @@ export class Turn {
   }
 
   /**
-   * `watch` may free the turn while the work goes on, so that hung machines hold up no others. It gives the function
-   * that ends its watch.
+   * `watch` may free the turn while the work continues, so that hung machines do not delay others. It returns a
+   * function that stops watching.
    */
   take<T>(queue: Limit, work: () => Promise<T>, watch?: (free: () => void) => () => void): Promise<T> {
     this.tell(true);

@@ -1,4 +1,4 @@
-/** A failure that another attempt may not have. */
+/** A temporary failure: another attempt may succeed. */
 export class Unreachable extends Error {
   constructor(
     message: string,

@@ -26,7 +26,7 @@ export interface ResolvedTarget {
   aliveCount?: number;
 }
 
-/** What holds for all the hosts of one ssh config. */
+/** The facts that are the same for all hosts of one ssh config. */
 export interface Client {
   /** 902 for OpenSSH 9.2. */
   version: number;
@@ -75,7 +75,7 @@ export function destination({ host, port, user, sshConfig, identityFile, knownHo
   ];
 }
 
-/** It keeps the terminal, on which a `Match exec` command may want to renew a certificate. */
+/** ssh keeps the terminal, because a `Match exec` command may need it to renew a certificate. */
 function printConfig(target: Target, flags: string[]): Promise<{ stdout: string; stderr: string }> {
   const args = ["-G", "-T", ...flags, ...destination(target)];
   const options = { env: environmentWithoutSecrets(), timeout: LOOKUP_SECONDS * 1000, maxBuffer: 2 ** 26 };

@@ -25,7 +25,10 @@ export function triedKeys(log: string): string {
   return `Tried ${printable([...new Set(keys)].join(", "))}.${certificate}`;
 }
 
-/** Why a jump host could not reach this address. It tells only the ssh that has logged in to it. */
+/**
+ * Why a jump host could not reach this address. The reason is only in the log of the ssh that logged in to the jump
+ * host.
+ */
 export function tunnelFailure(
   jumpLog: string,
   { host, port }: { host: string; port: number },
@@ -46,7 +49,7 @@ function hostKeyFailure({ name, target }: Account, log: string, said: string): S
   const line = (pattern: RegExp): string => printable(pattern.exec(said)?.[0] ?? "");
   if (!said.includes("Host key verification failed")) return undefined;
   if (target.hostKey !== undefined && key)
-    return changed(`but hostKey is another. ${INTERCEPTED} update hostKey.`);
+    return changed(`but that is not the key in hostKey. ${INTERCEPTED} update hostKey.`);
   const revoked = line(/.*(marked as revoked|revoked by file).*/);
   if (revoked) return changed(`which is revoked. ssh said: "${revoked}" Give the host a new key.`);
   const [offending, file] = /Offending \S+ key in (.*):\d+/.exec(said) ?? [];

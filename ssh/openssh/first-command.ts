@@ -6,7 +6,10 @@ import type { Channel } from "../channel";
 import { abortion, polled } from "../login/session";
 import type { Master } from "./master";
 
-/** A master ends with its own command, unless someone is connected to its socket. Resolves once it has greeted us. */
+/**
+ * A master exits with its own command, unless a client is connected to its socket. Resolves once the master has
+ * answered.
+ */
 export function holdOpen(socket: string, ended: AbortSignal): Promise<void> {
   const holder = connect(socket)
     .on("error", () => undefined)

@@ -41,7 +41,7 @@ export async function recordedKeys({
     }));
   };
   const entries = await findAll(knownAs);
-  // As for ssh, a key that is recorded without a port serves for a port that has none.
+  // As in ssh, a key that is recorded without a port also counts for a port that has no key of its own.
   if (knownAs === `[${host}]:${port}` && entries.every((it) => it.marker))
     entries.push(...(await findAll(host)));
   const revoked = entries.filter((it) => it.marker === "@revoked").map((it) => it.key);

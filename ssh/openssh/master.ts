@@ -12,7 +12,7 @@ import { givenKeys } from "./known-hosts";
 import { environment } from "./mux";
 import { spawnWatched, type Watched } from "./run-folder";
 
-/** Turns off what a config may ask for that suits a person at a terminal, and would break a script or expose a key. */
+/** Turns off the config options for interactive use, which would break a script or expose a key. */
 export function unattended(version: number): string[] {
   const since87 = version >= 807 ? ["ForkAfterAuthentication=no", "StdinNull=no", "SessionType=default"] : [];
   const always = ["RemoteCommand=none", "ClearAllForwardings=yes", "PermitLocalCommand=no", "Tunnel=no"];
@@ -58,7 +58,7 @@ function commandLine(
       ...["ControlMaster=yes", "ControlPersist=no", "LogLevel=DEBUG1", "BatchMode=no"],
       // The limit on tries is gpunode's, which sends no password twice.
       "NumberOfPasswordPrompts=6",
-      // Before 8.5 a server's prompt could pass for ssh's own question for a key's passphrase.
+      // Before 8.5 a server could imitate ssh's own prompt for a key's passphrase.
       ...(version < 805 ? ["KbdInteractiveAuthentication=no", "ChallengeResponseAuthentication=no"] : []),
       ...hostKeyOptions(attempt, socket, version),
       // ssh's clock would run on while a host on the way asks for a password.

@@ -13,7 +13,7 @@ import { asOptions } from "./config";
 import { spoken } from "./failure";
 import { spawnWatched } from "./run-folder";
 
-/** Where the socket fails it, ssh would silently make a new login. A ProxyCommand that fails prevents that. */
+/** If the socket does not work, ssh would silently log in again. A ProxyCommand that always fails prevents that. */
 export const NO_NEW_LOGIN = asOptions(["ControlMaster=no", "ProxyCommand=false", "BatchMode=yes"]);
 
 /** A login that is not ours may have died unnoticed, as when a laptop has slept. */
@@ -32,7 +32,7 @@ export function isListening(socket: string): Promise<boolean> {
   });
 }
 
-/** Another account could have made a folder anew under the name of one that is gone. */
+/** Another account could have re-created a deleted folder under the same name. */
 export function isInOwnFolder(socket: string): boolean {
   try {
     const { uid, mode } = lstatSync(path.dirname(socket));
@@ -128,7 +128,7 @@ export class MuxSession implements Session {
   /** Finds out whether the login itself is over. */
   private async afterFailure(said: string, wasOpen: boolean, signal: AbortSignal): Promise<void> {
     if (signal.aborted || this.ended.aborted || /session request failed/i.test(said)) return;
-    // A master of ours that has died is about to say why.
+    // If our own master has died, its log will soon give the reason.
     if (!this.isBorrowed)
       await sleep(500, undefined, { ref: false, signal: this.ended }).catch(() => undefined);
     if (!wasOpen) this.life.abort(new Unreachable("its control socket is closed"));

@@ -8,7 +8,7 @@ import { runFolder } from "./run-folder";
 let pools = 0;
 const taken = new Set<string>();
 
-/** Another process finds a login by this name, so it depends on no secret and on nothing that only one run sets. */
+/** Another process finds a login by this name, so the name must not depend on a secret or on an option of one run. */
 function nameOf(
   { host, port, user, identityFile, sshConfig, knownHosts, hostKey }: Target,
   via: Target[],
@@ -24,7 +24,7 @@ export class Sockets {
   /** `lent` is a folder whose logins this pool may use. */
   constructor(private readonly lent?: string) {}
 
-  /** A pool that was given no folder has one to itself, so that no other uses its logins. */
+  /** A pool that was given no folder gets a private one, so that no other pool uses its logins. */
   private folder(): string {
     if (this.lent === runFolder()) return this.lent;
     const folder = path.join(runFolder(), this.id);

@@ -54,10 +54,10 @@ function mixed({ driver, packages, packagesUnread }: Facts): (Finding | Unknown)
   ];
 }
 
-/** The recipes go by packages and modules. A library of another version was put there by other means. */
+/** The recipes compare only packages and modules. A library of another version was installed in some other way. */
 function library({ facts, stack }: Subject): Finding[] {
   const { library: actual, loaded: running = actual } = facts.driver;
-  // One that differs from the loaded module is trouble, and told there.
+  // The health checks report a library that differs from the loaded module.
   if (running !== actual) return [];
   const expected = stack?.driver?.version;
   if (!stack || !expected || !actual || actual === expected || driverChange(stack, facts)) return [];
@@ -85,7 +85,7 @@ function tooOld(subject: Subject): Finding[] {
     compat?.version ? { ...driver, version: compat.version, reportedCuda: undefined } : driver,
     toolkit,
   );
-  // A generation is proved on its driver, and has machine code for each card.
+  // A generation is verified on its driver, and has machine code for each GPU.
   if (level === "full" || (level === "minor" && generationOf(inUse.path))) return [];
   const isMinor = level === "minor";
   return [
@@ -100,7 +100,7 @@ function tooOld(subject: Subject): Finding[] {
       ],
       fix:
         stack && subject.settings?.driver.version !== "keep"
-          ? "Run `gpunode up --replace-driver`, which drains the node and installs a driver that serves the toolkit."
+          ? "Run `gpunode up --replace-driver`, which drains the node and installs a driver that supports the toolkit."
           : undefined,
     }),
   ];

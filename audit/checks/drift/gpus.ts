@@ -73,7 +73,7 @@ function platform(manifest: Manifest, cards: GpuModel[], facts: Facts): Finding[
     actual: needed.join(", ") || null,
     evidence: cards.map(describe),
   };
-  const fix = "No card is left for it. Check `lspci -d 10de:`, or give the node a `hold:`.";
+  const fix = "The node has no GPU left. Check `lspci -d 10de:`, or give the node a `hold:`.";
   return [
     ...changed,
     finding(driftRules["gpus-changed"], { ...seen, ...(cards.length === 0 && { fix, severity: "error" }) }),
@@ -86,7 +86,7 @@ function architectures(
   manifest: Manifest,
   cards: GpuModel[],
 ): Finding[] {
-  // Without a record, all that is known is that the build was checked to have code for the cards of its day.
+  // Without a record, it is only known that the build had code for the GPUs that the node had then.
   const hasKernels = Object.entries(kinds).some(([name, kind]) => name === app.kind && kind.hasKernels);
   const code =
     links?.code ?? (hasKernels ? [{ file: "Its build", architectures: codesOf(manifest.gencode) }] : []);

@@ -24,7 +24,7 @@ const ofLibraries = (what: "version" | "header-mismatch"): DriftCode[] =>
   libraries.map(({ name }) => `${name}-${what}` as const);
 const ofCards: DriftCode[] = ["unverified", "generation-differs"];
 
-/** One cause gives one finding: what each of these brings with it is not told again. */
+/** One cause gives one finding: the codes that follow from each of these are not reported too. */
 const consequences: Record<string, DriftCode[]> = {
   "not-provisioned": ["driver-missing", "nvcc-missing", "loader-path"],
   "change-unfinished": ["unverified", "driver-setup", "driver-too-old"],
@@ -48,7 +48,7 @@ const consequences: Record<string, DriftCode[]> = {
   ),
   "cudnn-version": ["cudnn-header-mismatch", "cudnn-copies"],
   "cudnn-header-mismatch": ["cudnn-copies"],
-  // The checks for trouble say more of these than the recipes can.
+  // The health checks report these in more detail than the recipes can.
   "driver-not-loaded": ["driver-setup", "unverified"],
   "driver-files-missing": ["driver-setup", "libcuda-missing", "unverified", "verification-failed"],
   "gpu-failed": ["unverified"],
@@ -64,7 +64,7 @@ const consequences: Record<string, DriftCode[]> = {
   "gpu-off-bus": [...ofCards, "gpus-changed"],
 };
 
-/** A GPU that was given up explains nothing about the others. */
+/** A failed GPU that the administrator has accepted explains nothing about the others. */
 function consequencesOf({ code, severity }: Finding): DriftCode[] {
   return code === "gpu-failed" && severity === "info" ? [] : (consequences[code] ?? []);
 }
@@ -73,13 +73,13 @@ function withoutConsequences(found: Finding[], subject: Subject, troubles: Findi
   if (found.length === 0) return found;
   const { facts, settings } = subject;
   const told = new Set<string>([...found, ...troubles].flatMap(consequencesOf));
-  // A driver that is not the one wished for is told with the stack.
+  // A driver that is not the requested one is reported with the stack.
   const wish = settings?.driver.version ?? "keep";
   if (wish !== "keep" && !matchesVersion(installedDriver(facts) ?? "", wish)) told.add("unverified");
   const lacksLibrary = found.some((it) => it.code === "app-libraries");
   const isTold = ({ code, component }: Finding): boolean =>
     told.has(code) || (lacksLibrary && code === "package-version" && component === "apps");
-  // The recipes come first, and know whether `up` mends it.
+  // The recipes' findings come first, because they know whether `up` repairs the difference.
   const key = ({ code, subject: about }: Finding): string =>
     code.startsWith("app-") ? `${code} ${about}` : code;
   return found.filter(
@@ -100,7 +100,7 @@ function unread({ software }: Subject): Unknown[] {
   return [{ check: "login-shell", component: "nvcc", reason }];
 }
 
-/** Leaves out what follows from `troubles`, which were found on the same node. */
+/** Leaves out the findings that follow from `healthFindings`, which were found on the same node. */
 export function checkDrift(subject: Subject, troubles: Finding[]): (Finding | Unknown)[] {
   const inUse = toolkitInUse(subject);
   const canLook = subject.software.isRead && !isGenerationGone(subject.facts);

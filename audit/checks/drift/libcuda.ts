@@ -1,4 +1,4 @@
-// The libcuda.so.1 that each shell loads. nvidia-smi does not use it, so it can be wrong on a node that looks well.
+// The libcuda.so.1 that each shell loads. nvidia-smi does not use it, so it can be wrong on a node that looks healthy.
 import { compareVersions } from "../../../catalog/version";
 import { ownGpus } from "../../../model/facts/gpus";
 import { type Finding, finding, type Unknown } from "../../../model/finding";
@@ -42,7 +42,7 @@ function inShell(shell: Shell, module: string, subject: Subject): Finding | Unkn
   const fix = removal(file, shell, subject);
   if (file.folder.endsWith("/stubs"))
     return finding(driftRules["libcuda-missing"], { ...seen, actual: `the stub ${pathOf(file)}`, fix });
-  // The checks for trouble hold the system's own library against the module.
+  // The health checks compare the system's own library with the module.
   const isSystems = file === loaded(name, undefined, software) && !isCompat(file) && facts.driver.library;
   if (isSystems || (file.version && [module, facts.driver.library].includes(file.version))) return undefined;
   if (!file.version) {

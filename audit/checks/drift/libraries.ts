@@ -120,7 +120,7 @@ function againstHeader(
           : undefined,
       actual: shown?.version ?? null,
       evidence: [
-        `${header.path} is of ${header.version}`,
+        `${header.path} is version ${header.version}`,
         shown ? `The library is ${describe(shown)}` : `There is no ${name}`,
       ],
     }),

@@ -31,7 +31,7 @@ function driverFix({ facts, settings }: Subject, stack: Stack): string {
   const change = driverChange(stack, facts);
   const { loaded, library = loaded } = facts.driver;
   if (loaded !== undefined && library !== loaded)
-    return `\`up\` refuses while the library, ${library}, is not of the loaded driver. Reboot when the node is idle, then run \`gpunode up --replace-driver\`.`;
+    return `\`up\` refuses while the library, ${library}, does not match the loaded driver. Reboot when the node is idle, then run \`gpunode up --replace-driver\`.`;
   if (!change) return "Run `gpunode up`, which puts the locked packages back.";
   const [from, to] = [change.from.version, change.to.version];
   if (facts.driver.unpackaged)
@@ -116,7 +116,7 @@ function otherGeneration(stack: Stack, facts: Facts): Finding[] {
   return found?.length ? found : differ("generation-differs", "the current generation", id, current);
 }
 
-/** What needs no stack to be seen: the current generation against its own listings. */
+/** Compares the current generation with its own file lists, which needs no stack. */
 function damage(facts: Facts): Finding[] {
   const { current } = facts;
   return damagedParts(facts, current).map((name) => {
@@ -144,7 +144,7 @@ export function unreadServices({ facts, stack }: Subject): Unknown[] {
   return units.length > 0 ? [{ check: "services", component: "driver", reason }] : [];
 }
 
-/** What an audit, which has no root, cannot tell of apt. */
+/** The apt settings that an audit cannot read, because it does not use root. */
 function unreadPins({ facts, stack }: Subject): Unknown[] {
   if (!stack || facts.current === undefined) return [];
   const closed = (check: string, files: string[]): Unknown[] => {
@@ -153,7 +153,7 @@ function unreadPins({ facts, stack }: Subject): Unknown[] {
   };
   const { unrankedPins: rivals } = facts;
   const reason = `A pin in ${rivals?.join(", ")} may beat gpunode's, and apt could not be asked as this login. Run \`gpunode plan\`, which uses sudo.`;
-  // The check of the repositories tells of a closed file of sources, but cannot see into a closed folder.
+  // The repository check reports an unreadable sources file, but cannot see into an unreadable folder.
   const folders = unreadApt(facts, "sources").filter((it) => !/\.(list|sources)$/.test(it));
   return [
     ...(rivals
@@ -187,7 +187,7 @@ function differingFromLock(subject: Subject): Finding[] {
     const seen = {
       subject: "the driver",
       expected: begun.to.version,
-      actual: `on its way from ${begun.from.version}`,
+      actual: `still changing from ${begun.from.version}`,
     };
     return [
       finding(driftRules["change-unfinished"], {

@@ -19,7 +19,7 @@ export function placesOf({ facts }: Subject, variable: string, folders: (string 
   return [...new Set(found.map((it) => `${it.file}:${it.line}`))].slice(0, 5);
 }
 
-/** What to do about a line of the owner's or a user's. */
+/** The fix for a line that an administrator or a user wrote. */
 export function byHand(places: string[], what: string): string {
   const where =
     places.length > 0
@@ -28,7 +28,10 @@ export function byHand(places: string[], what: string): string {
   return `Remove the line that ${what}, ${where}, and log in again. gpunode does not edit such files.`;
 }
 
-/** During a rollout, or after the link was moved by hand, shells rightly get the locked one. */
+/**
+ * Whether the path is in the current or the locked generation. During a rollout, or after a manual link change, either
+ * is right.
+ */
 export function isOffered(path: string, { facts, stack }: Subject): boolean {
   const id = generationOf(path);
   return id !== undefined && (id === facts.current || (stack !== undefined && id === generationId(stack)));
@@ -68,7 +71,7 @@ function inTerminal(expected: ToolkitInUse, subject: Subject): Finding[] {
       (it) => it.file === `${software.home}/${name}` && it.variable === "PATH",
     );
     const [line] = lines;
-    // Several are a user's way to switch, and only running them would tell which holds.
+    // A user with several such lines switches between toolkits, and only running them would show which one applies.
     if (!line?.isFirst || lines.some((it) => it.line !== line.line)) return [];
     const toolkit = toolkitAt(line.folder.replace(/\/bin\/?$/, ""), facts);
     if (!toolkit || toolkit.path === cudaLink || seriesOf(toolkit.version) === seriesOf(expected.version))
@@ -90,7 +93,7 @@ function generationsNvcc(id: string, subject: Subject): Finding[] {
   if (other) return [shadowed(other, expected, subject)];
   const without = shells.find((it) => !it.nvcc);
   if (!without) return [];
-  const fix = `Something sets PATH anew in ${shellNames[without.name]}. Make that line of the startup files keep \`$PATH\`, and check that sshd has \`UsePAM yes\`. gpunode does not edit such files.`;
+  const fix = `Something overwrites PATH in ${shellNames[without.name]}. Make that line of the startup files keep \`$PATH\`, and check that sshd has \`UsePAM yes\`. gpunode does not edit such files.`;
   return [
     finding(driftRules["nvcc-missing"], { expected, actual: null, evidence: shellLines(subject), fix }),
   ];
@@ -138,7 +141,7 @@ function cudaHome(subject: Subject): Finding[] {
     .slice(0, 1);
 }
 
-/** Where the link is gpunode's, the environment's recipe answers for it. */
+/** Where gpunode manages the link, the environment recipe checks it. */
 function link(subject: Subject, expected: ToolkitInUse | undefined): Finding[] {
   const { facts, software, stack } = subject;
   const isOurs = !hasOwnLink(facts) || facts.formerCuda !== undefined;
@@ -153,7 +156,7 @@ function link(subject: Subject, expected: ToolkitInUse | undefined): Finding[] {
     [isGenerations && isOurs, "Run `gpunode up`."],
     [
       isGenerations,
-      "The link is the node's own, so `up` leaves it. Set `environment: take-over` and run `gpunode up`.",
+      "gpunode does not manage the link, so `up` leaves it. Set `environment: take-over` and run `gpunode up`.",
     ],
     [
       isFolder,
@@ -170,7 +173,7 @@ function link(subject: Subject, expected: ToolkitInUse | undefined): Finding[] {
       subject: cudaLink,
       expected: right ? describe(right) : "a toolkit",
       actual: software.isLinkDangling ? `${facts.cudaLink}, which is gone` : target ? describe(target) : null,
-      // The plan said that the owner's link would stay.
+      // The plan said that the unmanaged link would stay.
       severity: software.isLinkDangling ? "error" : isGenerations && !isOurs ? "info" : undefined,
       evidence: shellLines(subject),
       fix: fixes.find(([applies]) => applies)?.[1],

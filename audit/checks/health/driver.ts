@@ -92,7 +92,7 @@ function outOfStep(subject: Subject): Finding | undefined {
   return finding(rule, { expected: `NVML ${loaded}`, actual: "another version", evidence });
 }
 
-/** A kernel that boots next and alone has no module is told with the next boot. */
+/** If only the next kernel has no module, the next-boot check reports it. */
 export function hasLostFiles({ facts }: Subject): boolean {
   return isDriverBroken(facts) || facts.driver.lacks?.includes("running-module") === true;
 }

@@ -1,4 +1,4 @@
-// Each card's own health. A card that is lost gives that one finding, and none for what followed from it.
+// The health of each GPU. A GPU that is off the bus gives that one finding, and none for its consequences.
 import { describeXid, type XidBlame } from "../../../catalog/xids";
 import { ownGpus } from "../../../model/facts/gpus";
 import { acceptedGpus, howToAccept, knownGpus, missingGpus } from "../../../model/facts/known-gpus";
@@ -32,11 +32,11 @@ function failedCards({ facts, name }: Subject): Finding[] {
       subject: gpu.busId,
       severity: gpu.isAccepted && "info",
       expected: `${gpu.name} verified`,
-      actual: gpu.isAccepted ? "failed, and given up" : "failed",
+      actual: gpu.isAccepted ? "failed, and accepted as broken" : "failed",
       evidence: [gpu.failure],
       fix: gpu.isAccepted
         ? "Keep jobs off this GPU. It counts again once it passes `gpunode verify`."
-        : `${rules["gpu-failed"].fix} To give it up, run ${howToAccept(gpu, name)}.`,
+        : `${rules["gpu-failed"].fix} To use the node without it, run ${howToAccept(gpu, name)}.`,
     });
   });
 }
@@ -138,7 +138,7 @@ export const checkMemory: Check = (subject) => {
       absent: facts.driver.loaded
         ? "nvidia-smi is not installed. Install it"
         : "The driver is not loaded. Load it",
-      hung: "nvidia-smi did not answer in time. Raise --timeout, or mend the driver,",
+      hung: "nvidia-smi did not answer in time. Raise --timeout, or repair the driver,",
       failed: "nvidia-smi fails. Repair the driver",
       ok: facts.driver.isSmiSlow
         ? "nvidia-smi is slow. Turn persistence mode on (`sudo nvidia-smi -pm 1`), or raise --timeout,"
@@ -165,7 +165,7 @@ const xidAdvice: Record<XidBlame, { severity: Severity; fix?: string }> = {
     severity: "info",
     fix: "This is usually a program's mistake: run the program under compute-sanitizer. Suspect the card only if programs that work elsewhere fail on it.",
   },
-  notice: { severity: "info", fix: "Alone, this needs nothing done." },
+  notice: { severity: "info", fix: "This needs no action, unless another Xid came with it." },
   unclear: { severity: "warning" },
   memory: { severity: "error", fix: rules["ecc-errors"].fix },
   hardware: { severity: "error" },
@@ -174,7 +174,7 @@ const xidAdvice: Record<XidBlame, { severity: Severity; fix?: string }> = {
 function unreadLog({ facts, health }: Subject): Unknown[] {
   const { events, isLogWhole } = health.cards;
   if (isLogWhole || ownGpus(facts).length === 0) return [];
-  const what = events ? "has lost its start, so older Xids are not seen" : "could not be read";
+  const what = events ? "no longer goes back to the boot, so older Xids are not seen" : "could not be read";
   const way = health.isContainer
     ? "Audit the host, since a container does not see it."
     : events
@@ -189,7 +189,7 @@ export const checkXids: Check = (subject) => {
   const lost = lostCards(subject);
   const found = events.flatMap(({ kind, busId = unnamed, xid = 0, count, line }) => {
     if (kind !== "xid" || lost.has(busId)) return [];
-    // A lost card makes the driver ask for a reboot on every other card too.
+    // A GPU that is off the bus makes the driver ask for a reboot on every other GPU too.
     if (xid === 154 && lost.size > 0) return [];
     if (isOfMemory(xid) && memory.some((it) => it.busId === busId && isBroken(it))) return [];
     const { blame, meaning } = describeXid(xid);

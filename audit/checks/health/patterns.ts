@@ -1,4 +1,4 @@
-// Matching the patterns in a node's settings. They are the node's text, so none may run for long.
+// Matches the patterns in a node's settings. They are untrusted text, so no match may take long.
 
 /** One that is not valid, or could backtrack without end, matches nothing: it then counts as no protection. */
 export function matchesRegex(pattern: string, text: string): boolean {
@@ -16,7 +16,7 @@ export function matchesWildcards(pattern: string, text: string): boolean {
   const accepts = (part: string, letter: string): boolean =>
     part.length > 1 ? matchesRegex(part.replace(/^\[!/, "[^"), letter) : part === "?" || part === letter;
   const places = [...Array(text.length + 1).keys()];
-  // The places in the text where the pattern so far can end, in order.
+  // The positions in the text where the pattern so far can end, in order.
   let ends = [0];
   for (const part of pattern.match(/\[[^[\]]+\]|./gs) ?? []) {
     ends =

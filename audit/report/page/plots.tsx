@@ -169,7 +169,7 @@ export function JitterPlot({ card, jitter }: { card: Card; jitter: Jitter }): VN
         <path class="median" d={`M52 ${y.at(median)}H340`} />
       </svg>
       <small>
-        Median {figure(median)} µs, p99 {figure(p99)}, most {figure(max)}
+        Median {figure(median)} µs, p99 {figure(p99)}, max {figure(max)}
         {max > ceiling && " (grey: off the scale)"}. {jitter.wrong} of {jitter.runs} wrong.
       </small>
     </figure>
