@@ -4,7 +4,7 @@ import type { PlannedNode } from "../plan/plan";
 import { toolkitPaths } from "../recipes/cuda/schema";
 import { SshError } from "../ssh/connection";
 import type { Pool } from "../ssh/pool";
-import { PromptCancelled } from "../ssh/prompter";
+import { Interrupted } from "../system/interrupt";
 import type { Audit, NodeAudit, Status } from "./audit";
 import { type Checked, checkerFor, type CheckNode } from "./checks/check-node";
 import { oddOnesOut } from "./checks/peers";
@@ -40,7 +40,7 @@ async function auditNode(
 
 /** An unexpected answer from one node must not lose the report on all the others. */
 function unchecked(node: PlannedNode, error: unknown): Checked {
-  if (error instanceof PromptCancelled || (error instanceof SshError && error.kind === "config")) throw error;
+  if (error instanceof Interrupted || (error instanceof SshError && error.kind === "config")) throw error;
   return { node, runs: {}, findings: [faultFinding(error)], unknown: [] };
 }
 

@@ -1,13 +1,14 @@
 import type { Writable } from "node:stream";
 import { isatty } from "node:tty";
-import type { StateOptions } from "../engine/state";
+import type { StateOptions } from "../engine/state/backend";
 import type { Fleet } from "../fleet/fleet";
 import { limitMatcher } from "../fleet/limit";
 import { loadFleet } from "../fleet/load";
 import { FleetError } from "../input/problems";
 import type { PlannedNode } from "../plan/plan";
 import { Pool } from "../ssh/pool";
-import { PromptCancelled, type Prompter } from "../ssh/prompter";
+import type { Prompter } from "../ssh/prompter";
+import { Interrupted } from "../system/interrupt";
 import { createOutput, type Output, plain } from "./print/output";
 
 /** The flags that allow for one run what a setting of the same name allows for every run. */
@@ -50,7 +51,7 @@ async function untilEndOfInput<T>(
   } catch (error) {
     // The library throws this on Ctrl-C.
     const isCancelled = end.signal.aborted || (error as Error).name === "ExitPromptError";
-    throw isCancelled ? new PromptCancelled() : error;
+    throw isCancelled ? new Interrupted("SIGINT") : error;
   } finally {
     process.stdin.off("keypress", onKey);
   }

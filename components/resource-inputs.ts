@@ -1,5 +1,4 @@
 // Turns a node's plan into the inputs of its two resources. Nothing here loads Pulumi.
-import { createHash } from "node:crypto";
 import type { SiteCommand } from "../fleet/fleet";
 import type { Rollout } from "../fleet/schema/rollout";
 import { describeDifference } from "../model/difference";
@@ -8,6 +7,7 @@ import { leftOut, type NodePlan, type PlannedNode } from "../plan/plan";
 import { mostBatches, type RolloutStatus, rolloutStatusOf } from "../plan/rollout";
 import type { Target } from "../ssh/connection";
 import { defined } from "../system/defined";
+import { sha256Of } from "../system/digest";
 
 /** What one run is to do with a node: its plan, or its removal, which needs none. */
 export type Intent = NodePlan | { status: "absent"; node: PlannedNode };

@@ -2,6 +2,7 @@
 import { createDecipheriv, pbkdf2Sync } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { remembered } from "../system/remembered";
 
 /** What the environment gives the engine. With `none`, plain `pulumi` asks, or has another secrets provider. */
 export function statePassphrase(): "none" | "empty" | "set" {
@@ -31,7 +32,8 @@ function opensWithNoPassphrase(encryptionSalt: string): boolean {
   }
 }
 
-const tested = new Map<string, boolean>();
+/** The test takes a million rounds, and each node asks. */
+const isSaltOfEmptyPassphrase = remembered(opensWithNoPassphrase);
 
 /**
  * A passphrase that was typed at Pulumi's prompt is not in the environment, so the Pulumi stack's settings are tested.
@@ -42,7 +44,5 @@ export function hasEmptyPassphrase(settingsFile: string, folder = process.cwd())
   if (!existsSync(file))
     return folder !== path.dirname(folder) && hasEmptyPassphrase(settingsFile, path.dirname(folder));
   const salt = /^encryptionsalt: *["']?([^\s"']+)/m.exec(readFileSync(file, "utf8"))?.[1] ?? "";
-  const isEmpty = tested.get(salt) ?? opensWithNoPassphrase(salt);
-  tested.set(salt, isEmpty);
-  return isEmpty;
+  return isSaltOfEmptyPassphrase(salt);
 }

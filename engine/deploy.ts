@@ -6,25 +6,26 @@ import type { Fleet } from "../fleet/fleet";
 import type { NodePlan, PlannedNode } from "../plan/plan";
 import { runFolder } from "../ssh/openssh/run-folder";
 import type { Pool } from "../ssh/pool";
+import { ControllerError } from "../system/controller-error";
 import { fullDiskText } from "../system/full-disk";
 import { deferringInterrupts } from "../system/interrupt";
-import { skippingCheckpoints, skipsCheckpoints, UnsavedMoves } from "./checkpoints";
-import { hasPluginCommands } from "./command-migration";
-import { hasDanglingDependencies } from "./dangling-dependencies";
-import { folderWithoutRoom, refuseFullDisk } from "./disk-room";
-import { EngineError, type NodeResult, RunCutOff } from "./engine-error";
-import type { EngineJob } from "./engine-process";
-import { hostProvider } from "./hosted-provider";
-import { privateNetwork } from "./isolation";
+import { type NodeResult, RunCutOff } from "./engine-error";
 import { NodeEvents } from "./node-events";
-import { repairState } from "./repair-state";
-import { runEngine } from "./run-engine";
-import { type Deployment, localDeployment, type StateOptions, statePlace } from "./state";
+import { folderWithoutRoom, refuseFullDisk } from "./run/disk-space";
+import type { EngineJob } from "./run/engine-process";
+import { hostProvider } from "./run/hosted-provider";
+import { privateNetwork } from "./run/isolation";
+import { runEngine } from "./run/run-engine";
+import { type Deployment, localDeployment, type StateOptions, statePlace } from "./state/backend";
+import { skippingCheckpoints, skipsCheckpoints, UnsavedMoves } from "./state/checkpoints";
+import { hasPluginCommands } from "./state/command-migration";
+import { hasDanglingDependencies } from "./state/dangling-dependencies";
+import { repairState } from "./state/repair";
 
 export type { NodeResult };
 
 /** An engine that may be started on a fleet's state. */
-export interface Engine extends Pick<EngineJob, "root" | "isOutdated"> {
+export interface Engine extends Pick<EngineJob, "pulumi" | "isOutdated"> {
   launcher: string[];
 }
 
@@ -43,11 +44,11 @@ export async function prepareEngine(
   refuseFullDisk(options);
   const launcher = await privateNetwork(options);
   const isExposed = launcher.length === 0 && !isSet("GPUNODE_PRIVATE_CONTROLLER");
-  const engine = await (await import("./engine.js")).findEngine({ isExposed });
+  const engine = await (await import("./install/find-engine.js")).findEngine({ isExposed });
   repairState(options);
-  if (isExposed) await (await import("./open-backend.js")).refuseOthersStacks(options, engine);
-  const root = path.isAbsolute(engine.command) ? path.resolve(engine.command, "../..") : undefined;
-  return { launcher, root, isOutdated: hasPluginCommands(recorded) || hasDanglingDependencies(recorded) };
+  if (isExposed) await (await import("./run/open-backend.js")).refuseOthersStacks(options, engine);
+  const pulumi = { command: engine.command, version: engine.version?.raw };
+  return { launcher, pulumi, isOutdated: hasPluginCommands(recorded) || hasDanglingDependencies(recorded) };
 }
 
 /** The plans must be locked already. A node's failure stops only the switches that wait for it. */
@@ -67,7 +68,7 @@ export async function destroyNodes(
       .filter(({ name }) => !gone.has(name))
       .map((node) => removalOf(node, () => false));
     await run(kept, options).catch((error: unknown) => {
-      throw error instanceof EngineError
+      throw error instanceof ControllerError
         ? new RunCutOff(error instanceof RunCutOff ? error.cause : error, results)
         : error;
     });
@@ -82,7 +83,7 @@ async function run(intents: Intent[], options: EngineOptions): Promise<NodeResul
   const unsaved = new UnsavedMoves(place, intents);
   const nodes = intents.map(({ node: { name, address, commands } }) => ({ name, address, commands }));
   const job: EngineJob = {
-    root: engine.root,
+    pulumi: engine.pulumi,
     isOutdated: engine.isOutdated,
     state: { fleet: { file: fleet.file }, backend, stack },
     fleet: { nodes, commandResources: "gpunode", rollout: fleet.rollout, lost: unsaved.lost() },
@@ -115,10 +116,10 @@ async function run(intents: Intent[], options: EngineOptions): Promise<NodeResul
     }
     const full = folderWithoutRoom(options);
     if (failure && full === undefined && !events.hasBegun) throw failure;
-    const cut = new EngineError(
+    const cut = new ControllerError(
       `Pulumi's log in ${path.dirname(runFolder())} was cut short. Check that this machine has room there.`,
     );
-    const cause = full === undefined ? (failure ?? cut) : new EngineError(fullDiskText(full));
+    const cause = full === undefined ? (failure ?? cut) : new ControllerError(fullDiskText(full));
     throw new RunCutOff(cause, events.resultsOfCutOffRun());
   });
 }

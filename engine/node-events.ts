@@ -12,10 +12,11 @@ import {
   stagedType,
   typeInUrn,
 } from "../provider/properties";
-import { isDanglingError } from "./dangling-dependencies";
-import { EngineError, type NodeResult } from "./engine-error";
-import type { Watcher } from "./hosted-provider";
-import { componentName } from "./state";
+import { ControllerError } from "../system/controller-error";
+import type { NodeResult } from "./engine-error";
+import type { Watcher } from "./run/hosted-provider";
+import { componentName } from "./state/backend";
+import { isDanglingError } from "./state/dangling-dependencies";
 
 /** The engine reports this as the error of whichever resource it was at. */
 const stateNotSaved = /^(pre|post)-step event returned an error|^failed to save snapshot/;
@@ -162,9 +163,9 @@ export class NodeEvents implements Watcher {
     });
   }
 
-  failure(): EngineError | undefined {
+  failure(): ControllerError | undefined {
     const said = this.unsaved ?? this.otherErrors[0];
-    return said === undefined ? undefined : new EngineError(`Pulumi failed: ${said}`);
+    return said === undefined ? undefined : new ControllerError(`Pulumi failed: ${said}`);
   }
 
   /** A site command is named after its node's resources, then a slash. */

@@ -1,7 +1,7 @@
 // Writes the Pulumi project that lets plain `pulumi` work in a fleet's folder.
 import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { componentName, projectName } from "./state";
+import { componentName, projectName } from "./state/backend";
 
 const provider = "node_modules/gpunode/bin";
 

@@ -1,15 +1,9 @@
 import type { Settings } from "../recipes/settings";
+import type { Target } from "../ssh/connection";
 import type { Rollout } from "./schema/rollout";
 
-/** How to reach a node, as the fleet file says it. Paths are absolute. It fits `Target` in ssh/. */
-export interface Address {
-  host: string;
-  port?: number;
-  user?: string;
-  identityFile?: string;
-  sshConfig?: string;
-  knownHosts?: string;
-}
+/** How to reach a node, as the fleet file says it. Paths are absolute. */
+export type Address = Pick<Target, "host" | "port" | "user" | "identityFile" | "sshConfig" | "knownHosts">;
 
 /** A site's own step, run after the switch and again whenever the stack changes. */
 export interface SiteCommand {

@@ -6,7 +6,7 @@ import { PassThrough } from "node:stream";
 import pLimit from "p-limit";
 import { NodeError } from "../model/node-error";
 import type { Connection } from "../ssh/connection";
-import { presentable } from "../system/presentable";
+import { presentable } from "../system/sanitise";
 import { loadScript } from "../system/script";
 import { firstWord } from "../system/tagged-lines";
 import type { Answer, Asker, DownloadSource, Wanted } from "./download-source";

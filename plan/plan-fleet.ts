@@ -177,6 +177,8 @@ export async function planFleet(nodes: PlannedNode[], options: PlanOptions): Pro
   const { lock: pinned, lockChanges } = shared.book.close(sawAll);
   const after = moves.size > 0 ? { ...pinned, moves: Object.fromEntries(moves) } : pinned;
   const hasNewMoves = !isDeepStrictEqual(after.moves, lock.moves);
+  // An unchanged lock is not rewritten, so its digest must be that of the file in its old format.
+  if (lockChanges.length === 0 && !after.moves) after.format = lock.format;
   return { nodes: withOrigins(plans, after, options), lock: after, lockChanges, hasNewMoves };
 }
 

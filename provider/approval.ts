@@ -65,8 +65,8 @@ export class Approvals {
   private readonly unused = new Set<string>();
 
   /**
-   * Runs `check` on the inputs without their approval, which so never enters the state. Inputs with none pass too,
-   * as those of a preview must, but cannot be acted on.
+   * Runs `check` on the inputs without their approval, so that the approval never enters the state. Inputs with no
+   * approval pass too, because a preview has none, but `use` refuses them.
    */
   async check<Checked extends { inputs?: unknown }>(
     urn: string,

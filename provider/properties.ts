@@ -1,5 +1,4 @@
 // What the resources keep in Pulumi's state. Nothing here loads Pulumi.
-import { createHash } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { Verification } from "../model/verification";
 import type { Policy } from "../node/outcome";
@@ -7,6 +6,7 @@ import { generationRecipes } from "../recipes";
 import { partOf } from "../recipes/pins";
 import { generationId, partVersions, type Stack } from "../recipes/stack";
 import type { Target } from "../ssh/connection";
+import { hashOfJson } from "../system/digest";
 
 export const stagedType = "gpunode:index:StagedGeneration";
 export const currentType = "gpunode:index:CurrentGeneration";
@@ -143,10 +143,5 @@ export function withoutUndefined<T>(value: T): T {
 
 /** A digest that survives the engine, which reorders keys, wraps secrets and may drop null values. */
 export function fingerprint(value: unknown): string {
-  const text = JSON.stringify(reveal(value), (_key, item: unknown) => {
-    if (item === null || typeof item !== "object" || Array.isArray(item)) return item;
-    const entries = Object.entries(item).filter(([, it]) => it !== null);
-    return Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
-  });
-  return createHash("sha256").update(text).digest("hex");
+  return hashOfJson(reveal(value), ([, it]) => it !== null);
 }

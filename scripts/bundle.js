@@ -6,7 +6,7 @@ const { build } = require("esbuild");
 const { dependencies } = require("../package.json");
 
 // The others stay outside: few runs load them, or, like ssh2, they have native parts and must get security updates.
-const inside = ["commander", "fastest-levenshtein", "p-limit", "picomatch", "yaml", "zod"];
+const inside = ["commander", "fastest-levenshtein", "p-limit", "yaml", "zod"];
 
 const root = path.dirname(require.resolve("../package.json"));
 // zod has its messages in some sixty languages, and loads the English by itself.

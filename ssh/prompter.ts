@@ -3,10 +3,3 @@ export interface Prompter {
   confirm(question: string): Promise<boolean>;
   secret(question: string): Promise<string>;
 }
-
-/** The person pressed Ctrl-C or Ctrl-D at a question. It ends the whole command. */
-export class PromptCancelled extends Error {
-  constructor() {
-    super("Interrupted.");
-  }
-}

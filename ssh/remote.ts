@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { printable } from "../system/printable";
+import { tailLine } from "../system/sanitise";
 import type { Channel, Transport } from "./channel";
 import { SshError } from "./connection";
 import type { Link } from "./login/link";
@@ -65,7 +65,7 @@ export class RemoteTransport implements Transport {
           lane.link.drop();
           idleRefusals = 0;
         } else {
-          const cause = printable((error as Error).message);
+          const cause = tailLine((error as Error).message);
           throw new SshError(
             "login",
             `${this.name} refuses to run a command (${cause}). Check \`MaxSessions\` in its sshd_config.`,
@@ -81,7 +81,7 @@ export class RemoteTransport implements Transport {
 
   private lost({ ended }: Session): SshError {
     if (ended.reason instanceof SshError && ended.reason.kind === "lost") return ended.reason;
-    const cause = printable((ended.reason as Error).message);
+    const cause = tailLine((ended.reason as Error).message);
     const fix = "What was running there may go on. Check the node and the network, then run again.";
     return new SshError("lost", `Lost the connection to ${this.name}: ${cause}. ${fix}`);
   }

@@ -1,5 +1,5 @@
 import type { Readable } from "node:stream";
-import { printable } from "../system/printable";
+import { tailLine } from "../system/sanitise";
 import type { Channel, Transport } from "./channel";
 import { type RunOptions, type RunResult, SshError, type SshErrorDetail } from "./connection";
 import type { Prompts } from "./login/prompts";
@@ -216,7 +216,7 @@ export class Run {
         ? sudoRefused(name, this.stderr.noise)
         : sudoRefusedUnasked(name, this.stderr.noise, this.sudo.refused());
     }
-    const said = printable(`${this.stdout.noise} ${this.stderr.noise}`);
+    const said = tailLine(`${this.stdout.noise} ${this.stderr.noise}`);
     const fix =
       "Check that the account has a shell and no forced command, and that no rc file exits or reads its input.";
     return new SshError(

@@ -1,4 +1,4 @@
-import { printable } from "../system/printable";
+import { tailLine } from "../system/sanitise";
 import { SshError } from "./connection";
 
 const OR_ROOT = "or log in as root.";
@@ -21,7 +21,7 @@ export function sudoRefused(name: string, said: string): SshError {
   const fix = /must have a tty/.test(said)
     ? "Set `Defaults:USER !requiretty` for this user in sudoers,"
     : "Let this user run any command in sudoers,";
-  return new SshError("sudo", `${name}: sudo refused: "${printable(said)}" ${fix} ${OR_ROOT}`);
+  return new SshError("sudo", `${name}: sudo refused: "${tailLine(said)}" ${fix} ${OR_ROOT}`);
 }
 
 /** The same for `sudo -n`. The second message is that of sudo-rs. */

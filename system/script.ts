@@ -1,9 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { packageFile } from "./package-file";
-
-const loaded = new Map<string, string>();
-const lean = new Map<string, string>();
+import { remembered } from "./remembered";
 
 /** A file of this package, by its path from the package's root. */
 export function readAsset(file: string): string {
@@ -24,18 +22,12 @@ function inline(file: string, seen: Set<string>): string {
 }
 
 /** A shell script with the files that it sources put in their place, since a node has none of them. */
-export function loadScript(file: string): string {
-  let script = loaded.get(file);
-  if (script === undefined) loaded.set(file, (script = inline(file, new Set())));
-  return script;
-}
+export const loadScript = remembered((file: string): string => inline(file, new Set()));
 
 /**
  * The same without comments and indentation, which are a quarter of it, for a script that every run sends to every
  * node. It must have no here-document or quoted text in which they matter.
  */
-export function loadLeanScript(file: string): string {
-  let script = lean.get(file);
-  if (script === undefined) lean.set(file, (script = loadScript(file).replace(/^ *#(?!!).*\n|^ +/gm, "")));
-  return script;
-}
+export const loadLeanScript = remembered((file: string): string =>
+  loadScript(file).replace(/^ *#(?!!).*\n|^ +/gm, ""),
+);

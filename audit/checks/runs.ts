@@ -5,16 +5,17 @@ import { sourceId } from "../../model/source";
 import { libraries } from "../../recipes";
 import type { Pins } from "../../recipes/pins";
 import { pinsOf } from "../../recipes/stored-pins";
+import { groupedBy } from "../../system/grouped";
 import type { NodeAudit } from "../audit";
 import type { Software } from "../probe/software";
 import type { Subject } from "./check";
 import { includedHeader, loaded, mainShell, offeredGeneration, toolkitInUse, toolkitOfNvcc } from "./in-use";
 
 function cards({ gpus }: Facts): string {
-  const counts = new Map<string, number>();
-  for (const name of gpus.map((it) => it.name.replace(/^NVIDIA /, "")).sort())
-    counts.set(name, (counts.get(name) ?? 0) + 1);
-  return [...counts].map(([name, count]) => `${count} × ${name}`).join(", ");
+  const names = gpus.map((it) => it.name.replace(/^NVIDIA /, "")).sort();
+  return groupedBy(names, (it) => it)
+    .map((same) => `${same.length} × ${same[0]}`)
+    .join(", ");
 }
 
 function packaged(names: RegExp, { packages }: Facts): string | undefined {

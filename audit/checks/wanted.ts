@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { support } from "../../catalog/drivers";
 import { toolkitOf } from "../../catalog/toolkits";
 import { matchesVersion } from "../../catalog/version";
@@ -12,6 +11,7 @@ import { describeDriver, isSameDriver, settledDriver } from "../../recipes/drive
 import { driverWish } from "../../recipes/driver/resolve";
 import type { Settings } from "../../recipes/settings";
 import { generationId, type Stack } from "../../recipes/stack";
+import { sha256Of } from "../../system/digest";
 import { recordOf } from "../../system/tagged-lines";
 import { driftRules } from "../rules/drift";
 
@@ -111,9 +111,7 @@ export function wantedBy(lock: Lock): WantedOf {
   const answers = new Map<string, Promise<Wanted>>();
   return ({ settings }, all) => {
     const facts = impersonal(all);
-    const key = createHash("sha256")
-      .update(JSON.stringify([settings, facts]))
-      .digest("hex");
+    const key = sha256Of(JSON.stringify([settings, facts]));
     const answer = answers.get(key) ?? wanted(lock, settings, facts);
     answers.set(key, answer);
     return answer;

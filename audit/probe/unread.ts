@@ -2,8 +2,8 @@
 import { type Finding, finding } from "../../model/finding";
 import { type Progress, readProgress } from "../../platform/linux/probe/progress";
 import type { RunResult, SshError } from "../../ssh/connection";
-import { printable } from "../../system/printable";
 import { quote } from "../../system/quote";
+import { tailLine } from "../../system/sanitise";
 import { TaggedLines } from "../../system/tagged-lines";
 import { nodeRules } from "../rules/node";
 
@@ -13,14 +13,12 @@ const MAX_NAMED = 10;
 const wholeOutput = "the whole output of gpunode's script";
 
 function reading({ at }: Progress): string[] {
-  return at ? [`It was reading ${printable(at)}.`] : [];
+  return at ? [`It was reading ${tailLine(at)}.`] : [];
 }
 
 function lastWords(text: string): string[] {
   // An apt source's path may hold a token.
-  const words = printable(text.slice(-20_000).replace(/\b((?:https?|file):\/*[^/\s]*)\S*/g, "$1")).slice(
-    -200,
-  );
+  const words = tailLine(text.slice(-20_000).replace(/\b((?:https?|file):\/*[^/\s]*)\S*/g, "$1")).slice(-200);
   return words ? [`Its last words: ${words}`] : [];
 }
 
@@ -28,10 +26,10 @@ function lastWords(text: string): string[] {
 function mountFinding({ hungMounts }: Progress, paths: string[], evidence: string[]): Finding {
   const holder = hungMounts.find(({ path }) => paths.some((it) => `${it}/`.startsWith(`${path}/`)));
   const mount = (holder ?? hungMounts[0])?.path;
-  const subject = printable(mount ?? paths[0] ?? "");
+  const subject = tailLine(mount ?? paths[0] ?? "");
   const silent = hungMounts
     .slice(0, MAX_NAMED)
-    .map(({ path, type }) => printable(`The ${type} mount at ${path} does not answer.`));
+    .map(({ path, type }) => tailLine(`The ${type} mount at ${path} does not answer.`));
   const { fix } = nodeRules["mount-hung"];
   return finding(nodeRules["mount-hung"], {
     subject,
@@ -46,13 +44,13 @@ export function stallFindings(progress: Progress): Finding[] {
   // The deadlines are short, and a busy node can miss one with nothing wrong.
   const stalled = progress.hungMounts.length > 0 ? progress.stalled.slice(0, MAX_NAMED) : [];
   if (stalled.length === 0) return [];
-  const evidence = stalled.map(({ path }) => printable(`Reading ${path} hung.`));
+  const evidence = stalled.map(({ path }) => tailLine(`Reading ${path} hung.`));
   const paths = stalled.map((it) => it.path);
   return [mountFinding(progress, paths, evidence)];
 }
 
 export function lackFinding(tools: string[]): Finding {
-  const names = printable(tools.slice(0, MAX_NAMED).join(", "));
+  const names = tailLine(tools.slice(0, MAX_NAMED).join(", "));
   return finding(nodeRules["node-output"], {
     expected: "the usual tools",
     actual: `no ${names}`,
@@ -61,7 +59,7 @@ export function lackFinding(tools: string[]): Finding {
 }
 
 export function faultFinding(error: unknown): Finding {
-  const actual = printable(String(error)).slice(0, 300);
+  const actual = tailLine(String(error)).slice(0, 300);
   return finding(nodeRules["audit-failed"], { expected: "a checked node", actual });
 }
 
@@ -88,7 +86,7 @@ export function failureFinding({ kind, message, detail }: SshError, timeoutMs: n
       if (progress.hungMounts.length > 0)
         return mountFinding(progress, [progress.at ?? ""], reading(progress));
       const actual = detail.printed
-        ? `stuck at ${printable(progress.at ?? "the script's start")}`
+        ? `stuck at ${tailLine(progress.at ?? "the script's start")}`
         : "stuck after the login: in PAM, in an rc file, or on a mount that holds the home or /usr/local";
       return finding(nodeRules["node-timeout"], { expected: inTime, actual, evidence });
     }

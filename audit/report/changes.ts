@@ -1,7 +1,7 @@
 // What changed between two audits.
 import type { Component, Finding } from "../../model/finding";
 import { groupedBy } from "../../system/grouped";
-import { plain } from "../../system/plain";
+import { plain } from "../../system/sanitise";
 import type { Audit, NodeAudit } from "../audit";
 import { components, componentTitle } from "../columns";
 import { type OnNode, seenText } from "./overview";

@@ -3,8 +3,8 @@ import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import * as path from "node:path";
 import { explain, refuse } from "../../input/problems";
 import { shownName } from "../../input/text-file";
+import { ControllerError } from "../../system/controller-error";
 import { replaceFile } from "../../system/replace-file";
-import { ReportError } from "./report-error";
 
 const endings = { json: ".json", csv: ".csv", prometheus: ".prom", html: ".html" };
 export type FileFormat = keyof typeof endings;
@@ -81,5 +81,5 @@ export async function writeReports<Format extends FileFormat>(
       );
     }
   }
-  if (failures.length > 0) throw new ReportError(failures.join("\n"));
+  if (failures.length > 0) throw new ControllerError(failures.join("\n"));
 }

@@ -1,5 +1,5 @@
 // Making a node's text fit to show.
-import { plain } from "../../system/plain";
+import { plain } from "../../system/sanitise";
 
 /** Plain text of at most `most` characters. */
 export function clipped(text: string, most: number): string {

@@ -1,8 +1,8 @@
 // The part of a plan that only the Pulumi state knows: the site commands that are due, and the nodes that have left.
 import { resourceName } from "../../components/resource-inputs";
-import { withOwnCommands } from "../../engine/command-migration";
-import { dueCommands } from "../../engine/has-deployed";
-import { componentName, type Deployment, resourcesOf } from "../../engine/state";
+import { componentName, type Deployment, resourcesOf } from "../../engine/state/backend";
+import { withOwnCommands } from "../../engine/state/command-migration";
+import { dueCommands } from "../../engine/state/has-deployed";
 import type { FleetPlan } from "../../plan/plan";
 import { currentType, nameInUrn, stagedType } from "../../provider/properties";
 

@@ -1,9 +1,9 @@
 // What up, upgrade and rollback share: show a plan, ask, apply it, and report each node.
 import { adviceText, causesOfFailure } from "../../diagnose/explain/explain";
 import { deploy, type NodeResult, prepareEngine } from "../../engine/deploy";
-import { hasDeployed } from "../../engine/has-deployed";
-import { openState } from "../../engine/read-state";
-import type { Deployment } from "../../engine/state";
+import type { Deployment } from "../../engine/state/backend";
+import { hasDeployed } from "../../engine/state/has-deployed";
+import { openState } from "../../engine/state/read";
 import type { FleetPlan, NodePlan, PlanOptions } from "../../plan/plan";
 import { hasWork, saveLock } from "../../plan/plan-fleet";
 import { exitCodeOf } from "../print/failure";

@@ -5,7 +5,7 @@ import { knownGpus } from "../../model/facts/known-gpus";
 import { probe } from "../../node/probe";
 import { acceptGpus } from "../../node/verify/remember-gpus";
 import { recordVerification } from "../../node/verify/verify-stack";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 import { includedNodes, type Session } from "../session";
 
 function refusal(problem: string, fix: string): FleetError {

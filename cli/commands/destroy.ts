@@ -1,5 +1,5 @@
 import { destroyNodes, type NodeResult, prepareEngine } from "../../engine/deploy";
-import { openState } from "../../engine/read-state";
+import { openState } from "../../engine/state/read";
 import { limitMatcher } from "../../fleet/limit";
 import { loadFleet } from "../../fleet/load";
 import { refuseSharedRemoval } from "../../plan/guards/sharing";

@@ -1,5 +1,5 @@
-import { EngineError } from "../../engine/engine-error";
-import { readState } from "../../engine/read-state";
+import { readState } from "../../engine/state/read";
+import { ControllerError } from "../../system/controller-error";
 import { anyUnreachable, planSession } from "../apply/planning";
 import { withRecorded } from "../apply/recorded";
 import { nodeDocument, planStatus, planText } from "../print/plan";
@@ -11,7 +11,7 @@ export async function run(_args: string[], flags: EngineFlags): Promise<number> 
   const { output } = session;
   const planned = await planSession(session);
   const deployment = await readState(stateOf(session, flags)).catch((error: unknown) => {
-    if (!(error instanceof EngineError)) throw error;
+    if (!(error instanceof ControllerError)) throw error;
     output.note(
       `Warning: ${error.message}\n  So this plan lists every site command, and no node that has left the fleet.`,
     );

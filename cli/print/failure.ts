@@ -1,13 +1,11 @@
 // How a command's error is told, and which exit code it gets.
 import { CommanderError } from "commander";
-import { ReportError } from "../../audit/report/report-error";
 import { Refusal } from "../../catalog/requirements";
-import { EngineError } from "../../engine/engine-error";
 import { FleetError } from "../../input/problems";
 import { NodeError } from "../../model/node-error";
 import { PlanRefused } from "../../plan/plan";
 import { SshError } from "../../ssh/connection";
-import { PromptCancelled } from "../../ssh/prompter";
+import { ControllerError } from "../../system/controller-error";
 import { fullDiskText, isDiskFull } from "../../system/full-disk";
 import { Interrupted } from "../../system/interrupt";
 import { createOutput, hasDocument, type Output } from "./output";
@@ -19,10 +17,9 @@ const explain = (): typeof import("../../diagnose/explain/explain") =>
 /** 2 for bad input or an impossible wish, 1 for work that failed, undefined for a fault of gpunode's own. */
 export function exitCodeOf(error: unknown): number | undefined {
   if (error instanceof Interrupted) return error.exitCode;
-  if (error instanceof PromptCancelled) return 130;
   if (error instanceof SshError) return error.kind === "config" ? 2 : 1;
   if ([FleetError, Refusal, PlanRefused, CommanderError].some((kind) => error instanceof kind)) return 2;
-  return [NodeError, EngineError, ReportError].some((kind) => error instanceof kind) ? 1 : undefined;
+  return [NodeError, ControllerError].some((kind) => error instanceof kind) ? 1 : undefined;
 }
 
 /** A refusal has its own cause and fix, unless it only passes on what apt said. */

@@ -1,5 +1,5 @@
 import { aligned, jsonText } from "../../audit/report/text";
-import { plain } from "../../system/plain";
+import { plain } from "../../system/sanitise";
 
 export { plain };
 

@@ -3,7 +3,7 @@ import type { Facts, Gpu } from "../../model/facts/facts";
 import { probe } from "../../node/probe";
 import { describeExit, describeFailure, whySetAside } from "../../recipes/verify/verdict";
 import { type Connection, isNodeFailure } from "../../ssh/connection";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 import { failed, judgeCard, notReached, type Outcome, skipped, wrongResult } from "./judge-gpu";
 import { measureCards, toolkitsToTry } from "./measure";
 import type { Attempt, MeasuredRun } from "./parse";
@@ -62,7 +62,9 @@ export function judgeNode(cards: Gpu[], run: MeasuredRun | string): Result {
 async function measure(connection: Connection, facts: Facts): Promise<MeasuredRun | string> {
   const cards = facts.gpus.filter((it) => !leftOut(it));
   if (cards.length === 0)
-    return facts.gpus.length === 0 ? "It has no NVIDIA GPU." : "None of its GPUs is available to CUDA as a whole device.";
+    return facts.gpus.length === 0
+      ? "It has no NVIDIA GPU."
+      : "None of its GPUs is available to CUDA as a whole device.";
   // With no module loaded, nvidia-smi or CUDA would load one.
   if (facts.driver.smi === "absent" || facts.driver.smi === "hung")
     return "NVIDIA's driver is not loaded, or nvidia-smi is missing or hangs. `gpunode audit` tells which.";

@@ -37,7 +37,7 @@ export async function measureCards(
     env: {
       BENCH_SOURCE: readAsset("diagnose/bench/gpu-bench.cpp"),
       BENCH_ERRORS: readAsset("recipes/verify/errors.h"),
-      BENCH_LOOK: readAsset("diagnose/bench/look.sh"),
+      BENCH_BUSY_CHECK: readAsset("diagnose/bench/busy-check.sh"),
     },
     // Two more for the build. The busy checks before and after a card take about one program's time together.
     timeoutMs: timeoutFor(2 * busIds.length + 2, secondsPerProgram),

@@ -8,7 +8,7 @@ import {
 } from "../../recipes/verify/gpu-check";
 import { firstWord, TaggedLines } from "../../system/tagged-lines";
 
-/** What one run of diagnose/bench/look.sh saw. */
+/** What one run of diagnose/bench/busy-check.sh saw. */
 export interface Look {
   state: "idle" | "busy" | "unread";
   reason: string;

@@ -3,7 +3,7 @@
 # It needs no root. diagnose/bench/parse.ts reads what it prints.
 # Usage: run.sh SECONDS_PER_PROGRAM 'BUS_ID...' TOOLKIT...
 # A TOOLKIT is a folder, or PATH for the nvcc there. The first that builds and starts is used.
-# $BENCH_SOURCE, $BENCH_ERRORS and $BENCH_LOOK hold the text of gpu-bench.cpp, errors.h and look.sh.
+# $BENCH_SOURCE, $BENCH_ERRORS and $BENCH_BUSY_CHECK hold the text of gpu-bench.cpp, errors.h and busy-check.sh.
 set -u
 seconds=$1 cards=$2
 shift 2
@@ -21,8 +21,8 @@ trap 'exit 1' HUP INT TERM PIPE
 enter_folder() {
   for parent in "${TMPDIR:-/tmp}" /tmp /var/tmp /dev/shm "${XDG_RUNTIME_DIR:-/tmp}" "${HOME:-/tmp}"; do
     work=$(cd "$parent" && mktemp -d "$PWD/gpunode-bench.XXXXXX") || continue
-    cd "$work" && printf '%s\n' "$BENCH_LOOK" >look.sh && printf '%s\n' "$BENCH_SOURCE" >gpu-bench.cpp &&
-      printf '%s\n' "$BENCH_ERRORS" >errors.h && chmod +x look.sh && [ -x look.sh ] && return
+    cd "$work" && printf '%s\n' "$BENCH_BUSY_CHECK" >busy-check.sh && printf '%s\n' "$BENCH_SOURCE" >gpu-bench.cpp &&
+      printf '%s\n' "$BENCH_ERRORS" >errors.h && chmod +x busy-check.sh && [ -x busy-check.sh ] && return
     cd / && rm -rf "$work"
   done 2>/dev/null
   return 1
@@ -44,14 +44,14 @@ build() {
 }
 
 measure() {
-  program before ./look.sh "$1" before
+  program before ./busy-check.sh "$1" before
   [ "$output" = idle ] || return 0
   # Pinned memory on another socket than the card's is slower, which would make GPUs of one model differ by chance.
   near=
   cpus=$(cat "/sys/bus/pci/devices/$1/local_cpulist") && taskset -c "$cpus" true && near="taskset -c $cpus"
   # shellcheck disable=SC2086 # It is a command and its arguments, or nothing.
-  program bench $near ./gpu-bench "$1" "./look.sh $1 during"
-  program after ./look.sh "$1" after
+  program bench $near ./gpu-bench "$1" "./busy-check.sh $1 during"
+  program after ./busy-check.sh "$1" after
 } 2>/dev/null
 
 if ! enter_folder; then

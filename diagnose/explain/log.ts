@@ -1,5 +1,5 @@
 // A log as one line of words, so that a message matches however it was wrapped, quoted or stamped.
-import { redacted } from "../../system/redact";
+import { redacted } from "../../system/sanitise";
 import { cleanPaste } from "../inspect/clean";
 
 /** What stands before each line of a wrapped message, beyond what `cleanPaste` takes off. */

@@ -2,7 +2,7 @@
 import { describeCard, isKnownCapability } from "../../catalog/architectures";
 import { cudnnObstacle } from "../../catalog/cudnn";
 import { driverObstacle, installedDrivers, neededDriver, support } from "../../catalog/drivers";
-import { gencode, nativeTarget } from "../../catalog/gencode";
+import { compilesFor, gencode, nativeTarget } from "../../catalog/gencode";
 import { cardByPciId, findCard } from "../../catalog/gpus";
 import { type GpuModel, Refusal } from "../../catalog/requirements";
 import { minorCompatibilityDriver, type Toolkit, toolkitOf, toolkitReleases } from "../../catalog/toolkits";
@@ -81,14 +81,12 @@ function judgeDriver(paste: Paste, cards: GpuModel[], { problems, remarks }: Con
 
 function judgeToolkit(paste: Paste, cards: GpuModel[], consequences: Consequences): void {
   const version = paste.cuda ?? paste.runtimeCuda;
-  const compiles = (toolkit: Toolkit): boolean =>
-    cards.every((card) => nativeTarget(toolkit, card) !== undefined);
   const toolkit = version
     ? knownToolkit(version)
     : toolkitReleases
         .toSorted(compareVersions)
         .map(toolkitOf)
-        .findLast((it) => compiles(it) && (driverSupport(paste, it) ?? "full") === "full");
+        .findLast((it) => compilesFor(it, cards) && (driverSupport(paste, it) ?? "full") === "full");
   if (!toolkit || cards.length === 0) return;
   for (const card of cards.filter((it) => nativeTarget(toolkit, it) === undefined)) {
     // Code for an older card still reaches a newer one as PTX, and a runtime says nothing of the nvcc at hand.
@@ -97,7 +95,8 @@ function judgeToolkit(paste: Paste, cards: GpuModel[], consequences: Consequence
       `CUDA ${toolkit.series} has no native code for the ${describeCard(card)}. \`gpunode resolve --gpu ${card.computeCapability}\` shows what fits.`,
     );
   }
-  if (compiles(toolkit)) consequences.gencode = { cuda: toolkit.series, flags: gencode(toolkit, cards) };
+  if (compilesFor(toolkit, cards))
+    consequences.gencode = { cuda: toolkit.series, flags: gencode(toolkit, cards) };
 }
 
 /** `cards` has `cardOf` of each GPU. */

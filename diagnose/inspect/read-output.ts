@@ -1,20 +1,20 @@
 // Finds every known tool output in a text, and merges them into one result.
 import { matchesVersion, seriesOf } from "../../catalog/version";
 import { defined } from "../../system/defined";
-import { readBandwidthTest } from "./bandwidth-test";
 import { cleanPaste } from "./clean";
-import { readCudaVersion } from "./cuda-version";
-import { readCudnnHeader } from "./cudnn-header";
-import { readDeviceQuery } from "./device-query";
-import { readDkms } from "./dkms";
-import { readDriverVersion } from "./driver-version";
-import { readKaldi } from "./kaldi";
-import { readLspci } from "./lspci";
 import { type Disagreement, MAX_GPUS, mergeGpus, type PastedGpu } from "./merge-gpus";
-import { readNvcc } from "./nvcc";
-import { readNvidiaSmi } from "./nvidia-smi";
+import { readBandwidthTest } from "./readers/bandwidth-test";
+import { readCudaVersion } from "./readers/cuda-version";
+import { readCudnnHeader } from "./readers/cudnn-header";
+import { readDeviceQuery } from "./readers/device-query";
+import { readDkms } from "./readers/dkms";
+import { readDriverVersion } from "./readers/driver-version";
+import { readKaldi } from "./readers/kaldi";
+import { readLspci } from "./readers/lspci";
+import { readNvcc } from "./readers/nvcc";
+import { readNvidiaSmi } from "./readers/nvidia-smi";
+import { readSmiCsv } from "./readers/smi-csv";
 import type { Bandwidth, Kind, Reader, Reading, Versions } from "./reading";
-import { readSmiCsv } from "./smi-csv";
 
 /** Only what the text supports is set. */
 export interface Paste extends Versions {

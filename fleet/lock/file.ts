@@ -1,12 +1,13 @@
-import { createHash } from "node:crypto";
 import { Document, visit } from "yaml";
 import { explain, FleetError, quoted } from "../../input/problems";
 import { readText, shownName } from "../../input/text-file";
+import { sha256Of } from "../../system/digest";
 import { replaceFile } from "../../system/replace-file";
 import { parseYaml } from "../yaml/file";
 import { emptyLock, type Lock, lockSchema, newestLockFormat } from ".";
 
-const RESTORE = "Restore the file from version control, or delete it and run `gpunode lock` to pin the versions again.";
+const RESTORE =
+  "Restore the file from version control, or delete it and run `gpunode lock` to pin the versions again.";
 
 export function readLock(file: string): Lock {
   const text = readText(file, 50);
@@ -41,16 +42,14 @@ function byText(a: string, b: string): number {
 
 function lockText(lock: Lock): string {
   // Parsing makes a copy with its keys in the schema's order, and keeps an unreadable lock off the disk.
-  const { targets, moves = {} } = lockSchema.parse(lock);
+  const { format, targets, moves = {} } = lockSchema.parse(lock);
   for (const entries of Object.values(targets).flatMap((target) => Object.values(target))) {
     entries?.sort((a: { wish: string }, b: { wish: string }) => byText(a.wish, b.wish));
   }
   const sorted = (map: object): Map<string, unknown> =>
     new Map(Object.entries(map).sort(([a], [b]) => byText(a, b)));
   const document = new Document(
-    Object.keys(moves).length > 0
-      ? { format: 2, targets: sorted(targets), moves: sorted(moves) }
-      : { format: 1, targets: sorted(targets) },
+    { format, targets: sorted(targets), ...(Object.keys(moves).length > 0 && { moves: sorted(moves) }) },
     { aliasDuplicateObjects: false },
   );
   document.commentBefore = " Written by gpunode. Commit it; move versions with `gpunode lock --update`.";
@@ -64,11 +63,11 @@ function lockText(lock: Lock): string {
 
 /** The start of what `sha256sum` prints for the lock's file, by which it can be found in version control. */
 export function lockDigest(lock: Lock): string {
-  return createHash("sha256").update(lockText(lock)).digest("hex").slice(0, 12);
+  return sha256Of(lockText(lock)).slice(0, 12);
 }
 
 export function writeLock(file: string, lock: Lock): void {
-  const text = lockText(lock);
+  const text = lockText({ ...lock, format: newestLockFormat });
   try {
     replaceFile(file, text);
   } catch (error) {

@@ -58,5 +58,5 @@ export const lockSchema: z.ZodType<Lock> = z.strictObject({
 });
 
 export function emptyLock(): Lock {
-  return { format: 1, targets: {} };
+  return { format: newestLockFormat, targets: {} };
 }

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { mapping } from "../../input/values";
+import { remembered } from "../../system/remembered";
 import { type Level, nodeKeys } from "./keys";
 import { rollout } from "./rollout";
 
@@ -11,13 +12,8 @@ export interface Schemas {
   top: z.ZodType<Level>;
 }
 
-const built = new Map<string, Schemas>();
-
-/** Kept, since building them costs far more than checking a node. */
-export function schemas(baseDir: string): Schemas {
-  if (!built.has(baseDir)) built.set(baseDir, build(baseDir));
-  return built.get(baseDir) as Schemas;
-}
+/** Remembered, since building them costs far more than checking a node. */
+export const schemas = remembered(build);
 
 function build(baseDir: string): Schemas {
   const keys = nodeKeys(baseDir);

@@ -2,7 +2,7 @@ import { NodeError } from "../../model/node-error";
 import { JobRunner } from "../../platform/linux/jobs/job";
 import { removalSteps } from "../../recipes/cleanup/removal";
 import type { Connection } from "../../ssh/connection";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 import { resumeIfLeftDrained } from "../drain";
 import { byHand, readNote } from "../drain/note";
 import { undoAbandonedChange } from "../driver/change";

@@ -1,7 +1,7 @@
 import { NodeError, type Progress } from "../../model/node-error";
 import type { Target } from "../../ssh/connection";
 import type { Pool } from "../../ssh/pool";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 import { loadScript } from "../../system/script";
 
 /** Runs one of a node's `commands:` as the login user, for as long as it takes. Gives the last MiB that it printed. */

@@ -9,7 +9,7 @@ import { concealingSteps } from "../../recipes/generation/public-manifest";
 import { generationId, type Stack } from "../../recipes/stack";
 import { gpuVerification } from "../../recipes/verify";
 import type { Connection } from "../../ssh/connection";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 import { checkConsent, undoAbandonedChange } from "../driver/change";
 import { loadDriver } from "../driver/load";
 import { recorded } from "../history/record";

@@ -9,7 +9,7 @@ import { unfinishedDriverChange } from "../../recipes/driver/change";
 import { unverifiedSwitch } from "../../recipes/environment";
 import { generationId, type Stack } from "../../recipes/stack";
 import type { Connection } from "../../ssh/connection";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 import { loadScript } from "../../system/script";
 import type { ApplyOptions, Outcome } from "../outcome";
 import { probe } from "../probe";

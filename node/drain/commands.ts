@@ -3,7 +3,7 @@ import type { DrainCommands, DrainNote } from "../../model/drain";
 import { NodeError } from "../../model/node-error";
 import { type Connection, SshError } from "../../ssh/connection";
 import { Pool } from "../../ssh/pool";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 import type { ApplyOptions } from "../outcome";
 import { saveNote } from "./note";
 import { Deferred, type Scheduler } from "./scheduler";

@@ -1,6 +1,6 @@
 import { NodeError } from "../../model/node-error";
 import type { Connection } from "../../ssh/connection";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 import { loadScript } from "../../system/script";
 
 /** Runs one of the scripts beside it as root, and gives its output. `failure` starts the message if it fails. */

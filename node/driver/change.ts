@@ -20,7 +20,7 @@ import {
 import { generationId, type Stack } from "../../recipes/stack";
 import { gpuVerification } from "../../recipes/verify";
 import { SshError } from "../../ssh/connection";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 import { failedChecks } from "../apply/failed-checks";
 import {
   type HeldNode,

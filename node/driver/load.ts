@@ -5,7 +5,7 @@ import { reboot } from "../../platform/linux/jobs/reboot";
 import { driverServices } from "../../recipes/driver/install";
 import type { Stack } from "../../recipes/stack";
 import type { Connection } from "../../ssh/connection";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 import { loadScript } from "../../system/script";
 import type { ApplyOptions } from "../outcome";
 

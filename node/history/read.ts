@@ -1,5 +1,5 @@
 import { type Connection, SshError } from "../../ssh/connection";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 import { loadScript } from "../../system/script";
 import { TaggedLines } from "../../system/tagged-lines";
 import { type NodeEvent, parseEvents } from "./events";

@@ -3,7 +3,7 @@ import { NodeError, NodeUnfit } from "../../model/node-error";
 import { generationId } from "../../recipes/stack";
 import { type Connection, SshError } from "../../ssh/connection";
 import { operator } from "../../system/operator";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 import { loadScript } from "../../system/script";
 import type { ApplyOptions, Outcome } from "../outcome";
 import { probe } from "../probe";

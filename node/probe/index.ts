@@ -3,7 +3,7 @@ import { needsRoot } from "../../platform/apt/probe/parse";
 import { readProgress } from "../../platform/linux/probe/progress";
 import { runWithWatchdog } from "../../platform/linux/probe/watchdog";
 import { type Connection, SshError } from "../../ssh/connection";
-import { printable } from "../../system/printable";
+import { tailLine } from "../../system/sanitise";
 import { loadLeanScript } from "../../system/script";
 import { recordOf, TaggedLines } from "../../system/tagged-lines";
 import { parseProbe } from "./parse";
@@ -17,7 +17,7 @@ async function probeAsLogin(connection: Connection, toolkitPaths: string[]): Pro
   if (facts) return facts;
   const { at } = readProgress(new TaggedLines(stdout));
   const fix = at
-    ? `It was reading ${printable(at)}. Check that this login can read that, and \`dmesg\` for disk errors.`
+    ? `It was reading ${tailLine(at)}. Check that this login can read that, and \`dmesg\` for disk errors.`
     : "Check that this login can run /bin/sh on a Linux machine.";
   throw new SshError("output", `The probe ended early, with exit code ${code}. ${fix}`);
 }

@@ -11,7 +11,7 @@ import {
 import { lostVersionLink } from "../../recipes/choices";
 import { describePackageFile } from "../../recipes/cuda/probe";
 import { kernelLog } from "../../recipes/verify/verdict";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 
 function unlistedGpus(facts: Facts): string[] {
   if (facts.driver.smi !== "ok") return [];

@@ -7,7 +7,7 @@ import { kinds, titleOf } from "../../recipes/apps/kinds";
 import type { App } from "../../recipes/apps/settings";
 import { overallStatus } from "../../recipes/verify/verdict";
 import type { Connection } from "../../ssh/connection";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 import { loadScript, readAsset } from "../../system/script";
 
 export type CheckedApp = Pick<App, "name" | "kind" | "options" | "check">;

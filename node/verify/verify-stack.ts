@@ -7,7 +7,7 @@ import { generationId, generationsFolder, partVersions, type Stack } from "../..
 import { verifiedHardware } from "../../recipes/verify";
 import { overallStatus } from "../../recipes/verify/verdict";
 import type { Connection } from "../../ssh/connection";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 import { loadScript } from "../../system/script";
 import { rememberGpus } from "./remember-gpus";
 import { type CheckedApp, verifyApps } from "./verify-apps";

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Entry, Lock, LockSection } from "../../fleet/lock";
+import { emptyLock, type Entry, type Lock, type LockSection } from "../../fleet/lock";
 import { sourceId } from "../../model/source";
 import { parts } from "../../recipes";
 import { type Part, partOf, type Pin, type Pins, type SharedPins, versionOf } from "../../recipes/pins";
@@ -28,7 +28,7 @@ function platformOf(target: string): string {
 
 /** The lock while a plan is being made: what it held, and which entries the nodes turn out to use. */
 export class LockBuilder implements LockAccess {
-  private readonly used: Lock = { format: 1, targets: {} };
+  private readonly used = emptyLock();
   /** The wishes whose earlier entries give way to this plan's. */
   private readonly replaced = new Set<string>();
   private restored?: Pins;
@@ -84,7 +84,7 @@ export class LockBuilder implements LockAccess {
 
   /** `prune` drops the entries that no node used. */
   close(prune: boolean): { lock: Lock; lockChanges: LockChange[] } {
-    const lock: Lock = { format: 1, targets: {} };
+    const lock = emptyLock();
     const lockChanges: LockChange[] = [];
     for (const target of Object.keys({ ...this.before.targets, ...this.used.targets })) {
       for (const part of parts) {

@@ -4,7 +4,7 @@ import { SourceError } from "../../model/refusal";
 import { pinnedNames, type Step } from "../../model/step";
 import type { Connection } from "../../ssh/connection";
 import { withOptions } from "../../ssh/with-options";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 import { loadScript } from "../../system/script";
 import { failedPinChecks } from "../apt/packages";
 import { Sources } from "./sources/sources";

@@ -1,5 +1,5 @@
 // Classifies each prompt during a login, and decides which answer it may get.
-import { printable } from "../../system/printable";
+import { tailLine } from "../../system/sanitise";
 import { SshError, type Target } from "../connection";
 import type { Prompts } from "./prompts";
 import type { Guesses, Secrets } from "./secrets";
@@ -80,19 +80,19 @@ export class Answers {
         const password = await this.password(isOwn ? undefined : asked.login);
         if (password !== undefined) return password;
         throw this.refusal(
-          isOwn ? name : `${printable(asked.login)}, on the way to ${name},`,
-          printable(shown),
+          isOwn ? name : `${tailLine(asked.login)}, on the way to ${name},`,
+          tailLine(shown),
         );
       }
       case "new-password":
         throw new SshError(
           "login",
-          `${printable(asked.login)}: the password has expired. Log in with ssh and change it.`,
+          `${tailLine(asked.login)}: the password has expired. Log in with ssh and change it.`,
         );
       case "code":
       case "other": {
         // A one-time code is good for one login, and a wrong PIN counts against the key, so neither is kept.
-        const question = printable(shown);
+        const question = tailLine(shown);
         const answer = await this.memory.prompts.inTurn((it) => it.secret(`${name}: ${question}`));
         if (answer) return answer;
         const fix = answer === undefined ? "Run gpunode in a terminal" : "Run again and answer it";
@@ -114,7 +114,7 @@ export class Answers {
             {
               id: `proxy ${via}`,
               given: [process.env.GPUNODE_PASSWORD],
-              describe: async () => ({ question: `Password for ${printable(via)}:` }),
+              describe: async () => ({ question: `Password for ${tailLine(via)}:` }),
             },
             account.refusedBy(via),
           ),
@@ -128,7 +128,7 @@ export class Answers {
       this.memory.secrets.guesses({
         id: `passphrase ${key}`,
         given: [this.account.target.passphrase || process.env.GPUNODE_KEY_PASSPHRASE],
-        describe: async () => ({ question: `Passphrase for ${printable(key)}:` }),
+        describe: async () => ({ question: `Passphrase for ${tailLine(key)}:` }),
       }),
     );
     if (passphrase === undefined) this.lockedKeys.push(key);
@@ -149,7 +149,7 @@ export class Answers {
   advice(takesPassword: boolean): string {
     const locked = this.lockedKeys.map(
       (it) =>
-        `The key ${printable(it)} is encrypted, and no passphrase opened it: set GPUNODE_KEY_PASSPHRASE, or use an agent. `,
+        `The key ${tailLine(it)} is encrypted, and no passphrase opened it: set GPUNODE_KEY_PASSPHRASE, or use an agent. `,
     );
     const tried = this.account.refusedBy("").size > 0 ? "Tried a password. " : "";
     return `${this.triedKeys()} ${locked.join("")}${tried}Check \`user\` and \`identityFile\`${takesPassword ? ", or set GPUNODE_PASSWORD" : ""}.`;
@@ -170,7 +170,7 @@ export class Answers {
     const { target } = this.account;
     const id = acceptedId(host, target);
     const typed = host.includes(target.host) ? "" : ` (for ${target.host})`;
-    const question = printable(`${host}${typed} is not a known host. Its key is ${key}.`);
+    const question = tailLine(`${host}${typed} is not a known host. Its key is ${key}.`);
     // Another login to this host may have been accepted while this one waited.
     const isSettled = (): boolean => hasOtherKeys || acceptedKeys.has(id);
     const ask = (): Promise<boolean | undefined> =>
@@ -188,7 +188,7 @@ export class Answers {
     const fix = hasOtherKeys ? "remove its old keys with `ssh-keygen -R`" : "run gpunode again";
     throw new SshError(
       "changed-host-key",
-      `${printable(`${host} shows the host key ${key}`)}, not the one it showed before. ${INTERCEPTED} ${fix}.`,
+      `${tailLine(`${host} shows the host key ${key}`)}, not the one it showed before. ${INTERCEPTED} ${fix}.`,
     );
   }
 }

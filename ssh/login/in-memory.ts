@@ -2,7 +2,7 @@
 import { connect } from "node:net";
 import { Duplex } from "node:stream";
 import { type Config, NodeSSH } from "node-ssh";
-import { printable } from "../../system/printable";
+import { tailLine } from "../../system/sanitise";
 import type { Channel } from "../channel";
 import { SshError } from "../connection";
 import type { ResolvedTarget } from "../openssh/config";
@@ -35,7 +35,7 @@ const MAX_INTERACTIVE_ROUNDS = 6;
 
 /** A byte stream to the sshd, which does not keep this process alive. */
 function dial({ life, tunnel }: Attempt, { host, port, proxyCommand }: ResolvedTarget): Duplex {
-  const end = (why: string): void => life.abort(new Unreachable(printable(why)));
+  const end = (why: string): void => life.abort(new Unreachable(tailLine(why)));
   const argv = tunnel
     ? [...tunnel, `[${host}]:${port}`]
     : proxyCommand && ["/bin/sh", "-c", `exec ${proxyCommand}`];
@@ -87,7 +87,7 @@ function methods({ account, life }: Attempt, username: string, answers: Answers)
     }
     const password = offered.includes("password") ? await answers.password() : undefined;
     if (password !== undefined) return { type: "password", username, password };
-    const tried = `${privateKey === undefined ? "" : "Tried privateKey. "}It takes ${printable(offered.join(", "))}.`;
+    const tried = `${privateKey === undefined ? "" : "Tried privateKey. "}It takes ${tailLine(offered.join(", "))}.`;
     throw new SshError(
       "login",
       `${account.name} refused the login. ${tried} Check \`user\`, \`privateKey\` and \`password\`.`,
@@ -160,9 +160,9 @@ export async function logInFromMemory(
   const fail = ({ message }: Error): void => {
     if (/privateKey/.test(message)) {
       const fix = "Check `privateKey`, and if it is encrypted, `passphrase` or GPUNODE_KEY_PASSPHRASE.";
-      life.abort(new SshError("login", `${name}: ${printable(message)}. ${fix}`));
+      life.abort(new SshError("login", `${name}: ${tailLine(message)}. ${fix}`));
     } else if (/no matching host key/.test(message)) life.abort(changed("another type of host key"));
-    else life.abort(new Unreachable(printable(message)));
+    else life.abort(new Unreachable(tailLine(message)));
   };
 
   const ssh = new NodeSSH();

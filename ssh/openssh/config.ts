@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import pLimit from "p-limit";
-import { printable } from "../../system/printable";
+import { tailLine } from "../../system/sanitise";
 import { SshError, type Target } from "../connection";
 import { environmentWithoutSecrets } from "../login/secrets";
 
@@ -86,7 +86,7 @@ function printConfig(target: Target, flags: string[]): Promise<{ stdout: string;
         if (error.code === "ENOENT") {
           return reject(new SshError("config", "There is no ssh on PATH. Install OpenSSH's client."));
         }
-        const said = printable(stderr.replace(/^(debug\d: |OpenSSH_).*/gm, ""));
+        const said = tailLine(stderr.replace(/^(debug\d: |OpenSSH_).*/gm, ""));
         const cause = error.killed ? `it did not end in ${LOOKUP_SECONDS} s` : `it said: "${said}"`;
         reject(
           /Could not resolve host/.test(said)

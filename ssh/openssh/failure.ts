@@ -1,6 +1,6 @@
 // Turns what ssh said into an error of the right kind.
-import { printable } from "../../system/printable";
 import { quote } from "../../system/quote";
+import { tailLine } from "../../system/sanitise";
 import { SshError } from "../connection";
 import { type Account, type Answers, INTERCEPTED } from "../login/answers";
 import { Unreachable } from "../login/unreachable";
@@ -22,7 +22,7 @@ export function triedKeys(log: string): string {
   const certificate = /^debug1: Offering public key: \S+ \S+-CERT /m.test(log)
     ? " A certificate may have expired, or name another user: `ssh-keygen -L -f FILE` shows both."
     : "";
-  return `Tried ${printable([...new Set(keys)].join(", "))}.${certificate}`;
+  return `Tried ${tailLine([...new Set(keys)].join(", "))}.${certificate}`;
 }
 
 /**
@@ -37,16 +37,16 @@ export function tunnelFailure(
   const since = asked.at(-1) ?? "";
   const [, channel] = /channel (\d+): new /.exec(since) ?? [];
   const [, cause] = new RegExp(`^channel ${channel}: open failed: (.*)`, "m").exec(since) ?? [];
-  return cause ? new Unreachable(`the jump host said: "${printable(cause)}"`) : undefined;
+  return cause ? new Unreachable(`the jump host said: "${tailLine(cause)}"`) : undefined;
 }
 
 function hostKeyFailure({ name, target }: Account, log: string, said: string): SshError | undefined {
   const key = shownKey(log);
   const shows = key
-    ? `${name} shows the host key ${printable(`${key.type} ${key.fingerprint}`)}`
+    ? `${name} shows the host key ${tailLine(`${key.type} ${key.fingerprint}`)}`
     : `A host on the way to ${name} shows a key`;
   const changed = (why: string): SshError => new SshError("changed-host-key", `${shows}, ${why}`);
-  const line = (pattern: RegExp): string => printable(pattern.exec(said)?.[0] ?? "");
+  const line = (pattern: RegExp): string => tailLine(pattern.exec(said)?.[0] ?? "");
   if (!said.includes("Host key verification failed")) return undefined;
   if (target.hostKey !== undefined && key)
     return changed(`but that is not the key in hostKey. ${INTERCEPTED} update hostKey.`);
@@ -55,11 +55,11 @@ function hostKeyFailure({ name, target }: Account, log: string, said: string): S
   const [offending, file] = /Offending \S+ key in (.*):\d+/.exec(said) ?? [];
   const [, host] = /[Hh]ost key for (\S+) has changed/.exec(said) ?? [];
   if (offending && file && host) {
-    const remove = printable(`ssh-keygen -R ${quote(host)} -f ${quote(file)}`);
-    return changed(`which has changed. ssh said: "${printable(offending)}". ${INTERCEPTED} run: ${remove}`);
+    const remove = tailLine(`ssh-keygen -R ${quote(host)} -f ${quote(file)}`);
+    return changed(`which has changed. ssh said: "${tailLine(offending)}". ${INTERCEPTED} run: ${remove}`);
   }
   const fix = "Check its key or certificate against your known hosts.";
-  return new SshError("unknown-host-key", `${shows} that ssh does not trust: "${printable(said)}" ${fix}`);
+  return new SshError("unknown-host-key", `${shows} that ssh does not trust: "${tailLine(said)}" ${fix}`);
 }
 
 /** Why ssh ended before it had logged in. `log` is ssh's own; `stderr` has banners and a ProxyCommand's words. */
@@ -71,7 +71,7 @@ export function loginFailure(
   const hasAnswered = log.includes("Remote protocol version");
   // Once the host has answered, stderr is its banner, which may say anything.
   const said = `${hasAnswered ? "" : stderr}\n${spoken(log)}`;
-  const quoted = `ssh said: "${printable(said)}"`;
+  const quoted = `ssh said: "${tailLine(said)}"`;
   const refusal = hostKeyFailure(account, log, said);
   if (refusal) return refusal;
   const [denied, methods = ""] =

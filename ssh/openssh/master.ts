@@ -1,7 +1,7 @@
 // Logs in with the system's ssh, which then stays as the master of a control socket.
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { printable } from "../../system/printable";
 import { quote } from "../../system/quote";
+import { tailLine } from "../../system/sanitise";
 import { Answers, type Asked, sshAsks } from "../login/answers";
 import { abortion, type Attempt, polled } from "../login/session";
 import { noAnswer, Unreachable } from "../login/unreachable";
@@ -92,8 +92,8 @@ export function startMaster(attempt: Attempt, socket: string, version: number, e
   let [stderr, isReady] = ["", false];
 
   const answer = async ({ prompt, hint, asker }: Question): Promise<string> => {
-    if (hint === "none") process.stderr.write(`${account.name}: ${printable(prompt)}\n`);
-    const agrees = hint === "confirm" && (await memory.prompts.inTurn((it) => it.confirm(printable(prompt))));
+    if (hint === "none") process.stderr.write(`${account.name}: ${tailLine(prompt)}\n`);
+    const agrees = hint === "confirm" && (await memory.prompts.inTurn((it) => it.confirm(tailLine(prompt))));
     if (hint) return agrees ? "yes" : "no";
     const [isOwn, understood] = [asker === child.pid, sshAsks(prompt)];
     // The options that keep a server from asking do not reach an ssh that a ProxyCommand starts.
@@ -130,7 +130,7 @@ export function startMaster(attempt: Attempt, socket: string, version: number, e
     for (const suffix of ["", ".log", ".keys"]) rmSync(socket + suffix, { force: true });
     if (life.signal.aborted) return;
     if (!isReady) return life.abort(loginFailure(account, answers, { log: lastLog, stderr, version }));
-    const last = printable(spoken(lastLog).trim().split("\n").at(-1) ?? "");
+    const last = tailLine(spoken(lastLog).trim().split("\n").at(-1) ?? "");
     const isSilent = /^Timeout, server/.test(last);
     life.abort(
       isSilent

@@ -4,7 +4,7 @@ import { connect } from "node:net";
 import path from "node:path";
 import { PassThrough } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { printable } from "../../system/printable";
+import { tailLine } from "../../system/sanitise";
 import type { Channel } from "../channel";
 import { environmentWithoutSecrets } from "../login/secrets";
 import type { Session } from "../login/session";
@@ -120,7 +120,7 @@ export class MuxSession implements Session {
         if (isOpen) return;
         settle();
         letGo();
-        reject(new Error(printable(/.*request failed.*/.exec(said)?.[0] ?? spoken(said))));
+        reject(new Error(tailLine(/.*request failed.*/.exec(said)?.[0] ?? spoken(said))));
       });
     });
   }

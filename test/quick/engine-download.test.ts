@@ -9,7 +9,7 @@ import os from "node:os";
 import path from "node:path";
 import { PulumiCommand } from "@pulumi/pulumi/automation";
 import { SemVer } from "semver";
-import { ChecksumError, unpackConda, unpackOfficial } from "../../engine/engine-download";
+import { ChecksumError, unpackConda, unpackOfficial } from "../../engine/install/download";
 import { mustRun } from "../lab/processes";
 
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), "gpunode-engine-"));

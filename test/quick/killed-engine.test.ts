@@ -7,9 +7,9 @@ import { describeLab } from "../lab/jest";
 import { projectRoot } from "../lab/operator";
 import { run } from "../lab/processes";
 
-const program = `const { openStack, upAfterAnyKill } = require("${projectRoot}/dist/engine/workspace");
-const { findEngine } = require("${projectRoot}/dist/engine/engine");
-const { repairState } = require("${projectRoot}/dist/engine/repair-state");
+const program = `const { openStack, upAfterAnyKill } = require("${projectRoot}/dist/engine/run/workspace");
+const { findEngine } = require("${projectRoot}/dist/engine/install/find-engine");
+const { repairState } = require("${projectRoot}/dist/engine/state/repair");
 const options = { fleet: { file: process.argv[1] + "/fleet.yaml" } };
 const program = async () => {
   require("fs").writeFileSync(process.argv[1] + "/running", "");

@@ -5,7 +5,7 @@ import { mustRun, run } from "../lab/processes";
 
 const commit = "0d67feaf097bde1a6d4bf23a44034ae02e334674";
 
-/** The released commit, built with today's node_modules. Gives its `gpunode`. */
+/** The released commit, built with today's node_modules, which has picomatch only for it. Gives its `gpunode`. */
 export async function buildReleased(): Promise<string> {
   const dir = await cached("released", [commit, projectRoot], async (dir) => {
     if ((await run(["git", "cat-file", "-e", commit], { cwd: projectRoot })).code !== 0)

@@ -4,7 +4,7 @@ import os from "node:os";
 import path from "node:path";
 import YAML from "yaml";
 import { readSavedAudit, readSavedBench } from "../../audit/report/saved";
-import { localDeployment, statePlace } from "../../engine/state";
+import { localDeployment, statePlace } from "../../engine/state/backend";
 import { loadFleet } from "../../fleet/load";
 import { readLock, writeLock } from "../../fleet/lock/file";
 import type { Facts } from "../../model/facts/facts";
@@ -36,11 +36,11 @@ test("the fleet file gives each node its settings", () => {
 test.each([
   ["format-1.lock", 1],
   ["fleet.lock", 2],
-])("%s is read whole, and written again as it was", (file, format) => {
+])("%s is read whole, and written again as it was, in format 2", (file, format) => {
   const lock = readLock(recorded(file));
   expect(lock).toEqual({ ...YAML.parse(text(file)), format });
   writeLock(path.join(folder, file), lock);
-  expect(fs.readFileSync(path.join(folder, file), "utf8")).toBe(text(file));
+  expect(fs.readFileSync(path.join(folder, file), "utf8")).toBe(text(file).replace("format: 1", "format: 2"));
 });
 
 test("the Pulumi state has each node's stack, which gives the id that it had", () => {

@@ -12,7 +12,7 @@ const unnamed = "a card";
 
 /** The cards that have fallen off the bus since the boot, with the evidence. */
 export function lostCards({ health: { cards } }: Subject): Map<string, string[]> {
-  const signs = [
+  const evidence = [
     ...cards.silent.map((busId) => ({ busId, line: `${busId} answers with all ones (lspci: rev ff)` })),
     ...(cards.events ?? []).filter((it) => it.kind === "off-bus"),
     ...cards.smiMessages
@@ -20,7 +20,7 @@ export function lostCards({ health: { cards } }: Subject): Map<string, string[]>
       .map((it) => ({ busId: busIdIn(it.replace("GPU0", "GPU 0")), line: `nvidia-smi: ${it}` })),
   ];
   const lost = new Map<string, string[]>();
-  for (const { busId = unnamed, line } of signs) lost.set(busId, [...(lost.get(busId) ?? []), line]);
+  for (const { busId = unnamed, line } of evidence) lost.set(busId, [...(lost.get(busId) ?? []), line]);
   if (lost.size > 1) lost.delete(unnamed);
   return lost;
 }
@@ -51,12 +51,12 @@ export const checkCards: Check = (subject) => {
   const counts = [
     `cards on the bus: ${facts.gpus.length}${isListing ? `, in nvidia-smi: ${listed.length}` : ""}`,
   ];
-  const offBus = [...lost].map(([busId, signs]) =>
+  const offBus = [...lost].map(([busId, evidence]) =>
     finding(rules["gpu-off-bus"], {
       subject: busId,
       expected: "on the bus",
       actual: "fallen off",
-      evidence: [...signs, ...counts],
+      evidence: [...evidence, ...counts],
     }),
   );
   const unlisted = (isListing && !health.isContainer ? own : [])

@@ -2,7 +2,7 @@ import { PassThrough } from "node:stream";
 import { NodeError, type Progress } from "../../../model/node-error";
 import type { Connection } from "../../../ssh/connection";
 import { operator } from "../../../system/operator";
-import { presentable } from "../../../system/presentable";
+import { presentable } from "../../../system/sanitise";
 import { loadScript } from "../../../system/script";
 
 const heartbeatMs = 10_000;

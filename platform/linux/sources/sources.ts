@@ -12,7 +12,7 @@ import { isOnController, type Location } from "../../../model/source";
 import { packageArgument, type Step } from "../../../model/step";
 import { type Connection, type RunOptions, type RunResult, SshError } from "../../../ssh/connection";
 import { withOptions } from "../../../ssh/with-options";
-import { presentable } from "../../../system/presentable";
+import { presentable } from "../../../system/sanitise";
 import { loadScript } from "../../../system/script";
 import { TaggedLines } from "../../../system/tagged-lines";
 import { driverGuard } from "../../apt/driver-guard";

@@ -2,7 +2,7 @@ import cudnn from "../../../catalog/data/cudnn.json";
 import frameworks from "../../../catalog/data/frameworks.json";
 import toolkits from "../../../catalog/data/toolkits.json";
 import { compareVersions, seriesOf } from "../../../catalog/version";
-import { resolved } from "./wishes";
+import { resolved } from "./requirements";
 
 test.each([
   ["toolkits", toolkits.series.map((it) => it.series)],

@@ -9,7 +9,7 @@ import {
 import { resolve } from "../../../catalog/resolve";
 import { toolkitReleases } from "../../../catalog/toolkits";
 import { matchesVersion } from "../../../catalog/version";
-import { attempt } from "./wishes";
+import { attempt } from "./requirements";
 
 const rarely = <T>(...values: T[]): fc.Arbitrary<T | undefined> =>
   fc.oneof(

@@ -1,7 +1,7 @@
 import { bringsOwnLibraries, parseFramework } from "../../../catalog/frameworks";
 import type { AvailableVersions, Requirements } from "../../../catalog/requirements";
 import { maxGcc } from "../../../catalog/toolkits";
-import { refused, resolved } from "./wishes";
+import { refused, resolved } from "./requirements";
 
 const warns = (text: string): unknown => expect.arrayContaining([expect.stringContaining(text)]);
 

@@ -4,7 +4,7 @@ import { driverCaveats } from "../../../cli/commands/rollback";
 import { lockChangeText } from "../../../cli/print/plan";
 import { actions } from "../../../cli/print/plan-actions";
 import { tallyText } from "../../../cli/print/tally";
-import type { Deployment } from "../../../engine/state";
+import type { Deployment } from "../../../engine/state/backend";
 import { emptyLock } from "../../../fleet/lock";
 import type { NodeInput } from "../../../fleet/node-input";
 import type { Facts } from "../../../model/facts/facts";

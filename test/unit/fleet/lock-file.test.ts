@@ -3,7 +3,8 @@ import os from "node:os";
 import path from "node:path";
 import fc from "fast-check";
 import { emptyLock, type Lock, type LockSection } from "../../../fleet/lock";
-import { readLock, writeLock } from "../../../fleet/lock/file";
+import { lockDigest, readLock, writeLock } from "../../../fleet/lock/file";
+import { sha256Of } from "../../../system/digest";
 
 const dir = fs.mkdtempSync(path.join(os.tmpdir(), "lock-"));
 const file = path.join(dir, "fleet.lock");
@@ -23,7 +24,7 @@ const entry = (wish: string, version = "12.10"): NonNullable<LockSection["cuda"]
     })),
   },
 });
-const lockOf = (targets: Lock["targets"]): Lock => ({ format: 1, targets });
+const lockOf = (targets: Lock["targets"]): Lock => ({ format: 2, targets });
 
 function textOf(lock: Lock): string {
   writeLock(file, lock);
@@ -57,7 +58,7 @@ test("the text does not depend on the order of targets and wishes, and has a lin
 
 test.each<[string, (text: string) => string]>([
   [":7  `wish` is not as gpunode writes it", (it) => it.replace("wish: x", "wish: 12.10")],
-  [":3  A newer gpunode", (it) => it.replace("format: 1", "format: 3")],
+  [":3  A newer gpunode", (it) => it.replace("format: 2", "format: 3")],
   [":4  A merge conflict", (it) => it.replace("targets:", "<<<<<<< HEAD\ntargets:")],
   [":1  The lock file is empty", () => ""],
   [":1  The file is not as gpunode writes it", () => "hello"],
@@ -76,14 +77,16 @@ test("a folder that is not there is explained", () => {
   expect(() => writeLock(path.join(dir, "no/fleet.lock"), emptyLock())).toThrow("cannot be written (ENOENT)");
 });
 
-test("a lock from before moves is written back unchanged, and only moves make it format 2", () => {
+test("a lock in format 1 has the digest of its file, and is written in format 2 with no other change", () => {
   const released = fs.readFileSync(path.join(__dirname, "format-1.lock"), "utf8");
   fs.writeFileSync(file, released);
   const lock = readLock(file);
-  expect([textOf(lock), textOf({ ...lock, moves: {} })]).toEqual([released, released]);
+  expect(lockDigest(lock)).toBe(sha256Of(released).slice(0, 12));
+  const rewritten = released.replace("format: 1", "format: 2");
+  expect([textOf(lock), textOf({ ...lock, moves: {} })]).toEqual([rewritten, rewritten]);
 
   const moves = { gpu01: { from: "cuda-12.4.1-a", to: "cuda-12.8.1-b" } };
   expect(textOf({ ...lock, moves })).toMatch(/^format: 2$/m);
   expect(readLock(file)).toEqual({ ...lock, format: 2, moves });
-  expect(textOf({ ...readLock(file), moves: undefined })).toBe(released);
+  expect(textOf({ ...readLock(file), moves: undefined })).toBe(rewritten);
 });

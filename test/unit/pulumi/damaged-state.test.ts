@@ -2,9 +2,9 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import fc from "fast-check";
-import { repairStateFile } from "../../../engine/damaged-state";
-import { readState } from "../../../engine/read-state";
-import { localDeployment, stateFile, statePlace } from "../../../engine/state";
+import { localDeployment, stateFile, statePlace } from "../../../engine/state/backend";
+import { readState } from "../../../engine/state/read";
+import { repairStateFile } from "../../../engine/state/repair";
 
 const latest = { resources: [{ urn: "urn:pulumi:fleet::gpunode::a::b", type: "a" }] };
 const sound = JSON.stringify({ version: 3, checkpoint: { stack: "organization/gpunode/fleet", latest } });

@@ -3,16 +3,16 @@ import os from "node:os";
 import path from "node:path";
 import { PulumiCommand } from "@pulumi/pulumi/automation/cmd";
 import { lte, SemVer } from "semver";
-import { findEngine, newestSafeOnLoopback } from "../../../engine/engine";
-import { ChecksumError, unpackConda, unpackOfficial } from "../../../engine/engine-download";
-import { EngineError } from "../../../engine/engine-error";
-import releases from "../../../engine/engine-releases.json";
+import { ChecksumError, unpackConda, unpackOfficial } from "../../../engine/install/download";
+import { findEngine, newestSafeOnLoopback } from "../../../engine/install/find-engine";
+import releases from "../../../engine/install/releases.json";
+import { ControllerError } from "../../../system/controller-error";
 
 // Child processes get the real environment, not the copy that jest gives a test, so PATH is played here.
 jest.mock("@pulumi/pulumi/automation/cmd", () => ({ PulumiCommand: { get: jest.fn() } }));
 // test/quick/engine-download.test.ts runs the real downloads.
-jest.mock("../../../engine/engine-download", () => ({
-  ...jest.requireActual("../../../engine/engine-download"),
+jest.mock("../../../engine/install/download", () => ({
+  ...jest.requireActual("../../../engine/install/download"),
   unpackOfficial: jest.fn(),
   unpackConda: jest.fn(),
 }));
@@ -78,7 +78,7 @@ test.each(["micromamba", "conda"])("falls back to %s, over a broken cache", asyn
 });
 
 test("says why each source failed, and how to install an engine", async () => {
-  await expect(find()).rejects.toThrow(EngineError);
+  await expect(find()).rejects.toThrow(ControllerError);
   await expect(find()).rejects.toThrow(/fetch failed\n {2}micromamba: not on PATH[^]*put `pulumi` on PATH/);
 });
 
@@ -86,7 +86,7 @@ test.each(Object.entries(releases.official.archives))(
   "%s gets its own archive, from either server",
   async (name, { version, sha256 }) => {
     runOn(...(name.split("-") as [string, string]));
-    await expect(find()).rejects.toThrow(EngineError);
+    await expect(find()).rejects.toThrow(ControllerError);
     expect(lte(version, newestSafeOnLoopback)).toBe(true);
     const file = `pulumi-v${version}-${name}.tar.gz`;
     expect(jest.mocked(unpackOfficial).mock.calls.map(([archive]) => archive)).toEqual([

@@ -1,4 +1,4 @@
-import { openState } from "../../../engine/read-state";
+import { openState } from "../../../engine/state/read";
 
 test.each([
   "postgres://u:hunter2@db/x",

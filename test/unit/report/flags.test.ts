@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { ReportError } from "../../../audit/report/report-error";
 import { prepareBenchReports, prepareReports } from "../../../cli/print/reports";
+import { ControllerError } from "../../../system/controller-error";
 import { auditOf, benchOf, fleetOf, node } from "./made-up";
 
 let dir: string;
@@ -46,7 +46,7 @@ test("a file that fails late costs neither the table nor the other files", async
   fs.mkdirSync(inDir("sub"));
   const show = prepare({ output: [inDir("sub/a.csv"), inDir("b.csv")] });
   fs.rmdirSync(inDir("sub"));
-  await expect(show(fleetOf(3))).rejects.toThrow(ReportError);
+  await expect(show(fleetOf(3))).rejects.toThrow(ControllerError);
   expect(read("b.csv")).toContain("gpu003");
   expect(output.say).toHaveBeenCalled();
 });

@@ -7,7 +7,7 @@ import { htmlPage } from "../../../audit/report/page/page";
 import { prometheusReport } from "../../../audit/report/prometheus";
 import { terminalReport } from "../../../audit/report/terminal";
 import { jsonText } from "../../../audit/report/text";
-import { plain } from "../../../system/plain";
+import { plain } from "../../../system/sanitise";
 import { auditOf, fleetOf, found, hostileContent, hostileTexts, node, offBus } from "./made-up";
 
 const rowsOf = (csv: string) =>

@@ -4,7 +4,7 @@ import { PassThrough } from "node:stream";
 import fc from "fast-check";
 import { Pool } from "../../../ssh/pool";
 import { buildRequest, MarkReader } from "../../../ssh/protocol";
-import { printable } from "../../../system/printable";
+import { tailLine } from "../../../system/sanitise";
 
 const local = new Pool().get({ host: "local" });
 const text = fc
@@ -101,5 +101,5 @@ test("marks are found wherever chunks end", () => {
 });
 
 test("a node's words cannot steer the terminal", () => {
-  expect(printable("\x1b[2Ja\x07\x9b\u202e\r\n b")).toBe("a b");
+  expect(tailLine("\x1b[2Ja\x07\x9b\u202e\r\n b")).toBe("a b");
 });

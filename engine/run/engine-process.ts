@@ -1,0 +1,86 @@
+// The process that runs Pulumi's engine and the program, on a plan that the command has made. It is a separate process
+// so that it can have its own network namespace. It holds no password and connects to no node.
+import * as pulumi from "@pulumi/pulumi";
+import { type EngineEvent, PulumiCommand, type UpOptions } from "@pulumi/pulumi/automation";
+import { parse } from "semver";
+import { type FleetShape, PlannedFleet } from "../../components/planned-fleet";
+import type { PlanInputs } from "../../components/resource-inputs";
+import { engineError } from "../engine-error";
+import { componentName, type StateOptions, statePlace } from "../state/backend";
+import { openStack, runToken, upAfterAnyKill } from "./workspace";
+
+export interface EngineJob {
+  /** The engine that the command has found and checked. */
+  pulumi: { command: string; version?: string };
+  state: StateOptions;
+  fleet: FleetShape;
+  inputs: [node: string, inputs: PlanInputs][];
+  envVars: Record<string, string>;
+  isOutdated: boolean;
+}
+
+export type EngineMessage = { event: EngineEvent } | { failure?: string };
+
+/**
+ * How many nodes are worked on at once. The engine's default depends on this machine's cores, but the nodes do the
+ * work.
+ */
+const parallel = 64;
+
+/**
+ * The SDK runs a program for whoever connects to its port, and would hand that caller the approvals.
+ * So only gpunode's own engine gets the fleet, once.
+ */
+function programOf({ fleet, inputs }: EngineJob): () => Promise<object> {
+  let hasRun = false;
+  return async () => {
+    if (hasRun || new pulumi.Config(runToken.namespace).get(runToken.key) !== runToken.value) return {};
+    hasRun = true;
+    return { nodes: new PlannedFleet(componentName, fleet, async () => new Map(inputs)).nodes };
+  };
+}
+
+let isStopped = false;
+
+/**
+ * The SDK sends the engine one SIGINT for each abort event. After the first it waits for its work, which may be a
+ * drain of hours. At the second it gives that up, saves its state and releases its lock.
+ */
+function stopSignal(): AbortSignal {
+  const { signal } = new AbortController();
+  setInterval(() => isStopped && signal.dispatchEvent(new Event("abort")), 100);
+  return signal;
+}
+
+function send(message: EngineMessage): Promise<unknown> {
+  return new Promise((sent) => process.send?.(message, sent));
+}
+
+async function run(job: EngineJob): Promise<void> {
+  // The constructor is private, but `PulumiCommand.get` would start `pulumi version` a second time.
+  const { command, version } = job.pulumi;
+  const engine = Reflect.construct(PulumiCommand, [command, parse(version)]) as PulumiCommand;
+  const stack = await openStack(job.state, engine);
+  Object.assign(stack.workspace.envVars, job.envVars);
+  const options: UpOptions = {
+    program: programOf(job),
+    onEvent: (event) => void send({ event }),
+    continueOnError: true,
+    color: "never",
+    parallel,
+    signal: stopSignal(),
+  };
+  await upAfterAnyKill(stack, job.state, options, job.isOutdated);
+}
+
+// A terminal signals the command too, which decides when to stop.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => undefined);
+process.on("disconnect", () => (isStopped = true));
+process.on("message", async (message: EngineJob | "stop") => {
+  if (message === "stop") return void (isStopped = true);
+  const failure = await run(message).catch(
+    (error: unknown) => engineError(error, statePlace(message.state)).message,
+  );
+  await send({ failure: failure ?? undefined });
+  process.exit(0);
+});

@@ -1,0 +1,58 @@
+// gpunode's provider, in this process, for the length of one run of the engine.
+import type { ProviderCall } from "../../provider/forwarding";
+import { serveCalls } from "../../provider/private-calls";
+import { createProvider } from "../../provider/provider";
+import type { Connection } from "../../ssh/connection";
+import type { Pool } from "../../ssh/pool";
+
+export interface Watcher {
+  onStatus(urn: string, line: string): void;
+  onOutputs(urn: string, outputs: unknown): void;
+}
+
+export interface HostedProvider {
+  socket: string;
+  /** Gives up the work that the engine has left unfinished. Jobs on the nodes are detached, so they go on. */
+  close(): void;
+}
+
+export async function hostProvider(pool: Pool, watcher: Watcher): Promise<HostedProvider> {
+  let isClosed = false;
+  const running = new Set<{ connection: Connection }>();
+  // Abandoned work must neither take its next step nor undo its last one, so its `run` never settles.
+  const untilClosed = (connection: Connection): Connection =>
+    Object.assign(Object.create(connection) as Connection, {
+      async run(...args: Parameters<Connection["run"]>) {
+        const entry = { connection };
+        running.add(entry);
+        const ended = isClosed ? undefined : connection.run(...args);
+        await ended?.catch(() => undefined);
+        running.delete(entry);
+        return ended && !isClosed ? ended : new Promise<never>(() => undefined);
+      },
+      disconnect: () => isClosed || connection.disconnect(),
+    });
+  const nodes: Pick<Pool, "get"> = { get: (target) => untilClosed(pool.get(target)) };
+  const provider = createProvider(() => nodes, {
+    status: (urn, line) => isClosed || watcher.onStatus(urn, line),
+    // A node's result says why it is pending.
+    warn: () => undefined,
+    flush: async () => undefined,
+  });
+
+  const server = await serveCalls(async ({ method, args }: ProviderCall) => {
+    if (method === "read") throw new Error("The gpunode command refreshes nothing.");
+    const result = await (provider[method] as (...given: unknown[]) => Promise<{ outs?: unknown }>)(...args);
+    if (method === "create") watcher.onOutputs(args[0], result.outs);
+    if (method === "update") watcher.onOutputs(args[1], result.outs);
+    return result;
+  });
+  return {
+    socket: server.socket,
+    close() {
+      isClosed = true;
+      server.close();
+      for (const { connection } of running) connection.disconnect();
+    },
+  };
+}

@@ -1,0 +1,128 @@
+// Detects whether the engine that holds a lock still runs, and removes what a killed engine left in a local state.
+import { mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import * as z from "zod";
+import { cacheFolder } from "../../system/cache-folder";
+import { ControllerError } from "../../system/controller-error";
+import { sha256Of } from "../../system/digest";
+import { projectName, type StatePlace } from "./backend";
+import { isDamaged } from "./repair";
+
+const holder = z.object({
+  username: z.string(),
+  hostname: z.string(),
+  pid: z.number(),
+  timestamp: z.string(),
+});
+export type Holder = z.infer<typeof holder>;
+
+/** Who holds the Pulumi stack, as the engine's refusal lists them. Empty for any other error. */
+export function lockHolders(message: string): Holder[] {
+  const holders = message.matchAll(/created by (\S*)@(\S+) \(pid (\d+)\) at (\S+)/g);
+  return [...holders].map(([, username = "", hostname = "", pid, timestamp = ""]) => ({
+    username,
+    hostname,
+    pid: Number(pid),
+    timestamp,
+  }));
+}
+
+/** It returns true when that is not certain. */
+function isRunning(pid: number, since: number): boolean {
+  try {
+    process.kill(pid, 0);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ESRCH") return false;
+  }
+  try {
+    const [, name = "", rest = ""] = /\((.*)\) (.*)/s.exec(readFileSync(`/proc/${pid}/stat`, "utf8")) ?? [];
+    const fields = rest.split(" ");
+    const started = Date.now() - os.uptime() * 1000 + Number(fields[19]) * 10;
+    // After a reboot another program may have the same pid. The clock can be set, so the name must differ too.
+    const isAnother = started > since + 5000 && !name.includes("pulumi");
+    // In a container with no init, nothing reaps a killed engine.
+    return fields[0] !== "Z" && !isAnother;
+  } catch {
+    return true;
+  }
+}
+
+function inUse({ stack }: StatePlace, by: string): ControllerError {
+  return new ControllerError(
+    `The Pulumi stack ${stack} is in use by ${by}.\n` +
+      `  Wait for that run to end. If it is gone, run \`pulumi cancel --stack ${stack}\`.\n  No node was changed.`,
+  );
+}
+
+/** A process on another machine cannot be seen from here, so it counts as live. */
+export function refuseIfLive(place: StatePlace, holders: Holder[]): void {
+  const live = holders.find(
+    (it) => it.hostname !== os.hostname() || isRunning(it.pid, Date.parse(it.timestamp)),
+  );
+  if (live) throw inUse(place, `${live.username}@${live.hostname} (process ${live.pid})`);
+}
+
+/**
+ * `pulumi cancel` removes every lock. Of two runs that saw the same stale one, the second would remove the
+ * first one's own, so only one may go on.
+ */
+export function claimCancel(place: StatePlace, holders: Holder[]): void {
+  const id = sha256Of(JSON.stringify([place, holders]));
+  const folder = path.join(cacheFolder(), "cancelled");
+  mkdirSync(folder, { recursive: true });
+  for (let turn = 0; ; turn++) {
+    const claim = path.join(folder, `${id.slice(0, 16)}-${turn}`);
+    try {
+      return symlinkSync(`${process.pid} ${Date.now()}`, claim);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+      const [pid = 0, since = 0] = readlinkSync(claim).split(" ").map(Number);
+      if (isRunning(pid, since)) throw inUse(place, `another run on this machine (process ${pid})`);
+    }
+  }
+}
+
+function filesIn(...parts: string[]): string[] {
+  const folder = path.join(...parts);
+  try {
+    return readdirSync(folder).map((name) => path.join(folder, name));
+  } catch {
+    return [];
+  }
+}
+
+function holderIn(file: string): Holder[] {
+  try {
+    return [holder.parse(JSON.parse(readFileSync(file, "utf8")))];
+  } catch {
+    return [];
+  }
+}
+
+/**
+ * Refuses a local state that a live run holds. Otherwise it removes each stale lock by its own name, and the files
+ * that a killed engine had opened but not written, on which every later command would fail.
+ */
+export function clearLocalState(place: StatePlace): void {
+  if (place.folder === undefined) return;
+  const root = path.join(place.folder, ".pulumi");
+  const stack = path.basename(place.stack);
+  const locks = filesIn(root, "locks", "organization", projectName, stack);
+  const held = locks.filter((it) => !it.endsWith(".attrs"));
+  // A lock is written under a temporary name, so one that is damaged under its own is from before a crash.
+  const isLock = (file: string): boolean => holderIn(file).length > 0;
+  const stale = held.filter((it) => it.endsWith(".tmp") || isLock(it) || isDamaged(it, () => isLock(it)));
+  refuseIfLive(place, stale.flatMap(holderIn));
+  // The engine rewrites these in place beside each file, and does without them.
+  const damaged = [
+    filesIn(root),
+    filesIn(root, "stacks", projectName),
+    filesIn(root, "history", projectName, stack),
+    locks,
+  ]
+    .flat()
+    .filter((it) => it.endsWith(".attrs") && isDamaged(it, (text) => z.object({}).parse(JSON.parse(text))));
+  for (const file of [...stale.flatMap((it) => [it, `${it}.attrs`]), ...damaged])
+    rmSync(file, { force: true });
+}
