@@ -28,14 +28,14 @@ async function auditNode(
   { pool, timeoutMs = 45_000, loginShell }: AuditOptions,
 ): Promise<Checked> {
   const connection = pool.get(node.address);
-  const examined = await probeForAudit(connection, {
+  const probed = await probeForAudit(connection, {
     toolkitPaths: toolkitPaths(node.settings),
     timeoutMs,
     loginShell,
   });
   // Each open login holds an ssh process.
   connection.disconnect();
-  return "code" in examined ? { node, runs: {}, findings: [examined], unknown: [] } : check(node, examined);
+  return "code" in probed ? { node, runs: {}, findings: [probed], unknown: [] } : check(node, probed);
 }
 
 /** An unexpected answer from one node must not lose the report on all the others. */

@@ -33,11 +33,11 @@ export interface GpuMeasurement {
   deviceToDevice?: number;
   sgemmTflops?: number;
   jitter?: Jitter;
-  /** Read under load, since an idle card slows its link. */
+  /** Read under load, since an idle GPU slows its link. */
   pcie?: PcieLink;
-  /** Read during the large product. Many cards do not report all three. */
+  /** Read during the large product. Many GPUs do not report all three. */
   underLoad?: { celsius?: number; megahertz?: number; wattLimit?: number };
-  /** The side of the matrices. It is 4096 unless the card has under 1 GB free. */
+  /** The side of the matrices. It is 4096 unless the GPU has under 1 GB free. */
   sgemmSide?: number;
 }
 

@@ -18,10 +18,10 @@ export function isKnownCapability(capability: string): boolean {
 }
 
 /** A capability that the catalog lacks takes the needs of the nearest one below it. */
-export function driverNeeds(card: GpuModel): DriverNeeds {
-  const row = nearestBelow(rows, card.computeCapability, (it) => it.capability);
+export function driverNeeds(gpu: GpuModel): DriverNeeds {
+  const row = nearestBelow(rows, gpu.computeCapability, (it) => it.capability);
   // Grace Hopper shares its capability with the H100, but not its choice of modules.
-  const modules = /\bGH200\b/i.test(card.name) ? "open" : row.modules;
+  const modules = /\bGH200\b/i.test(gpu.name) ? "open" : row.modules;
   return {
     firstBranch: row.firstDriver ?? 0,
     lastBranch: row.lastDriver ?? Infinity,
@@ -29,8 +29,8 @@ export function driverNeeds(card: GpuModel): DriverNeeds {
   };
 }
 
-export function describeCard(card: GpuModel): string {
-  return `${card.name} (compute capability ${card.computeCapability})`;
+export function describeGpu(gpu: GpuModel): string {
+  return `${gpu.name} (compute capability ${gpu.computeCapability})`;
 }
 
 /** A compute capability as it stands after `sm_`: 86 for 8.6. */

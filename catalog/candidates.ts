@@ -1,6 +1,12 @@
-import { describeCard, driverNeeds } from "./architectures";
-import { catalogCudnn, type Cudnn, cudnnObstacle } from "./cudnn";
-import { catalogDrivers, type Driver, driverObstacle, installedDrivers, isWishedDriver } from "./drivers";
+import { describeGpu, driverNeeds } from "./architectures";
+import { catalogCudnn, type Cudnn, cudnnIncompatibility } from "./cudnn";
+import {
+  catalogDrivers,
+  type Driver,
+  driverIncompatibility,
+  installedDrivers,
+  isRequestedDriver,
+} from "./drivers";
 import { bringsOwnLibraries, buildRunsOn, type FrameworkBuild, loadsCudnn, loadsToolkit } from "./frameworks";
 import { compilesFor } from "./gencode";
 import { systemOf } from "./os";
@@ -10,7 +16,7 @@ import { newestPerSeries, type Toolkit, toolkitReleases } from "./toolkits";
 import { compareVersions, isDotted, matchesVersion } from "./version";
 
 /** The reason why a search failed. It becomes a Refusal once an alternative has been looked for. */
-export class Obstacle {
+export class Incompatibility {
   constructor(
     readonly field: RequirementField,
     readonly reason: string,
@@ -26,16 +32,21 @@ export function narrow<T>(
 ): T[] {
   const kept = items.filter(passes);
   const last = items.at(-1);
-  if (kept.length === 0 && last !== undefined) throw new Obstacle(field, why(last));
+  if (kept.length === 0 && last !== undefined) throw new Incompatibility(field, why(last));
   return kept;
 }
 
-function missing(field: RequirementField, title: string, wished: string, offered: boolean): Obstacle {
-  const what = wished === "auto" ? title : `${title} ${wished}`;
-  return new Obstacle(field, offered ? `No ${what} is available.` : `The catalog has no ${what}.`);
+function missing(
+  field: RequirementField,
+  title: string,
+  requested: string,
+  available: boolean,
+): Incompatibility {
+  const what = requested === "auto" ? title : `${title} ${requested}`;
+  return new Incompatibility(field, available ? `No ${what} is available.` : `The catalog has no ${what}.`);
 }
 
-/** The wheels of the framework that have code for the cards. Empty if there is no framework. */
+/** The wheels of the framework that have code for the GPUs. Empty if there is no framework. */
 export function frameworkCandidates({ framework, cards }: Request): FrameworkBuild[] {
   if (!framework) return [];
   return narrow(
@@ -43,8 +54,8 @@ export function frameworkCandidates({ framework, cards }: Request): FrameworkBui
     (build) => buildRunsOn(build, cards),
     "framework",
     () => {
-      const lacking = cards.filter((card) => !framework.builds.some((build) => buildRunsOn(build, [card])));
-      const named = new Set((lacking.length > 0 ? lacking : cards).map(describeCard));
+      const lacking = cards.filter((gpu) => !framework.builds.some((build) => buildRunsOn(build, [gpu])));
+      const named = new Set((lacking.length > 0 ? lacking : cards).map(describeGpu));
       return `${framework.title} has no build for the ${[...named].join(" with the ")}.`;
     },
   );
@@ -53,16 +64,18 @@ export function frameworkCandidates({ framework, cards }: Request): FrameworkBui
 /** The toolkits that match the requested version and have code for the GPUs. */
 export function toolkitCandidates(request: Request): Toolkit[] {
   const { cuda, cards, offer } = request;
-  const wished = newestPerSeries((offer?.cuda ?? toolkitReleases).filter((it) => matchesVersion(it, cuda)));
-  if (wished.length === 0) throw missing("cuda", "CUDA", cuda, offer?.cuda !== undefined);
+  const requested = newestPerSeries(
+    (offer?.cuda ?? toolkitReleases).filter((it) => matchesVersion(it, cuda)),
+  );
+  if (requested.length === 0) throw missing("cuda", "CUDA", cuda, offer?.cuda !== undefined);
   return narrow(
-    wished,
+    requested,
     (toolkit) => compilesFor(toolkit, cards),
     "cuda",
     (last) => {
-      const lacking = cards.filter((card) => !wished.some((toolkit) => compilesFor(toolkit, [card])));
-      const card = lacking[0] ?? cards.find((it) => !compilesFor(last, [it]));
-      const named = card ? describeCard(card) : "cards";
+      const lacking = cards.filter((gpu) => !requested.some((toolkit) => compilesFor(toolkit, [gpu])));
+      const gpu = lacking[0] ?? cards.find((it) => !compilesFor(last, [it]));
+      const named = gpu ? describeGpu(gpu) : "GPUs";
       if (cuda === "auto") return `No available CUDA can run on the ${named}.`;
       return `CUDA ${isDotted(cuda) || lacking.length > 0 ? cuda : last.series} cannot run on the ${named}.`;
     },
@@ -106,23 +119,23 @@ export function packagedToolkits(request: Request, toolkits: Toolkit[]): Toolkit
 
 /** The drivers that match the requested version and support the GPUs, oldest first. */
 export function driverCandidates(request: Request): Driver[] {
-  const { driver: wished, cards, offer, modules } = request;
-  if (wished === "keep" && request.installedDriver === undefined) {
-    throw new Obstacle("driver", "There is no installed driver to keep.");
+  const { driver: requested, cards, offer, modules } = request;
+  if (requested === "keep" && request.installedDriver === undefined) {
+    throw new Incompatibility("driver", "There is no installed driver to keep.");
   }
-  for (const card of cards) {
-    const needed = driverNeeds(card).modules;
+  for (const gpu of cards) {
+    const needed = driverNeeds(gpu).modules;
     if (!modules || !needed || needed === modules) continue;
-    throw new Obstacle(
+    throw new Incompatibility(
       "driver",
-      `The ${describeCard(card)} needs the ${needed} kernel modules, not the ${modules} ones.`,
+      `The ${describeGpu(gpu)} needs the ${needed} kernel modules, not the ${modules} ones.`,
     );
   }
-  const fresh = offer?.drivers?.map((it) => ({ ...it, installed: false })) ?? catalogDrivers(wished);
+  const fresh = offer?.drivers?.map((it) => ({ ...it, installed: false })) ?? catalogDrivers(requested);
   const named = [...fresh, ...installedDrivers(request)]
-    .filter((driver) => isWishedDriver(driver, wished))
+    .filter((driver) => isRequestedDriver(driver, requested))
     .sort((a, b) => compareVersions(a.version, b.version));
-  if (named.length === 0) throw missing("driver", "driver", wished, offer?.drivers !== undefined);
+  if (named.length === 0) throw missing("driver", "driver", requested, offer?.drivers !== undefined);
   const withModules = narrow(
     named,
     (driver) => modules === undefined || driver.modules === modules,
@@ -132,9 +145,9 @@ export function driverCandidates(request: Request): Driver[] {
   );
   return narrow(
     withModules,
-    (driver) => driverObstacle(driver, cards) === undefined,
+    (driver) => driverIncompatibility(driver, cards) === undefined,
     "driver",
-    (last) => driverObstacle(last, cards) ?? "",
+    (last) => driverIncompatibility(last, cards) ?? "",
   );
 }
 
@@ -145,14 +158,14 @@ export function needsCudnn({ cudnn, framework }: Request): boolean {
 
 /** The cuDNN builds that match the requested version, run on the GPUs and can be loaded by the framework. */
 export function cudnnCandidates(request: Request, builds: FrameworkBuild[]): Cudnn[] {
-  const { cudnn: wished, cards, offer, framework } = request;
-  if (wished === "none") return [];
-  const named = (offer?.cudnn ?? catalogCudnn(wished))
-    .filter((it) => matchesVersion(it.version, wished))
+  const { cudnn: requested, cards, offer, framework } = request;
+  if (requested === "none") return [];
+  const named = (offer?.cudnn ?? catalogCudnn(requested))
+    .filter((it) => matchesVersion(it.version, requested))
     .sort((a, b) => compareVersions(a.version, b.version));
-  const runs = (cudnn: Cudnn): boolean => cudnnObstacle(cudnn, cards) === undefined;
+  const runs = (cudnn: Cudnn): boolean => cudnnIncompatibility(cudnn, cards) === undefined;
   if (!needsCudnn(request)) return named.filter(runs);
-  if (named.length === 0) throw missing("cudnn", "cuDNN", wished, offer?.cudnn !== undefined);
+  if (named.length === 0) throw missing("cudnn", "cuDNN", requested, offer?.cudnn !== undefined);
 
   const loadable =
     !framework || bringsOwnLibraries(framework)
@@ -163,8 +176,8 @@ export function cudnnCandidates(request: Request, builds: FrameworkBuild[]): Cud
           "cudnn",
           () =>
             `${framework.title} needs cuDNN ${builds.map((build) => build.cudnn).join(" or ")}, ` +
-            (wished === "auto" ? "which is not available." : `not ${wished}.`),
+            (requested === "auto" ? "which is not available." : `not ${requested}.`),
         );
   // The oldest build has the lowest requirements, so it gives the best reason for an old GPU.
-  return narrow(loadable.toReversed(), runs, "cudnn", (oldest) => cudnnObstacle(oldest, cards) ?? "");
+  return narrow(loadable.toReversed(), runs, "cudnn", (oldest) => cudnnIncompatibility(oldest, cards) ?? "");
 }

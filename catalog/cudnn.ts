@@ -1,4 +1,4 @@
-import { describeCard } from "./architectures";
+import { describeGpu } from "./architectures";
 import data from "./data/cudnn.json";
 import type { GpuModel } from "./requirements";
 import type { Toolkit } from "./toolkits";
@@ -20,22 +20,22 @@ export function isCudnnNewerThanCatalog(version: string): boolean {
 }
 
 /** The catalog lists series, not builds, so it assumes that a requested exact build exists. */
-export function catalogCudnn(wished: string): Cudnn[] {
+export function catalogCudnn(requested: string): Cudnn[] {
   return data.series.flatMap(({ series, cuda }) => {
-    const version = isDotted(wished) && matchesVersion(wished, series) ? wished : series;
+    const version = isDotted(requested) && matchesVersion(requested, series) ? requested : series;
     return cuda.map((toolkit) => ({ version, cuda: toolkit }));
   });
 }
 
-/** Why this cuDNN cannot run on one of the cards, or nothing if it runs on them all. */
-export function cudnnObstacle({ version }: Cudnn, cards: GpuModel[]): string | undefined {
+/** Why this cuDNN cannot run on one of the GPUs, or nothing if it runs on them all. */
+export function cudnnIncompatibility({ version }: Cudnn, gpus: GpuModel[]): string | undefined {
   const { minCapability, maxCapabilityMajor } = rulesOf(version);
-  for (const card of cards) {
-    const cannot = `cuDNN ${version} cannot run on the ${describeCard(card)}`;
-    if (compareVersions(card.computeCapability, minCapability) < 0) {
+  for (const gpu of gpus) {
+    const cannot = `cuDNN ${version} cannot run on the ${describeGpu(gpu)}`;
+    if (compareVersions(gpu.computeCapability, minCapability) < 0) {
       return `${cannot}: it needs ${minCapability} or higher.`;
     }
-    if (majorOf(card.computeCapability) > maxCapabilityMajor && !isCudnnNewerThanCatalog(version)) {
+    if (majorOf(gpu.computeCapability) > maxCapabilityMajor && !isCudnnNewerThanCatalog(version)) {
       return `${cannot}: the GPU is too new for it.`;
     }
   }

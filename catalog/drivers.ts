@@ -1,4 +1,4 @@
-import { describeCard, driverNeeds } from "./architectures";
+import { describeGpu, driverNeeds } from "./architectures";
 import data from "./data/drivers.json";
 import type { GpuModel, KernelModules, Requirements } from "./requirements";
 import { minorCompatibilityDriver, type Toolkit } from "./toolkits";
@@ -31,35 +31,35 @@ function modulesOf(version: string): KernelModules[] {
 }
 
 /** The catalog lists branches, not builds, so it assumes that a requested exact build exists. */
-export function catalogDrivers(wished: string): Driver[] {
-  const exact = isDotted(wished) && kinds.has(majorOf(wished));
-  return (exact ? [wished] : [...kinds.keys()].map(String)).flatMap((version) =>
+export function catalogDrivers(requested: string): Driver[] {
+  const exact = isDotted(requested) && kinds.has(majorOf(requested));
+  return (exact ? [requested] : [...kinds.keys()].map(String)).flatMap((version) =>
     modulesOf(version).map((modules) => ({ version, modules, installed: false })),
   );
 }
 
 /** The installed driver, once for each kind of module that it may have. */
-export function installedDrivers(wish: Omit<Requirements, "framework">): Driver[] {
-  const { installedDriver: version, installedModules, installedDriverCuda: reportedCuda } = wish;
+export function installedDrivers(requirements: Omit<Requirements, "framework">): Driver[] {
+  const { installedDriver: version, installedModules, installedDriverCuda: reportedCuda } = requirements;
   if (version === undefined) return [];
   const possible = installedModules ? [installedModules] : modulesOf(version);
   return possible.map((modules) => ({ version, modules, installed: true, reportedCuda }));
 }
 
-export function isWishedDriver(driver: Driver, wished: string): boolean {
-  return wished === "keep" ? driver.installed : matchesVersion(driver.version, wished);
+export function isRequestedDriver(driver: Driver, requested: string): boolean {
+  return requested === "keep" ? driver.installed : matchesVersion(driver.version, requested);
 }
 
-/** Why the driver cannot run one of the cards, or nothing if it runs them all. */
-export function driverObstacle(driver: Driver, cards: GpuModel[]): string | undefined {
+/** Why the driver cannot run one of the GPUs, or nothing if it runs them all. */
+export function driverIncompatibility(driver: Driver, gpus: GpuModel[]): string | undefined {
   const branch = majorOf(driver.version);
-  for (const card of cards) {
-    const { firstBranch, lastBranch, modules } = driverNeeds(card);
-    const cannot = `Driver ${driver.version} cannot run the ${describeCard(card)}`;
+  for (const gpu of gpus) {
+    const { firstBranch, lastBranch, modules } = driverNeeds(gpu);
+    const cannot = `Driver ${driver.version} cannot run the ${describeGpu(gpu)}`;
     if (branch < firstBranch) return `${cannot}, which needs branch ${firstBranch} or newer.`;
     if (branch > lastBranch) return `${cannot}, whose last branch is ${lastBranch}.`;
     if (modules && modules !== driver.modules) {
-      return `${cannot} with ${driver.modules} kernel modules: the card needs the ${modules} ones.`;
+      return `${cannot} with ${driver.modules} kernel modules: the GPU needs the ${modules} ones.`;
     }
   }
   return undefined;

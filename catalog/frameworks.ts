@@ -85,17 +85,15 @@ export function loadsCudnn(build: FrameworkBuild, version: string): boolean {
   return matchesVersion(version, majorOf(build.cudnn) < 7 ? build.cudnn : `^${build.cudnn}`);
 }
 
-export function buildRunsOn(build: FrameworkBuild, cards: GpuModel[]): boolean {
+export function buildRunsOn(build: FrameworkBuild, gpus: GpuModel[]): boolean {
   return (
-    compilesFor(toolkitOf(build.cuda), cards) &&
-    cards.every((card) => compareVersions(card.computeCapability, build.minCapability ?? "0") >= 0)
+    compilesFor(toolkitOf(build.cuda), gpus) &&
+    gpus.every((gpu) => compareVersions(gpu.computeCapability, build.minCapability ?? "0") >= 0)
   );
 }
 
-/** The releases of the same framework that have a build for these cards, oldest first. */
-export function releasesFor({ name }: Framework, cards: GpuModel[]): string[] {
+/** The releases of the same framework that have a build for these GPUs, oldest first. */
+export function releasesFor({ name }: Framework, gpus: GpuModel[]): string[] {
   const releases: { version: string; builds: FrameworkBuild[] }[] = data[name];
-  return releases
-    .filter((it) => it.builds.some((build) => buildRunsOn(build, cards)))
-    .map((it) => it.version);
+  return releases.filter((it) => it.builds.some((build) => buildRunsOn(build, gpus))).map((it) => it.version);
 }

@@ -5,9 +5,9 @@ import type { Toolkit } from "./toolkits";
 /** Code for Tegra chips runs on that chip alone, whatever its minor. */
 const TEGRA = new Set([32, 53, 62, 72, 87, 88, 101, 110]);
 
-/** The `sm_` number of the best native code for a card: its own, or a lower minor of its major. */
-export function nativeTarget(toolkit: Toolkit, card: GpuModel): number | undefined {
-  const own = Number(smOf(card.computeCapability));
+/** The `sm_` number of the best native code for a GPU: its own, or a lower minor of its major. */
+export function nativeTarget(toolkit: Toolkit, gpu: GpuModel): number | undefined {
+  const own = Number(smOf(gpu.computeCapability));
   const { targets } = toolkit.rules;
   const runs = targets.filter(
     (sm) => sm === own || (sm < own && Math.floor(sm / 10) === Math.floor(own / 10) && !TEGRA.has(sm)),
@@ -17,8 +17,8 @@ export function nativeTarget(toolkit: Toolkit, card: GpuModel): number | undefin
   return toolkit.newerThanCatalog && own > Math.max(...targets) ? own : undefined;
 }
 
-export function compilesFor(toolkit: Toolkit, cards: GpuModel[]): boolean {
-  return cards.every((card) => nativeTarget(toolkit, card) !== undefined);
+export function compilesFor(toolkit: Toolkit, gpus: GpuModel[]): boolean {
+  return gpus.every((gpu) => nativeTarget(toolkit, gpu) !== undefined);
 }
 
 /** sm_21 is the one target with no virtual architecture of its own. */
@@ -26,11 +26,9 @@ function virtual(sm: number): string {
   return `compute_${sm === 21 ? 20 : sm}`;
 }
 
-/** Native code for each card, then PTX for the newest. */
-export function gencode(toolkit: Toolkit, cards: GpuModel[]): string[] {
-  const targets = [...new Set(cards.flatMap((card) => nativeTarget(toolkit, card) ?? []))].sort(
-    (a, b) => a - b,
-  );
+/** Native code for each GPU, then PTX for the newest. */
+export function gencode(toolkit: Toolkit, gpus: GpuModel[]): string[] {
+  const targets = [...new Set(gpus.flatMap((gpu) => nativeTarget(toolkit, gpu) ?? []))].sort((a, b) => a - b);
   return [
     ...targets.map((sm) => `arch=${virtual(sm)},code=sm_${sm}`),
     ...targets.slice(-1).map((sm) => `arch=${virtual(sm)},code=${virtual(sm)}`),

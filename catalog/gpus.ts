@@ -9,8 +9,8 @@ function readPciId(text: string): string | undefined {
   return /^(?:(?:0x)?10de:)?(?:0x)?([0-9a-f]{4})$/.exec(text.trim().toLowerCase())?.[1];
 }
 
-/** Takes `1024`, `0x1024` or `10de:1024`. A card known only by its range of ids is named for its chip. */
-export function cardByPciId(id: string): GpuModel | undefined {
+/** Takes `1024`, `0x1024` or `10de:1024`. A GPU known only by its range of ids is named for its chip. */
+export function gpuByPciId(id: string): GpuModel | undefined {
   const pciId = readPciId(id);
   if (pciId === undefined) return undefined;
   const range = data.ranges.find(({ from, to }) => from <= pciId && pciId <= to);
@@ -25,7 +25,7 @@ export function isNvSwitch(pciId: string): boolean {
 
 /** People leave these out, or add them wrongly ("Tesla A100"). */
 const BRAND = /^(geforce|tesla|quadro)$/;
-/** People leave these out, but where they are typed they tell cards apart. */
+/** People leave these out, but where they are typed they tell GPUs apart. */
 const FAMILY = /^(gtx|gts|gt|rtx|pro|grid|pascal|turing|ada|blackwell)$/;
 /** Memory and form factor, which every tool spells in its own way. */
 const VARIANT = /^(\d+gb|pcie|sxm\d?|hbm\w*|nvl|workstation|server|max|q)$/;
@@ -46,7 +46,7 @@ function modelOf(words: string[]): string {
 }
 
 interface Entry {
-  card: GpuModel;
+  gpu: GpuModel;
   words: string[];
   model: string;
 }
@@ -66,11 +66,11 @@ let index: Entry[] | undefined;
 
 function entries(): Entry[] {
   index ??= [...names.keys()].flatMap((id) => {
-    const card = cardByPciId(id);
-    if (!card) return [];
-    return aliasesOf(card.name).map((name) => {
+    const gpu = gpuByPciId(id);
+    if (!gpu) return [];
+    return aliasesOf(gpu.name).map((name) => {
       const words = wordsOf(name);
-      return { card: { ...card, name }, words, model: modelOf(words) };
+      return { gpu: { ...gpu, name }, words, model: modelOf(words) };
     });
   });
   return index;
@@ -101,7 +101,7 @@ function readCapability(text: string): string | undefined {
   return match ? `${match[1]}.${match[2]}` : undefined;
 }
 
-function unknownCard(text: string): Refusal {
+function unknownGpu(text: string): Refusal {
   const typed = wordsOf(text.slice(0, 80)).filter((word) => !BRAND.test(word));
   const letters = (model: string): string => [...model].sort().join("");
   const closeness = (entry: Entry): number =>
@@ -112,45 +112,45 @@ function unknownCard(text: string): Refusal {
       distance(modelOf(typed), entry.model) + 0.5,
     );
   const close = entries()
-    .map((entry) => ({ name: entry.card.name, away: closeness(entry) }))
+    .map((entry) => ({ name: entry.gpu.name, away: closeness(entry) }))
     .filter(({ away }) => away <= Math.min(3, typed.join(" ").length / 2))
     .sort((a, b) => a.away - b.away);
   const guesses = [...new Set(close.map(({ name }) => name))].slice(0, 3);
   return new Refusal(
     "gpu",
-    `The catalog has no card ${JSON.stringify(text)}${guesses.length > 0 ? `; did you mean ${guesses.join(" or ")}?` : "."}`,
+    `The catalog has no GPU ${JSON.stringify(text)}${guesses.length > 0 ? `; did you mean ${guesses.join(" or ")}?` : "."}`,
     "Give a name such as `RTX 4090`, a PCI id such as `10de:2684`, or a compute capability such as `8.9`.",
   );
 }
 
-/** Reads a card's name, PCI id or compute capability, as people type them. */
-export function findCard(input: string): GpuModel {
+/** Reads a GPU's name, PCI id or compute capability, as people type them. */
+export function findGpu(input: string): GpuModel {
   const text = input.trim();
   const computeCapability = readCapability(text);
   if (computeCapability) return { name: `sm_${smOf(computeCapability)} card`, computeCapability };
 
-  const cards = entriesNamed(text).map(({ card }) => card);
+  const gpus = entriesNamed(text).map(({ gpu }) => gpu);
   // "1080" is both a GTX 1080 and the id of a GTX 580. "3090" is only an unused id within a range.
-  const byId = cardByPciId(text);
-  if (byId && (cards.length === 0 || names.has(byId.pciId ?? ""))) cards.push(byId);
+  const byId = gpuByPciId(text);
+  if (byId && (gpus.length === 0 || names.has(byId.pciId ?? ""))) gpus.push(byId);
 
-  const [first] = cards.sort((a, b) => a.name.length - b.name.length);
-  if (!first) throw unknownCard(text);
-  const rivals = cards.filter(
-    (card, i) => cards.findIndex((it) => it.computeCapability === card.computeCapability) === i,
+  const [first] = gpus.sort((a, b) => a.name.length - b.name.length);
+  if (!first) throw unknownGpu(text);
+  const rivals = gpus.filter(
+    (gpu, i) => gpus.findIndex((it) => it.computeCapability === gpu.computeCapability) === i,
   );
   if (rivals.length > 1) {
     const choices = rivals.map((it) => `${it.name} (10de:${it.pciId}, ${it.computeCapability})`);
     throw new Refusal(
       "gpu",
-      `${JSON.stringify(text)} names cards of different compute capabilities; did you mean ${choices.join(" or ")}?`,
+      `${JSON.stringify(text)} names GPUs of different compute capabilities; did you mean ${choices.join(" or ")}?`,
       "Give the PCI id, which `lspci -nn` shows, or the compute capability.",
     );
   }
-  if (cards.length === 1) return { ...first };
+  if (gpus.length === 1) return { ...first };
   const shared = first.name
     .split(" ")
-    .filter((word) => cards.every((card) => card.name.split(" ").includes(word)));
+    .filter((word) => gpus.every((gpu) => gpu.name.split(" ").includes(word)));
   const name = modelOf(wordsOf(shared.join(" "))) === "" ? text : shared.join(" ");
   return { name, computeCapability: first.computeCapability };
 }

@@ -1,5 +1,5 @@
-import { describeCard, driverNeeds } from "./architectures";
-import { Obstacle } from "./candidates";
+import { describeGpu, driverNeeds } from "./architectures";
+import { Incompatibility } from "./candidates";
 import { catalogCudnn } from "./cudnn";
 import { catalogDrivers } from "./drivers";
 import { releasesFor } from "./frameworks";
@@ -11,8 +11,8 @@ import { search } from "./search";
 import { newestPerSeries, type Toolkit, toolkitReleases } from "./toolkits";
 import { compareVersions } from "./version";
 
-function toolkitsFor({ offer }: Request, cards: GpuModel[]): Toolkit[] {
-  return newestPerSeries([...toolkitReleases, ...(offer?.cuda ?? [])]).filter((it) => compilesFor(it, cards));
+function toolkitsFor({ offer }: Request, gpus: GpuModel[]): Toolkit[] {
+  return newestPerSeries([...toolkitReleases, ...(offer?.cuda ?? [])]).filter((it) => compilesFor(it, gpus));
 }
 
 function whyNotTogether(request: Request, older: GpuModel, newer: GpuModel): string | undefined {
@@ -31,21 +31,21 @@ function whyNotTogether(request: Request, older: GpuModel, newer: GpuModel): str
 }
 
 /** Refuses GPUs that no setting can support. */
-function refuseCards(request: Request): Refusal | undefined {
+function refuseGpus(request: Request): Refusal | undefined {
   const { cards } = request;
-  const unserved = cards.find((card) => toolkitsFor(request, [card]).length === 0);
+  const unserved = cards.find((gpu) => toolkitsFor(request, [gpu]).length === 0);
   if (unserved) {
     return new Refusal(
       "gpu",
-      `No known CUDA has native code for the ${describeCard(unserved)}.`,
-      "Check the compute capability. A card newer than the catalog works once the repository offers a newer CUDA.",
+      `No known CUDA has native code for the ${describeGpu(unserved)}.`,
+      "Check the compute capability. A GPU newer than the catalog works once the repository offers a newer CUDA.",
     );
   }
   for (const [i, older] of cards.entries()) {
     for (const newer of cards.slice(i + 1)) {
       const why = whyNotTogether(request, older, newer);
       if (why === undefined) continue;
-      const reason = `The ${describeCard(older)} and the ${describeCard(newer)} cannot share a node: ${why}.`;
+      const reason = `The ${describeGpu(older)} and the ${describeGpu(newer)} cannot share a node: ${why}.`;
       return new Refusal("gpu", reason, "No stack supports both. Move one of them to another node.");
     }
   }
@@ -63,43 +63,45 @@ function widened(request: Request): Request {
   return { ...request, packaged: false, offer };
 }
 
-const GIVEN_UP = { cudnn: "auto", cuda: "auto", driver: "auto", modules: undefined, framework: undefined };
-type Setting = keyof typeof GIVEN_UP;
+const RELAXED = { cudnn: "auto", cuda: "auto", driver: "auto", modules: undefined, framework: undefined };
+type Setting = keyof typeof RELAXED;
 
 /** Every set of settings, counted in binary, so that one late in the list is given up only when it must be. */
-const CONCESSIONS = (Object.keys(GIVEN_UP) as Setting[]).reduce<Setting[][]>(
+const RELAXATIONS = (Object.keys(RELAXED) as Setting[]).reduce<Setting[][]>(
   (sets, setting) => [...sets, ...sets.map((set) => [...set, setting])],
   [[]],
 );
 
-interface WayOut {
+interface Alternative {
   changed: Setting[];
   resolution: Resolution;
 }
 
-function giveUp(request: Request, changed: Setting[]): WayOut | undefined {
-  const relaxed: Request = { ...request, ...Object.fromEntries(changed.map((it) => [it, GIVEN_UP[it]])) };
+function relax(request: Request, changed: Setting[]): Alternative | undefined {
+  const relaxed: Request = { ...request, ...Object.fromEntries(changed.map((it) => [it, RELAXED[it]])) };
   const choice = search(
     relaxed,
     changed.includes("cuda") ? /\d+(\.\d+)?/.exec(request.cuda)?.[0] : undefined,
   );
-  return choice instanceof Obstacle ? undefined : { changed, resolution: toResolution(relaxed, choice) };
+  return choice instanceof Incompatibility
+    ? undefined
+    : { changed, resolution: toResolution(relaxed, choice) };
 }
 
-function nearestWayOut(request: Request): WayOut | undefined {
-  for (const changed of CONCESSIONS) {
-    if (changed.some((setting) => request[setting] === GIVEN_UP[setting])) continue;
-    const wayOut = giveUp(request, changed);
-    if (wayOut) return wayOut;
+function nearestAlternative(request: Request): Alternative | undefined {
+  for (const changed of RELAXATIONS) {
+    if (changed.some((setting) => request[setting] === RELAXED[setting])) continue;
+    const alternative = relax(request, changed);
+    if (alternative) return alternative;
   }
   return undefined;
 }
 
-function describeSet({ cuda, cudnn, driver }: Resolution): string {
+function describeStack({ cuda, cudnn, driver }: Resolution): string {
   return `CUDA ${cuda}, with ${cudnn === null ? "no cuDNN" : `cuDNN ${cudnn}`} and driver ${driver}`;
 }
 
-function describeChanges({ changed, resolution }: WayOut): string {
+function describeChanges({ changed, resolution }: Alternative): string {
   const { cuda, cudnn, driver, modules } = resolution;
   const values = { cuda, cudnn: cudnn ?? "none", driver, modules };
   const settings = changed.flatMap((it) => (it === "framework" ? [] : [`\`${it}: ${values[it]}\``]));
@@ -115,10 +117,10 @@ function sentence(text: string): string {
 }
 
 /** Other things to try, besides the nearest stack that works. */
-function alternatives(request: Request, field: RequirementField, nearest: WayOut | undefined): string[] {
+function otherHints(request: Request, field: RequirementField, nearest: Alternative | undefined): string[] {
   const { framework, cards, offer, installedDriver } = request;
   const lines: string[] = [];
-  const other = field === "driver" && nearest?.changed.includes("cuda") && giveUp(request, ["driver"]);
+  const other = field === "driver" && nearest?.changed.includes("cuda") && relax(request, ["driver"]);
   if (other) {
     const { cuda, driver } = other.resolution;
     // If the available toolkits were looked up but not the drivers, the catalog's newest driver may not be available.
@@ -130,14 +132,14 @@ function alternatives(request: Request, field: RequirementField, nearest: WayOut
   }
   const releases = field === "framework" && framework ? releasesFor(framework, cards) : [];
   if (releases.length > 0) {
-    lines.push(`These cards run ${framework?.name}@${releases[0]} to ${framework?.name}@${releases.at(-1)}.`);
+    lines.push(`These GPUs run ${framework?.name}@${releases[0]} to ${framework?.name}@${releases.at(-1)}.`);
   }
-  const offered: Partial<Record<RequirementField, string[]>> = {
+  const available: Partial<Record<RequirementField, string[]>> = {
     cuda: offer?.cuda,
     cudnn: offer?.cudnn?.map((it) => `${it.version} for CUDA ${it.cuda}`),
     driver: offer?.drivers?.map((it) => `${it.version} (${it.modules})`),
   };
-  const list = offered[field] && [...new Set(offered[field])].sort(compareVersions);
+  const list = available[field] && [...new Set(available[field])].sort(compareVersions);
   if (list) lines.push(`Available: ${abridge(list)}.`);
   return lines;
 }
@@ -150,28 +152,29 @@ function abridge(list: string[]): string {
 }
 
 /** Turns a failed search into a refusal, with the root cause and the nearest stack that works. */
-export function refuse(request: Request, obstacle: Obstacle): Refusal {
-  const aboutCards = refuseCards(request);
-  if (aboutCards) return aboutCards;
+export function refuse(request: Request, incompatibility: Incompatibility): Refusal {
+  const aboutGpus = refuseGpus(request);
+  if (aboutGpus) return aboutGpus;
 
   // A failure that no OS or repository would avoid is the better reason, because it is about the GPUs or the request.
   const anywhere = widened(request);
   const deeper = search(anywhere);
-  const { field, reason } = deeper instanceof Obstacle ? deeper : obstacle;
+  const { field, reason } = deeper instanceof Incompatibility ? deeper : incompatibility;
 
-  const [offered, elsewhere] = [nearestWayOut(request), nearestWayOut(anywhere)];
+  const [available, elsewhere] = [nearestAlternative(request), nearestAlternative(anywhere)];
   // The framework is what the node is for, so another source is a smaller step than doing without it.
-  const keepsFramework = (it?: WayOut): boolean => it !== undefined && !it.changed.includes("framework");
-  const here = keepsFramework(offered) || !keepsFramework(elsewhere) ? offered : undefined;
-  const wayOut = here ?? elsewhere;
-  const fix = alternatives(request, field, wayOut);
-  if (!wayOut) return new Refusal(field, reason, ["No known stack supports these cards.", ...fix].join(" "));
+  const keepsFramework = (it?: Alternative): boolean => it !== undefined && !it.changed.includes("framework");
+  const here = keepsFramework(available) || !keepsFramework(elsewhere) ? available : undefined;
+  const alternative = here ?? elsewhere;
+  const fix = otherHints(request, field, alternative);
+  if (!alternative)
+    return new Refusal(field, reason, ["No known stack supports these GPUs.", ...fix].join(" "));
 
-  const changes = describeChanges(wayOut);
+  const changes = describeChanges(alternative);
   const lead = [
-    `The nearest stack that works is ${describeSet(wayOut.resolution)}.`,
+    `The nearest stack that works is ${describeStack(alternative.resolution)}.`,
     ...(changes ? [sentence(`${changes} for this node`)] : []),
     ...(here ? [] : ["It must come from another repository, the distribution's packages or a runfile."]),
   ];
-  return new Refusal(field, reason, [...lead, ...fix].join(" "), wayOut.resolution);
+  return new Refusal(field, reason, [...lead, ...fix].join(" "), alternative.resolution);
 }

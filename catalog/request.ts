@@ -27,38 +27,42 @@ function readVersion(
   );
 }
 
-export function readWish(wish: Requirements): Request {
-  if (wish.cards.length === 0) {
+export function readRequirements(requirements: Requirements): Request {
+  if (requirements.cards.length === 0) {
     throw new Refusal(
       "gpu",
-      "There is no NVIDIA card to resolve for.",
-      "Name a card, or check that `lspci` shows one.",
+      "There is no NVIDIA GPU to resolve for.",
+      "Name a GPU, or check that `lspci` shows one.",
     );
   }
-  for (const { name, computeCapability } of wish.cards) {
+  for (const { name, computeCapability } of requirements.cards) {
     if (/^[1-9]\d?\.\d$/.test(computeCapability)) continue;
     const reason = `${JSON.stringify(computeCapability)}, given for ${name}, is not a compute capability.`;
     throw new Refusal("gpu", reason, "Write it like `8.6`.");
   }
-  if (wish.os !== undefined && !wish.offer?.cuda && !/^[a-z][a-z-]*\d+$/.test(repositoryDistro(wish.os))) {
-    const reason = `${JSON.stringify(wish.os)} is not an OS with its version.`;
+  if (
+    requirements.os !== undefined &&
+    !requirements.offer?.cuda &&
+    !/^[a-z][a-z-]*\d+$/.test(repositoryDistro(requirements.os))
+  ) {
+    const reason = `${JSON.stringify(requirements.os)} is not an OS with its version.`;
     throw new Refusal("os", reason, "Write it like `ubuntu22.04` or `debian12`.");
   }
-  if (wish.installedDriver !== undefined && !isDotted(wish.installedDriver)) {
-    const reason = `The installed driver's version, ${JSON.stringify(wish.installedDriver)}, cannot be read.`;
+  if (requirements.installedDriver !== undefined && !isDotted(requirements.installedDriver)) {
+    const reason = `The installed driver's version, ${JSON.stringify(requirements.installedDriver)}, cannot be read.`;
     throw new Refusal("driver", reason, "It should look like `550.54.15`.");
   }
   return {
-    ...wish,
-    // In a fixed order, so that the answer does not depend on which slot holds which card.
-    cards: wish.cards.toSorted(
+    ...requirements,
+    // In a fixed order, so that the answer does not depend on which slot holds which GPU.
+    cards: requirements.cards.toSorted(
       (a, b) =>
         compareVersions(a.computeCapability, b.computeCapability) || a.name.localeCompare(b.name, "en"),
     ),
-    cuda: readVersion("cuda", wish.cuda, "12.8"),
-    cudnn: readVersion("cudnn", wish.cudnn, "9", "none"),
-    driver: readVersion("driver", wish.driver, "580", "keep"),
-    packaged: wish.packaged ?? wish.offer?.cuda === undefined,
-    framework: wish.framework === undefined ? undefined : parseFramework(wish.framework),
+    cuda: readVersion("cuda", requirements.cuda, "12.8"),
+    cudnn: readVersion("cudnn", requirements.cudnn, "9", "none"),
+    driver: readVersion("driver", requirements.driver, "580", "keep"),
+    packaged: requirements.packaged ?? requirements.offer?.cuda === undefined,
+    framework: requirements.framework === undefined ? undefined : parseFramework(requirements.framework),
   };
 }

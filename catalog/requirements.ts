@@ -1,4 +1,4 @@
-/** One card, as far as it is known. */
+/** One GPU, as far as it is known. */
 export interface GpuModel {
   name: string;
   /** Such as `8.6`. */
@@ -61,7 +61,7 @@ export interface Resolution {
   /** Whether `installedDriver` stays. */
   driverKept: boolean;
   modules: KernelModules;
-  /** Such as `arch=compute_35,code=sm_35`; the last entry is the PTX for the newest card. */
+  /** Such as `arch=compute_35,code=sm_35`; the last entry is the PTX for the newest GPU. */
   gencode: string[];
   /** The newest gcc that this nvcc accepts, such as `13` or `4.9`. Null if the catalog does not know. */
   maxGcc: string | null;

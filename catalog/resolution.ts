@@ -1,4 +1,4 @@
-import { describeCard, isKnownCapability, smOf } from "./architectures";
+import { describeGpu, isKnownCapability, smOf } from "./architectures";
 import { isPackaged } from "./candidates";
 import { isCudnnNewerThanCatalog } from "./cudnn";
 import { newestBranch, support } from "./drivers";
@@ -18,7 +18,7 @@ function beyondCatalog({ cards, framework }: Request, { toolkit, driver, cudnn }
   const newer = (what: string): string =>
     `${what} is newer than the catalog; the nearest known rules were used.`;
   return [
-    ...cards.map((card) => !isKnownCapability(card.computeCapability) && newer(`The ${describeCard(card)}`)),
+    ...cards.map((gpu) => !isKnownCapability(gpu.computeCapability) && newer(`The ${describeGpu(gpu)}`)),
     toolkit.newerThanCatalog && newer(`CUDA ${toolkit.series}`),
     majorOf(driver.version) > newestBranch && newer(`Driver ${driver.version}`),
     cudnn !== undefined && isCudnnNewerThanCatalog(cudnn.version) && newer(`cuDNN ${cudnn.version}`),
@@ -29,16 +29,16 @@ function beyondCatalog({ cards, framework }: Request, { toolkit, driver, cudnn }
 function aboutStack(request: Request, { toolkit, driver, cudnn }: Choice): Warning[] {
   const cuda = `CUDA ${toolkit.series}`;
   return [
-    ...request.cards.map((card) => {
-      const sm = String(nativeTarget(toolkit, card));
+    ...request.cards.map((gpu) => {
+      const sm = String(nativeTarget(toolkit, gpu));
       return (
-        sm !== smOf(card.computeCapability) &&
-        `${cuda} predates the ${describeCard(card)}, which will run sm_${sm} code.`
+        sm !== smOf(gpu.computeCapability) &&
+        `${cuda} predates the ${describeGpu(gpu)}, which will run sm_${sm} code.`
       );
     }),
     support(driver, toolkit) === "minor" &&
       `Driver ${driver.version} runs ${cuda} only through minor-version compatibility: native code runs, but PTX from this toolkit does not.`,
-    request.cudnn === "auto" && !cudnn && `No cuDNN fits ${cuda} on these cards, so the stack has none.`,
+    request.cudnn === "auto" && !cudnn && `No cuDNN fits ${cuda} on these GPUs, so the stack has none.`,
   ];
 }
 
@@ -56,14 +56,15 @@ function aboutOs(request: Request, { toolkit }: Choice): Warning[] {
   ];
 }
 
-function aboutFramework({ framework, cudnn: wished }: Request, { toolkit, builds }: Choice): Warning[] {
+function aboutFramework({ framework, cudnn: requested }: Request, { toolkit, builds }: Choice): Warning[] {
   if (!framework) return [];
   const built = `CUDA ${builds.map((build) => build.cuda).join(" or ")}`;
   const isTested = builds.some((build) => build.cuda === toolkit.series);
   if (!bringsOwnLibraries(framework)) {
     return [
       !isTested && `${framework.title} was tested with ${built}; it loads ${toolkit.series} too.`,
-      wished === "none" && `${framework.title} needs cuDNN ${builds[0]?.cudnn}, which this stack leaves out.`,
+      requested === "none" &&
+        `${framework.title} needs cuDNN ${builds[0]?.cudnn}, which this stack leaves out.`,
     ];
   }
   const isSameMajor = builds.some((build) => majorOf(build.cuda) === majorOf(toolkit.series));
@@ -71,7 +72,7 @@ function aboutFramework({ framework, cudnn: wished }: Request, { toolkit, builds
     !isSameMajor &&
       `${framework.title} runs on its own ${built}; extensions for it cannot be compiled with CUDA ${toolkit.series}.`,
     builds.length < framework.builds.length &&
-      `Install the build of ${framework.title} for ${built}; its others do not run on these cards with this driver.`,
+      `Install the build of ${framework.title} for ${built}; its others do not run on these GPUs with this driver.`,
   ];
 }
 

@@ -1,15 +1,15 @@
 import { remembered } from "../system/remembered";
-import { Obstacle } from "./candidates";
+import { Incompatibility } from "./candidates";
 import { refuse } from "./refusals";
-import { readWish } from "./request";
+import { readRequirements } from "./request";
 import { Refusal, type Requirements, type Resolution } from "./requirements";
 import { toResolution } from "./resolution";
 import { search } from "./search";
 
-const resolveOnce = remembered((wish: Requirements): Resolution => {
-  const request = readWish(wish);
+const resolveOnce = remembered((requirements: Requirements): Resolution => {
+  const request = readRequirements(requirements);
   const choice = search(request);
-  if (choice instanceof Obstacle) throw refuse(request, choice);
+  if (choice instanceof Incompatibility) throw refuse(request, choice);
   return toResolution(request, choice);
 });
 
@@ -17,14 +17,14 @@ const resolveOnce = remembered((wish: Requirements): Resolution => {
  * The versions that best meet the requirements. If there are none, it throws a Refusal with the nearest stack that
  * works.
  */
-export function resolve(wish: Requirements): Resolution {
-  return structuredClone(resolveOnce(wish));
+export function resolve(requirements: Requirements): Resolution {
+  return structuredClone(resolveOnce(requirements));
 }
 
 /** Like `resolve`, but it returns undefined where the requirements cannot be met. */
-export function tryResolve(wish: Requirements): Resolution | undefined {
+export function tryResolve(requirements: Requirements): Resolution | undefined {
   try {
-    return resolve(wish);
+    return resolve(requirements);
   } catch (error) {
     if (error instanceof Refusal) return undefined;
     throw error;

@@ -3,11 +3,11 @@ import {
   cudnnCandidates,
   driverCandidates,
   frameworkCandidates,
+  Incompatibility,
   isPackaged,
   loadableToolkits,
   narrow,
   needsCudnn,
-  Obstacle,
   packagedToolkits,
   toolkitCandidates,
 } from "./candidates";
@@ -23,7 +23,7 @@ export interface Choice {
   toolkit: Toolkit;
   driver: Driver;
   cudnn?: Cudnn;
-  /** The framework's wheels that run with this driver on these cards. */
+  /** The framework's wheels that run with this driver on these GPUs. */
   builds: FrameworkBuild[];
 }
 
@@ -88,10 +88,10 @@ function driversForFramework({ framework }: Request, drivers: Driver[], builds: 
   );
 }
 
-/** Full support, or as much as the cards allow: Kepler's last driver is older than its last toolkit. */
+/** Full support, or as much as the GPUs allow: Kepler's last driver is older than its last toolkit. */
 function isWellServed(request: Request, { driver, toolkit }: Choice): boolean {
   if (support(driver, toolkit) === "full") return true;
-  const isCapped = request.cards.some((card) => driverNeeds(card).lastBranch < majorOf(toolkit.rules.driver));
+  const isCapped = request.cards.some((gpu) => driverNeeds(gpu).lastBranch < majorOf(toolkit.rules.driver));
   return isCapped && !driver.installed && request.driver === "auto";
 }
 
@@ -101,9 +101,9 @@ function position(version: string): number {
 }
 
 function choose(request: Request, near?: string): Choice {
-  const wished = toolkitCandidates(request);
+  const requested = toolkitCandidates(request);
   const builds = frameworkCandidates(request);
-  const loadable = loadableToolkits(request, wished, builds);
+  const loadable = loadableToolkits(request, requested, builds);
   const drivers = driversForFramework(request, driverCandidates(request), builds);
   const cudnns = cudnnCandidates(request, builds);
   const toolkits = narrow(
@@ -135,7 +135,7 @@ function choose(request: Request, near?: string): Choice {
 
   const [oldest, newest] = [toolkits[0], drivers.at(-1)];
   const has = newest?.installed ? "the node has" : "the newest that fits is";
-  throw new Obstacle(
+  throw new Incompatibility(
     "driver",
     `CUDA ${oldest?.series} needs ${oldest && neededDriver(oldest)}, ` +
       (request.driver === "auto" || newest?.installed
@@ -145,11 +145,11 @@ function choose(request: Request, near?: string): Choice {
 }
 
 /** The best stack for a request: with the newest toolkit, or with the one closest to `near`. */
-export function search(request: Request, near?: string): Choice | Obstacle {
+export function search(request: Request, near?: string): Choice | Incompatibility {
   try {
     return choose(request, near);
   } catch (error) {
-    if (error instanceof Obstacle) return error;
+    if (error instanceof Incompatibility) return error;
     throw error;
   }
 }

@@ -131,12 +131,13 @@ export function isVersionConstraint(text: string): boolean {
 }
 
 /** A plain constraint is a prefix in whole parts: `12.1` matches 12.1.1 but not 12.10, and `8.0` does not match 8.9. */
-export function matchesVersion(version: string, wish: string): boolean {
-  if (wish === "auto") return true;
+export function matchesVersion(version: string, constraint: string): boolean {
+  if (constraint === "auto") return true;
   const have = parts(version);
-  if (isDotted(wish)) return parts(wish).every((part, i) => part === have[i]);
+  if (isDotted(constraint)) return parts(constraint).every((part, i) => part === have[i]);
   const padded = [...have, 0, 0].slice(0, 4);
   return (
-    isVersionConstraint(wish) && semver().satisfies(toSemver(padded, hasFourParts(wish)), toSemverRange(wish))
+    isVersionConstraint(constraint) &&
+    semver().satisfies(toSemver(padded, hasFourParts(constraint)), toSemverRange(constraint))
   );
 }

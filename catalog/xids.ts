@@ -16,7 +16,7 @@ const xids: Record<number, [XidBlame, string]> = {
   45: ["notice", "work was cleared away after a program was killed or another error"],
   46: ["hardware", "the GPU timed out and stopped processing"],
   48: ["memory", "a double-bit ECC error"],
-  54: ["hardware", "the card's auxiliary power is not connected"],
+  54: ["hardware", "the GPU's auxiliary power is not connected"],
   61: ["unclear", "an internal microcontroller warned of a fault"],
   62: ["hardware", "an internal microcontroller halted"],
   63: ["notice", "bad memory was marked for retirement or remapping"],
@@ -42,7 +42,7 @@ const xids: Record<number, [XidBlame, string]> = {
   155: ["hardware", "an NVLink error that software raised"],
   156: ["hardware", "a part of the GPU was retired, which takes a reset"],
   158: ["hardware", "a fatal timeout in the GPU"],
-  171: ["memory", "an uncorrectable error in the card's DRAM"],
+  171: ["memory", "an uncorrectable error in the GPU's DRAM"],
   172: ["memory", "an uncorrectable error in the GPU's SRAM"],
 };
 

@@ -93,10 +93,10 @@ function readArgs(
 export function configuredFleet(): GpuFleetArgs {
   const { GPUNODE_FLEET, GPUNODE_LIMIT } = process.env;
   // The CLI keeps lab.yaml in the Pulumi stack `lab`, where fleet.yaml's nodes must not land.
-  const namesake = `${pulumi.getStack()}.yaml`;
+  const sameName = `${pulumi.getStack()}.yaml`;
   return {
     file:
-      GPUNODE_FLEET || new pulumi.Config().get("fleet") || (existsSync(namesake) ? namesake : "fleet.yaml"),
+      GPUNODE_FLEET || new pulumi.Config().get("fleet") || (existsSync(sameName) ? sameName : "fleet.yaml"),
     limit: GPUNODE_LIMIT,
     acceptNewHostKeys: isSet("GPUNODE_ACCEPT_NEW_HOST_KEYS"),
     commandResources: "gpunode",

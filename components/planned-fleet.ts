@@ -58,7 +58,7 @@ function declareFleet(
   };
 
   const order = planRollout(
-    nodes.map(({ name }) => [name, inputsOf(name).standing]),
+    nodes.map(({ name }) => [name, inputsOf(name).rolloutStatus]),
     rollout,
   );
   const rolled = { staged: (name: string) => nodeOf(name).staged, declareSwitch: switchOf };

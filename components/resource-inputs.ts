@@ -22,7 +22,7 @@ export interface PlanInputs {
   state: "present" | "absent";
   reboot: boolean;
   policy: Policy;
-  standing: RolloutStatus;
+  rolloutStatus: RolloutStatus;
   stack?: string;
   pending?: string;
   stage: string[];
@@ -64,8 +64,9 @@ export function planInputs(intent: Intent, fleet?: string): PlanInputs {
   const { reboot, replaceDriver, drain, keep } = intent.node.settings;
   const origin = intent.status === "ready" ? intent.origin : undefined;
   const policy = defined({ name: intent.node.name, replaceDriver, drain, keep, origin, fleet });
-  const standing: RolloutStatus = intent.status === "absent" ? { kind: "free" } : rolloutStatusOf(intent);
-  const idle = { state: "present" as const, reboot, policy, standing, stage: [], switch: [] };
+  const rolloutStatus: RolloutStatus =
+    intent.status === "absent" ? { kind: "free" } : rolloutStatusOf(intent);
+  const idle = { state: "present" as const, reboot, policy, rolloutStatus, stage: [], switch: [] };
   if (intent.status === "absent") return { ...idle, state: "absent" };
   if (intent.status !== "ready") return { ...idle, pending: intent.reason || intent.status };
   const stage = intent.differences.stage.map(describeDifference);

@@ -25,7 +25,7 @@ export class RolloutGate extends pulumi.CustomResource {
 }
 
 /** The nodes that were unreachable earlier, plus those of `resources` that turn out to be. */
-function outOfReach(
+function unreachableSoFar(
   earlier: pulumi.Input<string[]>,
   resources: [string, StagedGeneration | CurrentGeneration][],
 ): pulumi.Output<string[]> {
@@ -36,7 +36,7 @@ function outOfReach(
 }
 
 /** Only a verification that this run made after the switch counts. */
-function whyUnproved(
+function whyUnverified(
   name: string,
   { reason, last, verification }: CurrentGeneration,
 ): pulumi.Output<string[]> {
@@ -99,7 +99,7 @@ export function declareRollout(
       opens: batchTitle(plan, index),
       lost: index === 0 ? lostInSwitch(plan, nodes) : [],
       tolerance: plan.tolerance,
-      unreachable: outOfReach(earlier, waitsFor),
+      unreachable: unreachableSoFar(earlier, waitsFor),
       unproved: pulumi.all(unproved).apply((lists) => lists.flat()),
     };
     const before = waitsFor.map(([, resource]) => resource);
@@ -113,7 +113,7 @@ export function declareRollout(
       name,
       nodes.declareSwitch(name, interrupted.has(name) ? undefined : gate),
     ]);
-    unproved = switches.filter(([name]) => canaries.has(name)).map((it) => whyUnproved(...it));
+    unproved = switches.filter(([name]) => canaries.has(name)).map((it) => whyUnverified(...it));
     commands = switches.map(([, current]) => current.commands);
     waitsFor = switches;
   }

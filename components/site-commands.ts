@@ -9,7 +9,7 @@ import { commandName, type Site } from "./resource-inputs";
 import type { CurrentGeneration, NodeArgs } from "./resources";
 
 /** What a node's commands have in common in this run. */
-interface Occasion {
+interface CommandContext {
   target: pulumi.Input<Target>;
   credentials?: NodeArgs["credentials"];
   generation: CurrentGeneration["generation"];
@@ -23,7 +23,7 @@ interface Occasion {
 type Declare = (
   name: string,
   command: SiteCommand,
-  occasion: Occasion,
+  context: CommandContext,
   opts: pulumi.CustomResourceOptions,
 ) => pulumi.Resource;
 
@@ -40,9 +40,9 @@ const ownResource: Declare = (resource, { name, run }, { target, generation, isP
   );
 };
 
-const pluginResource: Declare = (resource, { name, run }, occasion, opts) => {
+const pluginResource: Declare = (resource, { name, run }, context, opts) => {
   const { local, remote } = require("@pulumi/command") as typeof import("@pulumi/command");
-  const { target, credentials, generation, isPending, recordedHost: host } = occasion;
+  const { target, credentials, generation, isPending, recordedHost: host } = context;
   // With no `update` of its own, a change of any other input would run `create` again.
   const inputs = { create: run, update: ":", triggers: [generation, run] };
   if (host !== undefined) {
@@ -73,11 +73,11 @@ export function declareCommands(
   parent: pulumi.Resource,
 ): pulumi.Output<pulumi.Resource[]> {
   const { target, credentials, commandResources } = args;
-  const declare = (commands: SiteCommand[], more: Partial<Occasion>): pulumi.Resource => {
-    const occasion = { target, credentials, generation: current.generation, isPending: false, ...more };
+  const declare = (commands: SiteCommand[], more: Partial<CommandContext>): pulumi.Resource => {
+    const context = { target, credentials, generation: current.generation, isPending: false, ...more };
     const resource = commandResources === "gpunode" ? ownResource : pluginResource;
     return commands.reduce<pulumi.Resource>(
-      (dependsOn, command) => resource(commandName(name, command), command, occasion, { parent, dependsOn }),
+      (dependsOn, command) => resource(commandName(name, command), command, context, { parent, dependsOn }),
       current,
     );
   };

@@ -11,12 +11,12 @@ import { fullDiskText } from "../system/full-disk";
 import { deferringInterrupts } from "../system/interrupt";
 import { type NodeResult, RunCutOff } from "./engine-error";
 import { NodeEvents } from "./node-events";
-import { folderWithoutRoom, refuseFullDisk } from "./run/disk-space";
+import { folderWithoutSpace, refuseFullDisk } from "./run/disk-space";
 import type { EngineJob } from "./run/engine-process";
 import { hostProvider } from "./run/hosted-provider";
 import { privateNetwork } from "./run/isolation";
 import { runEngine } from "./run/run-engine";
-import { type Deployment, localDeployment, type StateOptions, statePlace } from "./state/backend";
+import { type Deployment, localDeployment, stateLocation, type StateOptions } from "./state/backend";
 import { skippingCheckpoints, skipsCheckpoints, UnsavedMoves } from "./state/checkpoints";
 import { hasPluginCommands } from "./state/command-migration";
 import { hasDanglingDependencies } from "./state/dangling-dependencies";
@@ -79,8 +79,8 @@ export async function destroyNodes(
 async function run(intents: Intent[], options: EngineOptions): Promise<NodeResult[]> {
   const { engine, fleet, backend, stack } = options;
   const events = new NodeEvents(intents, options.onProgress);
-  const place = statePlace(options);
-  const unsaved = new UnsavedMoves(place, intents);
+  const location = stateLocation(options);
+  const unsaved = new UnsavedMoves(location, intents);
   const nodes = intents.map(({ node: { name, address, commands } }) => ({ name, address, commands }));
   const job: EngineJob = {
     pulumi: engine.pulumi,
@@ -88,11 +88,11 @@ async function run(intents: Intent[], options: EngineOptions): Promise<NodeResul
     state: { fleet: { file: fleet.file }, backend, stack },
     fleet: { nodes, commandResources: "gpunode", rollout: fleet.rollout, lost: unsaved.lost() },
     inputs: [...inputsOf(intents, fleetId(fleet.lockFile))],
-    envVars: skipsCheckpoints(place, intents) ? skippingCheckpoints : {},
+    envVars: skipsCheckpoints(location, intents) ? skippingCheckpoints : {},
   };
-  if (skipsCheckpoints(place, intents)) unsaved.begin();
+  if (skipsCheckpoints(location, intents)) unsaved.begin();
   // An engine that reports a node's failure may still be killed before it writes.
-  const writtenAt = (): string | undefined => localDeployment(place)?.manifest?.time;
+  const writtenAt = (): string | undefined => localDeployment(location)?.manifest?.time;
   const before = writtenAt();
   const provider = await hostProvider(options.pool, events);
   return deferringInterrupts(async (signal) => {
@@ -114,7 +114,7 @@ async function run(intents: Intent[], options: EngineOptions): Promise<NodeResul
       if (writtenAt() !== before) unsaved.saved();
       return events.resultsOfStoppedRun();
     }
-    const full = folderWithoutRoom(options);
+    const full = folderWithoutSpace(options);
     if (failure && full === undefined && !events.hasBegun) throw failure;
     const cut = new ControllerError(
       `Pulumi's log in ${path.dirname(runFolder())} was cut short. Check that this machine has room there.`,

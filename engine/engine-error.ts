@@ -2,7 +2,7 @@ import { shownName } from "../input/text-file";
 import type { Verification } from "../model/verification";
 import { ControllerError } from "../system/controller-error";
 import { fullDiskText, isDiskFull } from "../system/full-disk";
-import { stateFile, type StatePlace } from "./state/backend";
+import { stateFile, type StateLocation } from "./state/backend";
 
 /** Something on this machine ended a run that may have changed nodes. */
 export class RunCutOff extends ControllerError {
@@ -15,15 +15,15 @@ export class RunCutOff extends ControllerError {
 }
 
 /** The SDK's message is a dump of the whole command, and the engine's own words are at its `error:`. */
-export function engineError(error: unknown, place?: StatePlace): ControllerError {
+export function engineError(error: unknown, location?: StateLocation): ControllerError {
   if (error instanceof ControllerError) return error;
   if (isDiskFull(error)) return new ControllerError(fullDiskText((error as NodeJS.ErrnoException).path));
   const { message } = error as Error;
   const said = /^\s*(?:stderr: )?error: ([^]*?)(?=\n\s*\n|\n err\?:|$(?![^]))/m.exec(message)?.[1];
   const isUnusable = /failed to load checkpoint|snapshot integrity|could not deserialize/.test(message);
   const remedy =
-    isUnusable && place?.folder !== undefined
-      ? `\n  Its state is ${shownName(stateFile(place.folder, place.stack))}. That file is safe to delete: the next run ` +
+    isUnusable && location?.folder !== undefined
+      ? `\n  Its state is ${shownName(stateFile(location.folder, location.stack))}. That file is safe to delete: the next run ` +
         "records the nodes again and installs nothing again, though site commands run once more."
       : "";
   return new ControllerError(`Pulumi failed: ${(said ?? message).trim()}${remedy}`);

@@ -8,19 +8,19 @@ import { defined } from "../system/defined";
 import type { FleetNode, Ignore } from "./fleet";
 import { defaultSettings, type Level } from "./schema/keys";
 
-export interface PlacedLevel {
+export interface LocatedLevel {
   level: Omit<Level, "ignore">;
   /** Where a key of this level was typed. */
-  places: Record<string, string>;
+  locations: Record<string, string>;
   ignores: Ignore[];
 }
 
 /** `placeOf` gets the path from the level to each of its keys and apps. */
-export function placed({ ignore = [], ...level }: Level, placeOf: (path: Path) => string): PlacedLevel {
-  const keys = Object.keys(level).map((key) => [key, placeOf([key])]);
-  const apps = Object.keys(level.apps ?? {}).map((name) => [name, placeOf(["apps", name])]);
-  const ignores = ignore.map((it, index) => ({ ...it, place: placeOf(["ignore", index, "code"]) }));
-  return { level, places: Object.fromEntries([...keys, ...apps]), ignores };
+export function located({ ignore = [], ...level }: Level, locationOf: (path: Path) => string): LocatedLevel {
+  const keys = Object.keys(level).map((key) => [key, locationOf([key])]);
+  const apps = Object.keys(level.apps ?? {}).map((name) => [name, locationOf(["apps", name])]);
+  const ignores = ignore.map((it, index) => ({ ...it, place: locationOf(["ignore", index, "code"]) }));
+  return { level, locations: Object.fromEntries([...keys, ...apps]), ignores };
 }
 
 /** Why this cannot be a host, if it cannot. */
@@ -36,18 +36,18 @@ export function hostProblem(host: string): string | undefined {
 }
 
 /** `levels` go from the farthest to the node's own. */
-export function inherit(name: string, place: string, levels: PlacedLevel[]): FleetNode {
+export function inherit(name: string, location: string, levels: LocatedLevel[]): FleetNode {
   const merged: Omit<Level, "apps"> & Settings = structuredClone(defaultSettings);
-  const places: FleetNode["places"] = { node: place };
+  const places: FleetNode["places"] = { node: location };
   const apps = new Map<string, AppSetting | false | undefined>();
-  for (const { level, places: typedAt } of levels) {
+  for (const { level, locations: typedAt } of levels) {
     if (level.framework) {
       for (const key of ["cuda", "cudnn"] as const) {
         const setting = merged[key];
         // The version of a runfile or an archive is a fact about that file, not a version constraint.
         if (setting.from === "none" || "location" in setting) continue;
         setting.version = "auto";
-        if (key in places) places[key] = typedAt.framework ?? place;
+        if (key in places) places[key] = typedAt.framework ?? location;
       }
     }
     const { caffe, kaldi, apps: own, ...replaced } = structuredClone(level);
@@ -60,7 +60,7 @@ export function inherit(name: string, place: string, levels: PlacedLevel[]): Fle
     for (const library of kinds[app.kind].asksFor?.(app.options) ?? []) {
       if (library in merged) continue;
       Object.assign(merged, { [library]: "auto" });
-      places[library] = places[app.name] ?? place;
+      places[library] = places[app.name] ?? location;
     }
   }
   const {

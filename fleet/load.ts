@@ -8,7 +8,7 @@ import { readText, shownName } from "../input/text-file";
 import { isName, NAME_RULE } from "../input/values";
 import { isMap } from "../model/typed";
 import type { Fleet, FleetNode } from "./fleet";
-import { hostProblem, inherit, placed, type PlacedLevel } from "./inherit";
+import { hostProblem, inherit, located, type LocatedLevel } from "./inherit";
 import { expandRanges, MAX_NODES } from "./ranges";
 import { type Schemas, schemas } from "./schema";
 import type { Level } from "./schema/keys";
@@ -58,7 +58,7 @@ class Reader {
       this.level(this.schemas.shared, top.defaults, ["defaults"], "defaults"),
     ];
     const order = check(rollout, top.rollout ?? {}, ["rollout"], "rollout", this.problems);
-    const groups = new Map<string, PlacedLevel>();
+    const groups = new Map<string, LocatedLevel>();
     for (const [name, value] of this.section(top, "groups")) {
       const at = ["groups", name];
       if (isName(name)) groups.set(name, this.level(this.schemas.shared, value, at, name));
@@ -96,9 +96,9 @@ class Reader {
     return [];
   }
 
-  private level(schema: z.ZodType<Level>, value: unknown, at: Path, owner: string): PlacedLevel {
+  private level(schema: z.ZodType<Level>, value: unknown, at: Path, owner: string): LocatedLevel {
     const level = check(schema, value ?? {}, at, owner, this.problems) ?? {};
-    return placed(level, (inside) => this.source.place([...at, ...inside]));
+    return located(level, (inside) => this.source.location([...at, ...inside]));
   }
 
   private expand(pattern: string, at: Path): string[] {
@@ -114,8 +114,8 @@ class Reader {
   private entry(
     pattern: string,
     value: unknown,
-    base: PlacedLevel[],
-    groups: Map<string, PlacedLevel>,
+    base: LocatedLevel[],
+    groups: Map<string, LocatedLevel>,
   ): void {
     const at = ["nodes", pattern];
     const names = this.expand(pattern, at);
@@ -137,10 +137,10 @@ class Reader {
     const host =
       typeof typed.host === "string" ? typed.host : levels.findLast((it) => it.level.host)?.level.host;
     const hosts = host === undefined ? names : this.hosts(pattern, host, names.length);
-    const place = this.source.place(at);
+    const location = this.source.location(at);
     const sound = this.problems.length === soundSoFar;
     for (const [index, name] of names.entries()) {
-      const node = inherit(name, place, levels);
+      const node = inherit(name, location, levels);
       node.address.host = hosts[index] ?? name;
       this.add(node, at, sound);
     }
@@ -170,12 +170,12 @@ class Reader {
     // Two nodes on one machine would undo each other's stack on every run.
     const { host, port, sshConfig } = node.address;
     const address = JSON.stringify(host === "local" ? host : [host, port, sshConfig]);
-    const twin = this.byAddress.get(address);
-    if (twin) {
-      const cause = `${node.name}: It has the same host and port as ${twin.name} (${twin.places.node}).`;
+    const duplicate = this.byAddress.get(address);
+    if (duplicate) {
+      const cause = `${node.name}: It has the same host and port as ${duplicate.name} (${duplicate.places.node}).`;
       this.report([...at, "host"], cause, "Correct its `host` or `port`, or remove one of the two.");
     }
-    this.byAddress.set(address, twin ?? node);
+    this.byAddress.set(address, duplicate ?? node);
     this.claimDrainName(node, at);
   }
 
@@ -188,10 +188,10 @@ class Reader {
     const name = drain?.name ?? (drain?.with === "commands" ? node.name : undefined);
     if (name === undefined) return;
     const key = `${drain?.with} ${name}`;
-    const twin = this.byDrainName.get(key);
-    if (!twin) return void this.byDrainName.set(key, node);
-    const place = (drain?.name === undefined ? twin : node).places.drain;
-    const cause = `${node.name}: It would be drained as ${quoted(name)} (${place}), and so would ${twin.name}.`;
+    const duplicate = this.byDrainName.get(key);
+    if (!duplicate) return void this.byDrainName.set(key, node);
+    const location = (drain?.name === undefined ? duplicate : node).places.drain;
+    const cause = `${node.name}: It would be drained as ${quoted(name)} (${location}), and so would ${duplicate.name}.`;
     this.report(at, cause, "Give each node a `drain` with its own `name`, or leave `name` out.");
   }
 }

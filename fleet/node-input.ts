@@ -3,7 +3,7 @@ import { whyNotNodeName } from "../input/names";
 import { explain, type Problem, quoted, refuse } from "../input/problems";
 import { defined } from "../system/defined";
 import type { FleetNode } from "./fleet";
-import { hostProblem, inherit, placed } from "./inherit";
+import { hostProblem, inherit, located } from "./inherit";
 import { schemas } from "./schema";
 import type { NodeInput } from "./schema/keys";
 
@@ -26,5 +26,5 @@ export function nodeFromInput(name: string, input: NodeInput, baseDir: string): 
   const badHost = typeof input.host === "string" && hostProblem(input.host);
   if (badHost) messages.push(`${name}: ${badHost}`);
   if (!level || messages.length > 0) throw refuse(messages);
-  return inherit(name, "input", [placed(level, (inside) => `input ${inside.join(".")}`)]);
+  return inherit(name, "input", [located(level, (inside) => `input ${inside.join(".")}`)]);
 }

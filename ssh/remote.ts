@@ -56,7 +56,7 @@ export class RemoteTransport implements Transport {
         } else if (lane.running > 0 || idleRefusals++ < MAX_REFUSALS) {
           // The one command that runs may be the node's lock, which ends only after this one.
           if (lane.running === 1 && ++loneRefusals >= MAX_REFUSALS && this.lanes.length === 1) {
-            this.lanes.push({ link: this.link.twin(), running: 0 });
+            this.lanes.push({ link: this.link.duplicate(), running: 0 });
           }
           // sshd allows only MaxSessions commands at once.
           await sleep(lane.running > 1 ? 200 : 50);

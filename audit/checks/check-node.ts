@@ -17,20 +17,20 @@ export interface Checked extends Pick<NodeAudit, "os" | "runs" | "findings" | "u
   peer?: Peer;
 }
 
-export type CheckNode = (node: PlannedNode, examined: AuditProbeResult) => Promise<Checked>;
+export type CheckNode = (node: PlannedNode, probed: AuditProbeResult) => Promise<Checked>;
 
 async function check(
   node: PlannedNode,
-  examined: AuditProbeResult,
+  probed: AuditProbeResult,
   wantedOf: WantedOf | undefined,
 ): Promise<Checked> {
   const { name, settings } = node;
-  const { os, gpus } = examined.facts;
-  const wanted = await wantedOf?.(node, examined.facts);
-  const subject: Subject = { ...examined, name, settings: wantedOf && settings, stack: wanted?.stack };
-  const troubles = healthChecks.flatMap((check) => check(subject));
-  const results = [...checkDrift(subject, troubles.filter(isFinding)), ...troubles];
-  const findings = [...examined.findings, ...(wanted?.findings ?? []), ...results.filter(isFinding)];
+  const { os, gpus } = probed.facts;
+  const wanted = await wantedOf?.(node, probed.facts);
+  const subject: Subject = { ...probed, name, settings: wantedOf && settings, stack: wanted?.stack };
+  const healthFindings = healthChecks.flatMap((check) => check(subject));
+  const results = [...checkDrift(subject, healthFindings.filter(isFinding)), ...healthFindings];
+  const findings = [...probed.findings, ...(wanted?.findings ?? []), ...results.filter(isFinding)];
   const unknown = results.filter((it): it is Unknown => !isFinding(it));
   const runs = runsOf(subject);
   // Nodes that the fleet file tells apart are meant to differ.
@@ -40,5 +40,5 @@ async function check(
 
 export function checkerFor(lock: Lock | undefined): CheckNode {
   const wantedOf = lock && wantedBy(lock);
-  return (node, examined) => check(node, examined, wantedOf);
+  return (node, probed) => check(node, probed, wantedOf);
 }

@@ -13,7 +13,7 @@ export interface ToolkitInUse {
 }
 
 /** The generation that every shell is meant to get, where gpunode sets the environment. */
-export function offeredGeneration({ facts, stack, settings }: Subject): string | undefined {
+export function activeGeneration({ facts, stack, settings }: Subject): string | undefined {
   const isSet = (stack ?? settings) ? (stack ?? settings)?.environment !== "keep" : hasEnvironment(facts);
   return isSet ? facts.current : undefined;
 }
@@ -42,7 +42,7 @@ export function mainShell({ shells }: Software): Shell | undefined {
 /** The generation's, else nvcc's, else that of /usr/local/cuda, else the only one. */
 export function toolkitInUse(subject: Subject): ToolkitInUse | undefined {
   const { facts, software } = subject;
-  const id = offeredGeneration(subject);
+  const id = activeGeneration(subject);
   return (
     toolkitAt(id && `${generationsFolder}/${id}/cuda`, facts) ??
     toolkitOfNvcc(

@@ -33,7 +33,7 @@ const comparisons: Comparison[] = [
   { component: "openblas", among: ({ os }) => os },
   { component: "apps", isMinor: true },
   { component: "kernel", among: ({ os }) => os, isMinor: true },
-  // Among servers with the same model of card, one with fewer may have lost one.
+  // Among servers with the same model of GPU, one with fewer may have lost one.
   {
     component: "gpus",
     among: ({ gpus }) => [...new Set(gpus.map((it) => it.name))].sort().join(),
@@ -54,16 +54,18 @@ function cannotRun({ gpus }: Peer, component: Component, value: string | undefin
   const version = /\d+\.\d+/.exec(value ?? "")?.[0];
   const cards = gpus.filter((it): it is Gpu & GpuModel => it.computeCapability !== undefined);
   if (version === undefined || cards.length === 0) return false;
-  const wish = { cards, packaged: false, cuda: "auto", cudnn: "none", driver: "auto" };
+  const requirements = { cards, packaged: false, cuda: "auto", cudnn: "none", driver: "auto" };
   const major = version.split(".")[0] ?? "";
-  const wishes: Partial<Record<Component, object>> = {
+  const constraints: Partial<Record<Component, object>> = {
     driver: { driver: major },
     cuda: { cuda: version },
     nvcc: { cuda: version },
     cudnn: { cudnn: major },
   };
   return (
-    wishes[component] !== undefined && !tryResolve({ ...wish, ...wishes[component] }) && !!tryResolve(wish)
+    constraints[component] !== undefined &&
+    !tryResolve({ ...requirements, ...constraints[component] }) &&
+    !!tryResolve(requirements)
   );
 }
 
@@ -88,7 +90,7 @@ function compare(peers: Peer[], { component, isMinor }: Comparison): [Peer, Find
           expected: usual ?? "none",
           actual: value ?? null,
           evidence: isTie ? ["No version is on more nodes than the others.", ...evidence] : evidence,
-          fix: isBound ? `Its cards cannot run ${usual}, so it has to differ.` : undefined,
+          fix: isBound ? `Its GPUs cannot run ${usual}, so it has to differ.` : undefined,
         }),
       ];
     });

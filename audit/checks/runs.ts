@@ -9,9 +9,9 @@ import { groupedBy } from "../../system/grouped";
 import type { NodeAudit } from "../audit";
 import type { Software } from "../probe/software";
 import type { Subject } from "./check";
-import { includedHeader, loaded, mainShell, offeredGeneration, toolkitInUse, toolkitOfNvcc } from "./in-use";
+import { activeGeneration, includedHeader, loaded, mainShell, toolkitInUse, toolkitOfNvcc } from "./in-use";
 
-function cards({ gpus }: Facts): string {
+function gpuCounts({ gpus }: Facts): string {
   const names = gpus.map((it) => it.name.replace(/^NVIDIA /, "")).sort();
   return groupedBy(names, (it) => it)
     .map((same) => `${same.length} × ${same[0]}`)
@@ -64,11 +64,11 @@ function repository({ aptSources }: Facts): string | undefined {
 export function runsOf(subject: Subject): NodeAudit["runs"] {
   const { facts, software } = subject;
   const pins = facts.current === undefined ? undefined : pinsOf(facts, facts.current);
-  const offered = offeredGeneration(subject) === undefined ? undefined : pins;
+  const activePins = activeGeneration(subject) === undefined ? undefined : pins;
   const shell = software.shells.findLast((it) => it.nvcc);
   const nvcc = toolkitOfNvcc(shell, facts)?.version;
   const runs: NodeAudit["runs"] = {
-    gpus: cards(facts),
+    gpus: gpuCounts(facts),
     kernel: facts.kernel.running,
     driver: installedDriver(facts),
     repository: repository(facts),
@@ -77,8 +77,8 @@ export function runsOf(subject: Subject): NodeAudit["runs"] {
     ...Object.fromEntries(
       libraries.map(({ name, library }) => [name, libraryVersion(name, library.libraries[0], subject)]),
     ),
-    openblas: offered?.openblas?.version ?? openblas(facts, software),
-    environment: offered && "gpunode",
+    openblas: activePins?.openblas?.version ?? openblas(facts, software),
+    environment: activePins && "gpunode",
     apps: apps(pins),
   };
   return Object.fromEntries(

@@ -27,8 +27,10 @@ export type WantedOf = (node: PlannedNode, facts: Facts) => Promise<Wanted>;
 /** `up` keeps a driver that supports the toolkit. An audit still compares it with the locked driver. */
 function withLockedDriver(stack: Stack, lock: Lock, target: string, settings: Settings, facts: Facts): Stack {
   if (stack.driver || settings.driver.version === "keep") return stack;
-  const wish = driverWish(settings);
-  const pins = (lock.targets[target]?.driver ?? []).filter((it) => it.wish === wish).map((it) => it.pin);
+  const constraint = driverWish(settings);
+  const pins = (lock.targets[target]?.driver ?? [])
+    .filter((it) => it.wish === constraint)
+    .map((it) => it.pin);
   const present = settledDriver(facts);
   const same = present && pins.find((it) => isSameDriver(it, present));
   // gpunode does not pin or set up the same driver if the administrator installed it.
@@ -45,10 +47,10 @@ function notLocked(facts: Facts, evidence: string[]): Finding {
 function driverFindings(stack: Stack, { driver }: Settings, facts: Facts, evidence: string[]): Finding[] {
   const present = settledDriver(facts);
   if (stack.driver || !present) return [];
-  const isWished =
+  const isRequested =
     (driver.version === "keep" || matchesVersion(present.version, driver.version)) &&
     (driver.modules ?? present.modules) === present.modules;
-  if (!isWished) {
+  if (!isRequested) {
     const fix = `Run \`gpunode plan\`, which says what moving the node to that driver takes. To leave it, set \`driver: keep\`.`;
     const seen = { expected: describeDriver(driver), actual: describeDriver(present), fix };
     return [finding(driftRules["driver-version"], seen)];
@@ -81,7 +83,7 @@ async function wanted(lock: Lock, settings: Settings, facts: Facts): Promise<Wan
 }
 
 /** Drops the facts that differ between equal nodes and do not affect the stack. */
-function impersonal(facts: Facts): Facts {
+function withoutIdentity(facts: Facts): Facts {
   const { generations, notes, gpus } = facts;
   return {
     ...facts,
@@ -110,7 +112,7 @@ function impersonal(facts: Facts): Facts {
 export function wantedBy(lock: Lock): WantedOf {
   const answers = new Map<string, Promise<Wanted>>();
   return ({ settings }, all) => {
-    const facts = impersonal(all);
+    const facts = withoutIdentity(all);
     const key = sha256Of(JSON.stringify([settings, facts]));
     const answer = answers.get(key) ?? wanted(lock, settings, facts);
     answers.set(key, answer);

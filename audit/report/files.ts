@@ -15,22 +15,22 @@ export interface ReportFile<Format extends FileFormat = FileFormat> {
 }
 
 /** Where a write to this name lands, whatever links lead there. */
-export function realPlace(file: string): string {
+export function realPathOf(file: string): string {
   try {
     return realpathSync(file);
   } catch {
     const folder = path.dirname(path.resolve(file));
-    return path.join(realPlace(folder), path.basename(file));
+    return path.join(realPathOf(folder), path.basename(file));
   }
 }
 
-function obstacle(file: string): [cause: string, fix: string] | undefined {
-  const place = realPlace(file);
+function whyNotWritable(file: string): [cause: string, fix: string] | undefined {
+  const realPath = realPathOf(file);
   try {
-    if (statSync(place, { throwIfNoEntry: false })?.isFile() === false)
+    if (statSync(realPath, { throwIfNoEntry: false })?.isFile() === false)
       return ["It is there, and is not a regular file.", "Choose another name."];
     // The report is written beside it, then renamed.
-    accessSync(`${path.dirname(place)}/`, constants.W_OK | constants.X_OK);
+    accessSync(`${path.dirname(realPath)}/`, constants.W_OK | constants.X_OK);
     return undefined;
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
@@ -53,9 +53,9 @@ export function reportFiles<Format extends FileFormat>(
       const known = formats.map((it) => endings[it]).join(", ");
       throw refused("Its extension is not that of a report format.", `End the name with one of ${known}.`);
     }
-    if (inputs.some((it) => it !== undefined && realPlace(it) === realPlace(file)))
+    if (inputs.some((it) => it !== undefined && realPathOf(it) === realPathOf(file)))
       throw refused("This command reads that file, and the report would replace it.", "Choose another name.");
-    const found = obstacle(file);
+    const found = whyNotWritable(file);
     if (found) throw refused(...found);
     return { file, format };
   });
@@ -70,7 +70,7 @@ export async function writeReports<Format extends FileFormat>(
   for (const { file, format } of files) {
     const text = await textOf(format);
     try {
-      replaceFile(realPlace(file), text);
+      replaceFile(realPathOf(file), text);
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;
       failures.push(

@@ -108,8 +108,8 @@ function readSaved<T>(file: string, command: string, schema: z.ZodType<T>): T {
   }
   const read = schema.safeParse(value);
   if (read.success) return read.data;
-  const place = toDotPath(read.error.issues[0]?.path ?? []);
-  throw other(place ? `\`${oneLine(place)}\` is missing or wrong` : "it is not a JSON object");
+  const key = toDotPath(read.error.issues[0]?.path ?? []);
+  throw other(key ? `\`${oneLine(key)}\` is missing or wrong` : "it is not a JSON object");
 }
 
 export const readSavedAudit = (file: string): Audit => readSaved(file, "audit", audit);

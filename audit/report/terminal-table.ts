@@ -9,7 +9,7 @@ import { aligned, oneLine, wrapped } from "./text";
 export const pageWidth = 100;
 const namesWidth = 26;
 const cellWidth = 34;
-const signs: Record<Mark, string> = { error: "!!", warning: "!", info: "*", unknown: "?" };
+const symbols: Record<Mark, string> = { error: "!!", warning: "!", info: "*", unknown: "?" };
 
 interface Column {
   title: string;
@@ -24,7 +24,7 @@ function columnsOf(nodes: NodeAudit[]): Column[] {
       if (node.status === "unreachable") return "";
       const mark = markOf(node, component);
       const runs = runsAt(node, component) ?? "";
-      return [oneLine(runs, 200), mark && signs[mark]].filter(Boolean).join(" ") || "-";
+      return [oneLine(runs, 200), mark && symbols[mark]].filter(Boolean).join(" ") || "-";
     },
   }));
   return [status, ...others.filter(({ cell }) => nodes.some((it) => !["", "-"].includes(cell(it))))];
@@ -71,9 +71,10 @@ export function nodeTables(nodes: NodeAudit[]): string[][] {
     room -= width;
   }
   const tables = bands.map((columns, i) => tableOf(i === 0 ? nodes : reached, columns));
-  const used = Object.entries(signs).filter(([mark]) =>
+  const used = Object.entries(symbols).filter(([mark]) =>
     reached.some((node) => components.some((it) => markOf(node, it) === mark)),
   );
-  if (used.length > 0) tables.at(-1)?.push(`(${used.map(([mark, sign]) => `${sign} ${mark}`).join(", ")})`);
+  if (used.length > 0)
+    tables.at(-1)?.push(`(${used.map(([mark, symbol]) => `${symbol} ${mark}`).join(", ")})`);
   return tables;
 }

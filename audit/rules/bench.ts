@@ -4,10 +4,10 @@ export const benchRules = rulesOf({
   "gpu-wrong-result": {
     severity: "error",
     component: "gpus",
-    title: "A card gave wrong results",
+    title: "A GPU gave wrong results",
     cause:
-      "A copy or a product that has one exact answer came back different. The card, its memory or its link is faulty, or it is overclocked.",
-    fix: "Keep jobs off the card. Look for Xid lines in `dmesg` and at `nvidia-smi -q -d ECC`. If it fails again at stock clocks after a power cycle, replace it.",
+      "A copy or a product that has one exact answer came back different. The GPU, its memory or its link is faulty, or it is overclocked.",
+    fix: "Keep jobs off the GPU. Look for Xid lines in `dmesg` and at `nvidia-smi -q -d ECC`. If it fails again at stock clocks after a power cycle, replace it.",
   },
   "gpu-slow": {
     severity: "warning",
@@ -15,29 +15,29 @@ export const benchRules = rulesOf({
     title: "A GPU is slower than others of the same model",
     cause:
       "GPUs of one model should be equally fast. Heat, a lower power limit, locked clocks or another ECC setting slow a GPU down. The host's memory and IOMMU can slow its transfers.",
-    fix: "Run bench again. If it stays slow, compare `nvidia-smi -q -d PERFORMANCE,POWER,CLOCK,ECC` with that of a faster GPU of the same model, and check the card's cooling and power cables.",
+    fix: "Run bench again. If it stays slow, compare `nvidia-smi -q -d PERFORMANCE,POWER,CLOCK,ECC` with that of a faster GPU of the same model, and check the GPU's cooling and power cables.",
   },
   "pcie-narrow": {
     severity: "warning",
     component: "gpus",
     title: "A GPU's PCIe link has too few lanes",
     cause:
-      "Under load the link has fewer lanes than this GPU or others of the same model can use. The card is badly seated, its riser is faulty, or its slot has or shares fewer lanes.",
-    fix: "Check in the board's and the card's manuals how many lanes each has. Reseat the card and its riser, or move it to a wider slot.",
+      "Under load the link has fewer lanes than this GPU or others of the same model can use. The GPU is badly seated, its riser is faulty, or its slot has or shares fewer lanes.",
+    fix: "Check in the board's and the GPU's manuals how many lanes each has. Reseat the GPU and its riser, or move it to a wider slot.",
   },
   "pcie-downgraded": {
     severity: "warning",
     component: "gpus",
     title: "A PCIe link is slower than the GPU and its slot allow",
     cause:
-      "Under load the link did not rise to the generation that both card and slot have. A poor signal or a power-saving setting holds it down.",
-    fix: "Reseat the card and its riser, and check the slot's link speed and power saving (ASPM) in the firmware.",
+      "Under load the link did not rise to the generation that both GPU and slot have. A poor signal or a power-saving setting holds it down.",
+    fix: "Reseat the GPU and its riser, and check the slot's link speed and power saving (ASPM) in the firmware.",
   },
   "pcie-older-slot": {
     severity: "warning",
     component: "gpus",
     title: "A GPU is in an older PCIe slot than others of the same model",
     cause: "Transfers to and from the host are slower because of the slot. The GPU itself is not faulty.",
-    fix: "If the board has a newer generation, set the slot to it in the firmware or move the card. Otherwise run jobs that move much data elsewhere.",
+    fix: "If the board has a newer generation, set the slot to it in the firmware or move the GPU. Otherwise run jobs that move much data elsewhere.",
   },
 });

@@ -63,14 +63,14 @@ const fixedRules = rulesOf({
     component: "gpus",
     title: "The GPUs have changed since the stack was built",
     cause: "A GPU model was added, removed or passed through since the current generation was built.",
-    fix: "If that is intended, run `gpunode up`, which builds for the cards that are there. If not, check `lspci -d 10de:`.",
+    fix: "If that is intended, run `gpunode up`, which builds for the GPUs that are there. If not, check `lspci -d 10de:`.",
   },
   "gpu-architecture-unsupported": {
     severity: "error",
     component: "cuda",
-    title: "The toolkit cannot compile for a card",
-    cause: "Each CUDA release compiles for a range of compute capabilities, and the card is outside it.",
-    fix: "Use a CUDA release that fits the card. `gpunode resolve --gpu NAME` names the newest.",
+    title: "The toolkit cannot compile for a GPU",
+    cause: "Each CUDA release compiles for a range of compute capabilities, and the GPU is outside it.",
+    fix: "Use a CUDA release that fits the GPU. `gpunode resolve --gpu NAME` names the newest.",
   },
   "driver-missing": {
     severity: "error",
@@ -165,7 +165,8 @@ const fixedRules = rulesOf({
     severity: "warning",
     component: "environment",
     title: "CUDA_HOME and nvcc belong to different toolkits",
-    cause: "A shell's startup file names a toolkit that is gone, or a different one from the toolkit on PATH.",
+    cause:
+      "A shell's startup file names a toolkit that is gone, or a different one from the toolkit on PATH.",
     fix: "Correct or remove the line that sets CUDA_HOME. gpunode does not edit such files.",
   },
   "nvcc-shadowed": {
@@ -262,15 +263,16 @@ const fixedRules = rulesOf({
     severity: "error",
     component: "apps",
     title: "An app's libraries are missing or come from elsewhere",
-    cause: "A library that the app needs is missing, or a library of the stack is loaded from outside the app's generation.",
+    cause:
+      "A library that the app needs is missing, or a library of the stack is loaded from outside the app's generation.",
     fix: "Reinstall the package that holds a missing library, and run `sudo ldconfig`. If the wrong copy is loaded, remove it from LD_PRELOAD, /etc/ld.so.preload or the app's RPATH.",
   },
   "app-architecture": {
     severity: "error",
     component: "apps",
-    title: "An app has no GPU code for a card",
-    cause: "It was compiled for other compute capabilities than the card's.",
-    fix: "Build it again with a `-gencode` for the card. For an app of the fleet file, `gpunode up` does that.",
+    title: "An app has no GPU code for a GPU",
+    cause: "It was compiled for other compute capabilities than the GPU's.",
+    fix: "Build it again with a `-gencode` for the GPU. For an app of the fleet file, `gpunode up` does that.",
   },
 });
 

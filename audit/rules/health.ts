@@ -37,15 +37,15 @@ export const healthRules = rulesOf({
     component: "driver",
     title: "nvidia-smi hangs",
     cause:
-      "A call into the driver did not return in time. Either a card has faulted, and new jobs will hang too, or many cards are initialised again at each call because persistence mode is off.",
-    fix: "Run `nvidia-smi` on the node. If it is only slow, turn persistence mode on (`sudo nvidia-smi -pm 1`) or raise --timeout. If it never answers, drain the node, save the output of `sudo dmesg`, then reboot it. If it hangs again, cut the power and have the cards checked.",
+      "A call into the driver did not return in time. Either a GPU has faulted, and new jobs will hang too, or many GPUs are initialised again at each call because persistence mode is off.",
+    fix: "Run `nvidia-smi` on the node. If it is only slow, turn persistence mode on (`sudo nvidia-smi -pm 1`) or raise --timeout. If it never answers, drain the node, save the output of `sudo dmesg`, then reboot it. If it hangs again, cut the power and have the GPUs checked.",
   },
   "driver-failing": {
     severity: "error",
     component: "driver",
     title: "nvidia-smi fails",
-    cause: "The kernel module is loaded, but the driver cannot start or reach a card.",
-    fix: "Run `nvidia-smi` and `sudo dmesg | grep NVRM` for the reason, and check that this user may open /dev/nvidia*. If a card is at fault, drain the node and reboot it.",
+    cause: "The kernel module is loaded, but the driver cannot start or reach a GPU.",
+    fix: "Run `nvidia-smi` and `sudo dmesg | grep NVRM` for the reason, and check that this user may open /dev/nvidia*. If a GPU is at fault, drain the node and reboot it.",
   },
   "module-missing-next-kernel": {
     severity: "error",
@@ -140,7 +140,7 @@ export const healthRules = rulesOf({
     title: "GPU memory errors",
     cause:
       "The GPU's memory has had errors. A corrected error does not affect results. An uncorrected error ends the job that hits it.",
-    fix: "Drain the node and reboot it, so that the card takes the bad memory out of use. If errors return, have the card replaced. `nvidia-smi -q -d ECC,PAGE_RETIREMENT,ROW_REMAPPER` has the details.",
+    fix: "Drain the node and reboot it, so that the GPU takes the bad memory out of use. If errors return, have the GPU replaced. `nvidia-smi -q -d ECC,PAGE_RETIREMENT,ROW_REMAPPER` has the details.",
   },
   "xid-event": {
     severity: "error",
@@ -155,8 +155,8 @@ export const healthRules = rulesOf({
     component: "gpus",
     title: "A GPU has fallen off the bus",
     cause:
-      "The card stopped answering on PCIe. The usual causes are power, heat, a loose card or riser, or a failing card.",
-    fix: "Drain the node and cut its power; a warm reboot may not be enough. Check the card's seating, power cables and cooling, and compare `lspci -d 10de:` with `nvidia-smi -L`. Reinstalling the driver does not help.",
+      "The GPU stopped answering on PCIe. The usual causes are power, heat, a loose GPU or riser, or a failing GPU.",
+    fix: "Drain the node and cut its power; a warm reboot may not be enough. Check the GPU's seating, power cables and cooling, and compare `lspci -d 10de:` with `nvidia-smi -L`. Reinstalling the driver does not help.",
   },
   "gpu-failed": {
     severity: "error",
@@ -169,7 +169,7 @@ export const healthRules = rulesOf({
     severity: "error",
     component: "gpus",
     title: "A GPU is missing",
-    cause: "The bus or the driver lists fewer cards than the node should have.",
-    fix: "Compare `lspci -d 10de:` with `nvidia-smi -L`, and read `sudo dmesg | grep NVRM`. Drain the node, cut its power, and check the card's seating and power cables.",
+    cause: "The bus or the driver lists fewer GPUs than the node should have.",
+    fix: "Compare `lspci -d 10de:` with `nvidia-smi -L`, and read `sudo dmesg | grep NVRM`. Drain the node, cut its power, and check the GPU's seating and power cables.",
   },
 });

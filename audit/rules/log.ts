@@ -121,33 +121,33 @@ export const logRules = rulesOf({
   "driver-wrong-for-gpu": {
     severity: "error",
     component: "driver",
-    title: "This driver does not support the card",
+    title: "This driver does not support the GPU",
     cause:
-      "The card is older or newer than the driver's branch, or needs the other kind of kernel module (open or proprietary).",
-    fix: "Install the driver that `gpunode resolve --gpu NAME` gives for the card.",
+      "The GPU is older or newer than the driver's branch, or needs the other kind of kernel module (open or proprietary).",
+    fix: "Install the driver that `gpunode resolve --gpu NAME` gives for the GPU.",
   },
   "gpu-init-failed": {
     severity: "error",
     component: "gpus",
-    title: "The driver could not start a card",
+    title: "The driver could not start a GPU",
     cause:
-      "The card's firmware did not answer, the BIOS gave it no address space, another driver such as vfio-pci holds it, or it is faulty.",
-    fix: "Read the NVRM lines of `dmesg`, and see with `lspci -k` which driver holds the card. Turn on Above 4G Decoding, check the power cables, and power-cycle the node.",
+      "The GPU's firmware did not answer, the BIOS gave it no address space, another driver such as vfio-pci holds it, or it is faulty.",
+    fix: "Read the NVRM lines of `dmesg`, and see with `lspci -k` which driver holds the GPU. Turn on Above 4G Decoding, check the power cables, and power-cycle the node.",
   },
   "no-cuda-device": {
     severity: "error",
     component: "gpus",
     title: "The program sees no GPU",
     cause:
-      "CUDA_VISIBLE_DEVICES hides the cards, the job or container was given none, or the driver is not loaded or found no card.",
-    fix: "Run `nvidia-smi` in the same shell or container. If it lists cards, check CUDA_VISIBLE_DEVICES. If it lists them only outside the job or container, ask for GPUs (`--gres=gpu:1`, `docker run --gpus all`). If it fails everywhere, give its message and the output of `dmesg` to `gpunode explain`.",
+      "CUDA_VISIBLE_DEVICES hides the GPUs, the job or container was given none, or the driver is not loaded or found no GPU.",
+    fix: "Run `nvidia-smi` in the same shell or container. If it lists GPUs, check CUDA_VISIBLE_DEVICES. If it lists them only outside the job or container, ask for GPUs (`--gres=gpu:1`, `docker run --gpus all`). If it fails everywhere, give its message and the output of `dmesg` to `gpunode explain`.",
   },
   "cuda-init-failed": {
     severity: "error",
     component: "driver",
     title: "CUDA could not start",
     cause:
-      "CUDA gives no reason. Usually nvidia_uvm is not loaded or is stuck after a suspend, or a card has failed.",
+      "CUDA gives no reason. Usually nvidia_uvm is not loaded or is stuck after a suspend, or a GPU has failed.",
     fix: "If `nvidia-smi` fails too, or `dmesg` has an Xid, give that output to `gpunode explain`. Otherwise stop the GPU's jobs and run `sudo rmmod nvidia_uvm; sudo modprobe nvidia_uvm`, or reboot.",
   },
   "ptx-too-new": {
@@ -155,22 +155,23 @@ export const logRules = rulesOf({
     component: "driver",
     title: "The driver cannot compile the program's PTX",
     cause:
-      "The program has no native code for this card, and its PTX is from a newer CUDA than the driver knows. Minor-version compatibility does not cover PTX.",
-    fix: "Build with `-gencode` for this card, or with a toolkit no newer than the CUDA version that `nvidia-smi` shows; or upgrade the driver.",
+      "The program has no native code for this GPU, and its PTX is from a newer CUDA than the driver knows. Minor-version compatibility does not cover PTX.",
+    fix: "Build with `-gencode` for this GPU, or with a toolkit no newer than the CUDA version that `nvidia-smi` shows; or upgrade the driver.",
   },
   "gpu-out-of-memory": {
     severity: "error",
     component: "gpus",
     title: "The GPU's memory ran out",
     cause: "The job needs more than is free, or another process holds the memory.",
-    fix: "See who holds it with `nvidia-smi`. Use a smaller batch or model, or a card that is free.",
+    fix: "See who holds it with `nvidia-smi`. Use a smaller batch or model, or a GPU that is free.",
   },
   "gpu-busy": {
     severity: "error",
     component: "gpus",
     title: "The GPU is busy or unavailable",
-    cause: "The GPU is in exclusive compute mode and in use, its compute mode is prohibited, or it is waiting for a reset.",
-    fix: "See the compute mode and the processes with `nvidia-smi`. Wait for the other job, or pick another card.",
+    cause:
+      "The GPU is in exclusive compute mode and in use, its compute mode is prohibited, or it is waiting for a reset.",
+    fix: "See the compute mode and the processes with `nvidia-smi`. Wait for the other job, or pick another GPU.",
   },
   "gpu-access-denied": {
     severity: "error",
@@ -185,7 +186,7 @@ export const logRules = rulesOf({
     title: "A GPU kernel of the program failed",
     cause:
       "It used a bad address, failed an assertion or crashed. That is mostly a fault in the program or its input.",
-    fix: "Run it with CUDA_LAUNCH_BLOCKING=1 or under `compute-sanitizer`. Suspect the card only if several programs fail on that one card.",
+    fix: "Run it with CUDA_LAUNCH_BLOCKING=1 or under `compute-sanitizer`. Suspect the GPU only if several programs fail on that one GPU.",
   },
   "cudnn-init-failed": {
     severity: "error",

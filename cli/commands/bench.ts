@@ -1,5 +1,5 @@
 import type { Measurement, NodeMeasurement } from "../../audit/measurement";
-import { compareTwins } from "../../diagnose/bench/compare-gpus";
+import { compareGpus } from "../../diagnose/bench/compare-gpus";
 import { benchNode } from "../../diagnose/bench/judge-node";
 import type { PlannedNode } from "../../plan/plan";
 import { toolkitPaths } from "../../recipes/cuda/schema";
@@ -35,7 +35,7 @@ export async function run(args: string[], flags: HostFlags & Pick<ReportFlags, "
   const at = new Date().toISOString();
   output.note("Measuring each idle card. That takes a few seconds for each card of a node.");
   const measured = await Promise.all(includedNodes(session).map((it) => measureNode(session, it)));
-  const measurement: Measurement = { format: 1, at, nodes: compareTwins(measured) };
+  const measurement: Measurement = { format: 1, at, nodes: compareGpus(measured) };
   output.say(benchText(measurement));
   output.document(measurement);
   await write(measurement);

@@ -1,7 +1,7 @@
 import type { GpuModel } from "../../catalog/requirements";
-import { cardOf, consequencesOf } from "../../diagnose/inspect/consequences";
-import type { Disagreement, PastedGpu } from "../../diagnose/inspect/merge-gpus";
-import { type Paste, readPaste } from "../../diagnose/inspect/read-output";
+import { consequencesOf, modelOf } from "../../diagnose/inspect/consequences";
+import type { Disagreement, ListedGpu } from "../../diagnose/inspect/merge-gpus";
+import { readToolOutput, type ToolOutput } from "../../diagnose/inspect/read-output";
 import type { Kind } from "../../diagnose/inspect/reading";
 import { explain, refuse } from "../../input/problems";
 import { givenName, readGivenText } from "../../input/text-file";
@@ -31,7 +31,7 @@ const SUBJECTS: Record<string, string> = {
   "gpus.length": "the number of GPUs",
 };
 
-function summaryOf(paste: Paste): string {
+function summaryOf(paste: ToolOutput): string {
   const { ok, errorCode, errorText, usedGpu, bandwidth } = paste;
   const result = [ok ? "passed" : "failed", errorCode !== undefined && `CUDA error ${errorCode}`, errorText];
   const rates = Object.entries(bandwidth ?? {}).map(
@@ -52,7 +52,7 @@ function summaryOf(paste: Paste): string {
   return table(rows.filter((row): row is string[] => Boolean(row[1])));
 }
 
-function gpuTable(gpus: PastedGpu[], cards: (GpuModel | undefined)[]): string {
+function gpuTable(gpus: ListedGpu[], cards: (GpuModel | undefined)[]): string {
   const inferred = (value?: string): string | undefined => value && `${value} (catalog)`;
   const rows = gpus.map((gpu, i) => [
     String(i),
@@ -80,14 +80,14 @@ function describeDisagreement({ key, values }: Disagreement): string {
 export async function run([file = "-"]: string[], flags: { json?: boolean }): Promise<number> {
   const output = createOutput(flags);
   const text = await readGivenText(file, MAX_MEGABYTES);
-  const paste = readPaste(text);
+  const paste = readToolOutput(text);
   if (paste.kinds.length === 0) {
     const cause = text.trim() === "" ? "It is empty." : "The text is not recognised.";
     const fix = `inspect reads ${Object.values(TOOLS).join(", ")}. For an error log, use \`gpunode explain\`.`;
     throw refuse([explain(`${givenName(file)}  ${cause}`, fix)]);
   }
   const { gpus = [], disagreements = [], notes = [] } = paste;
-  const cards = gpus.map(cardOf);
+  const cards = gpus.map(modelOf);
   const catalog = consequencesOf(paste, cards);
   const { problems, remarks, gencode } = catalog;
   const lines = [

@@ -1,4 +1,4 @@
-import { findCard } from "../../catalog/gpus";
+import { findGpu } from "../../catalog/gpus";
 import { isLinux } from "../../catalog/os";
 import { Refusal } from "../../catalog/requirements";
 import { resolve } from "../../catalog/resolve";
@@ -18,7 +18,7 @@ export interface Flags {
 export async function run(_args: string[], flags: Flags): Promise<number> {
   const output = createOutput(flags);
   const { os, cuda, cudnn, driver, installedDriver, framework } = flags;
-  const cards = flags.gpu.map((text) => findCard(text));
+  const cards = flags.gpu.map((text) => findGpu(text));
   if (driver === "keep" && installedDriver === undefined) {
     throw new Refusal(
       "driver",

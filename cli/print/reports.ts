@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import type { Audit } from "../../audit/audit";
 import type { Measurement } from "../../audit/measurement";
 import { changesSince } from "../../audit/report/changes";
-import { type FileFormat, realPlace, reportFiles, writeReports } from "../../audit/report/files";
+import { type FileFormat, realPathOf, reportFiles, writeReports } from "../../audit/report/files";
 import type { PageContent } from "../../audit/report/page/page";
 import { readSavedAudit, readSavedBench } from "../../audit/report/saved";
 import { terminalReport } from "../../audit/report/terminal";
@@ -55,7 +55,7 @@ export function prepareReports(
 
   const firstRun =
     since !== undefined &&
-    files.some((it) => it.format === "json" && realPlace(it.file) === realPlace(since)) &&
+    files.some((it) => it.format === "json" && realPathOf(it.file) === realPathOf(since)) &&
     !statSync(since, { throwIfNoEntry: false });
   const earlier = since === undefined || firstRun ? undefined : readSavedAudit(since);
   const measurement = bench === undefined ? undefined : readSavedBench(bench);

@@ -3,7 +3,7 @@ import type { GpuMeasurement, NodeMeasurement, PcieLink } from "../../audit/meas
 import { benchRules } from "../../audit/rules/bench";
 import { type Finding, finding } from "../../model/finding";
 
-interface Card extends GpuMeasurement {
+interface BenchedGpu extends GpuMeasurement {
   node: NodeMeasurement;
 }
 
@@ -11,7 +11,7 @@ interface Figure {
   key: "hostToDevice" | "deviceToHost" | "deviceToDevice" | "sgemmTflops";
   title: string;
   unit: string;
-  /** How far below its peers a card may be, in percent. CONTRIBUTING.md gives the reasons. */
+  /** How far below its peers a GPU may be, in percent. CONTRIBUTING.md gives the reasons. */
   tolerance: number;
 }
 
@@ -24,60 +24,60 @@ const sgemm: Figure = { key: "sgemmTflops", title: "SGEMM", unit: "TFLOP/s", tol
 
 interface Shortfall {
   figure: Figure;
-  card: Card;
-  twin: Card;
+  gpu: BenchedGpu;
+  peer: BenchedGpu;
 }
 
 export const linkText = ({ generation, width }: Pick<PcieLink, "generation" | "width">): string =>
   `gen${generation} x${width}`;
-const placeOf = ({ node, busId }: Card): string => `${node.name} ${busId}`;
-const valueText = (card: Card, { key, title, unit }: Figure): string => `${title} ${card[key]} ${unit}`;
+const nameOf = ({ node, busId }: BenchedGpu): string => `${node.name} ${busId}`;
+const valueText = (gpu: BenchedGpu, { key, title, unit }: Figure): string => `${title} ${gpu[key]} ${unit}`;
 
 /**
  * Compares with the median peer, so that one fast GPU does not make the others look slow. Of two middle peers, the
  * faster counts.
  */
-function shortfall(card: Card, twins: Card[], figure: Figure): Shortfall[] {
-  const value = (it: Card): number => it[figure.key] ?? 0;
-  const twin = twins.toSorted((a, b) => value(a) - value(b))[Math.floor(twins.length / 2)];
-  return twin && value(card) * 100 < value(twin) * (100 - figure.tolerance) ? [{ figure, card, twin }] : [];
+function shortfall(gpu: BenchedGpu, peers: BenchedGpu[], figure: Figure): Shortfall[] {
+  const value = (it: BenchedGpu): number => it[figure.key] ?? 0;
+  const peer = peers.toSorted((a, b) => value(a) - value(b))[Math.floor(peers.length / 2)];
+  return peer && value(gpu) * 100 < value(peer) * (100 - figure.tolerance) ? [{ figure, gpu, peer }] : [];
 }
 
-function shortfallText({ figure, card, twin }: Shortfall): string {
-  const percent = Math.round(100 * (1 - (card[figure.key] ?? 0) / (twin[figure.key] ?? 1)));
-  return `${valueText(card, figure)} is ${percent}% below the ${twin[figure.key]} of ${placeOf(twin)}; up to ${figure.tolerance}% is allowed`;
+function shortfallText({ figure, gpu, peer }: Shortfall): string {
+  const percent = Math.round(100 * (1 - (gpu[figure.key] ?? 0) / (peer[figure.key] ?? 1)));
+  return `${valueText(gpu, figure)} is ${percent}% below the ${peer[figure.key]} of ${nameOf(peer)}; up to ${figure.tolerance}% is allowed`;
 }
 
-function conditionsText(card: Card): string {
-  const { celsius, megahertz, wattLimit } = card.underLoad ?? {};
+function conditionsText(gpu: BenchedGpu): string {
+  const { celsius, megahertz, wattLimit } = gpu.underLoad ?? {};
   const parts = [
     celsius && `${celsius} C`,
     megahertz && `${megahertz} MHz`,
     wattLimit && `limit ${wattLimit} W`,
-    card.node.cuda && `CUDA ${card.node.cuda}`,
+    gpu.node.cuda && `CUDA ${gpu.node.cuda}`,
   ];
-  return `${placeOf(card)} ran with: ${parts.filter(Boolean).join(", ") || "unknown"}`;
+  return `${nameOf(gpu)} ran with: ${parts.filter(Boolean).join(", ") || "unknown"}`;
 }
 
 /** At most one finding, since all the symptoms of a bad link have one cause. */
-function linkFinding(card: Card, twins: Card[]): Finding | undefined {
-  const { pcie, busId: subject } = card;
+function linkFinding(gpu: BenchedGpu, peers: BenchedGpu[]): Finding | undefined {
+  const { pcie, busId: subject } = gpu;
   if (!pcie) return undefined;
   const actual = linkText(pcie);
-  const measured = transfers.map((it) => valueText(card, it));
+  const measured = transfers.map((it) => valueText(gpu, it));
   // nvidia-smi reports the maximum of the GPU and the slot together, so only a peer can reveal a narrow slot.
-  const wider = twins.find((it) => (it.pcie?.width ?? 0) > pcie.maxWidth);
+  const wider = peers.find((it) => (it.pcie?.width ?? 0) > pcie.maxWidth);
   const width = wider?.pcie?.width ?? pcie.maxWidth;
   const expected = linkText({ generation: pcie.maxGeneration, width });
   if (pcie.width < width) {
-    const evidence = [...(wider ? [`the same model at ${placeOf(wider)} has x${width}`] : []), ...measured];
+    const evidence = [...(wider ? [`the same model at ${nameOf(wider)} has x${width}`] : []), ...measured];
     return finding(benchRules["pcie-narrow"], { subject, expected, actual, evidence });
   }
   if (pcie.generation < pcie.maxGeneration)
     return finding(benchRules["pcie-downgraded"], { subject, expected, actual, evidence: measured });
-  const newer = twins.filter((it) => (it.pcie?.generation ?? 0) > pcie.maxGeneration);
-  const slower = transfers.flatMap((it) => shortfall(card, newer, it));
-  const better = slower[0]?.twin.pcie;
+  const newer = peers.filter((it) => (it.pcie?.generation ?? 0) > pcie.maxGeneration);
+  const slower = transfers.flatMap((it) => shortfall(gpu, newer, it));
+  const better = slower[0]?.peer.pcie;
   return (
     better &&
     finding(benchRules["pcie-older-slot"], {
@@ -89,27 +89,27 @@ function linkFinding(card: Card, twins: Card[]): Finding | undefined {
   );
 }
 
-function slowFinding(card: Card, twins: Card[]): Finding | undefined {
-  const link = ({ pcie }: Card): string | undefined => pcie && linkText(pcie);
-  const onEqualLinks = twins.filter((it) => link(it) === link(card));
-  const withEqualWork = twins.filter((it) => it.sgemmSide === card.sgemmSide);
+function slowFinding(gpu: BenchedGpu, peers: BenchedGpu[]): Finding | undefined {
+  const link = ({ pcie }: BenchedGpu): string | undefined => pcie && linkText(pcie);
+  const onEqualLinks = peers.filter((it) => link(it) === link(gpu));
+  const withEqualWork = peers.filter((it) => it.sgemmSide === gpu.sgemmSide);
   const all = [
-    ...shortfall(card, withEqualWork, sgemm),
-    ...shortfall(card, twins, memory),
-    ...transfers.flatMap((it) => shortfall(card, onEqualLinks, it)),
+    ...shortfall(gpu, withEqualWork, sgemm),
+    ...shortfall(gpu, peers, memory),
+    ...transfers.flatMap((it) => shortfall(gpu, onEqualLinks, it)),
   ];
   const [first, ...more] = all;
   return (
     first &&
     finding(benchRules["gpu-slow"], {
-      subject: card.busId,
-      expected: valueText(first.twin, first.figure),
-      actual: valueText(card, first.figure),
+      subject: gpu.busId,
+      expected: valueText(first.peer, first.figure),
+      actual: valueText(gpu, first.figure),
       // The terminal shows only the first few lines.
       evidence: [
         shortfallText(first),
-        conditionsText(card),
-        conditionsText(first.twin),
+        conditionsText(gpu),
+        conditionsText(first.peer),
         ...more.map(shortfallText),
       ],
     })
@@ -117,16 +117,16 @@ function slowFinding(card: Card, twins: Card[]): Finding | undefined {
 }
 
 /** The nodes, with the findings about their PCIe links and their slow GPUs added. */
-export function compareTwins(nodes: NodeMeasurement[]): NodeMeasurement[] {
-  const cards = nodes.flatMap((node) =>
+export function compareGpus(nodes: NodeMeasurement[]): NodeMeasurement[] {
+  const gpus = nodes.flatMap((node) =>
     node.gpus.filter((it) => it.status === "measured").map((it) => ({ ...it, node })),
   );
   return nodes.map((node) => {
-    const found = cards
-      .filter((card) => card.node === node)
-      .flatMap((card) => {
-        const twins = cards.filter((it) => it !== card && it.name === card.name);
-        return [slowFinding(card, twins) ?? [], linkFinding(card, twins) ?? []].flat();
+    const found = gpus
+      .filter((gpu) => gpu.node === node)
+      .flatMap((gpu) => {
+        const peers = gpus.filter((it) => it !== gpu && it.name === gpu.name);
+        return [slowFinding(gpu, peers) ?? [], linkFinding(gpu, peers) ?? []].flat();
       });
     return { ...node, findings: [...node.findings, ...found] };
   });

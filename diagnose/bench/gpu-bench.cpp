@@ -1,7 +1,7 @@
 // Measures one GPU. diagnose/bench/parse.ts reads what it prints.
 //   gpu-bench              the number of GPUs, which shows that this toolkit starts here
-//   gpu-bench BUS_ID LOOK  measures that card, and runs the shell command LOOK twice while the card is under load
-// C++98 with no kernel of its own: any toolkit and host compiler build it, and cuBLAS has the code for the card.
+//   gpu-bench BUS_ID CHECK  measures that GPU, and runs the shell command CHECK twice while the GPU is under load
+// C++98 with no kernel of its own: any toolkit and host compiler build it, and cuBLAS has the code for the GPU.
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,10 +14,10 @@
 #include "errors.h"
 
 enum { RUNS = 1000, LARGE_SIDE = 4096, SMALL_SIDE = 256, POISON = 0xff };
-// The copy on the card must be far larger than its cache.
-static const size_t MOST_ON_CARD = 1u << 30, MOST_PINNED = 128u << 20;
+// The copy on the GPU must be far larger than its cache.
+static const size_t MOST_ON_GPU = 1u << 30, MOST_PINNED = 128u << 20;
 
-static const char *step = "start", *lookCommand;
+static const char *step = "start", *checkCommand;
 static cudaEvent_t started, ended;
 static cublasHandle_t handle;
 
@@ -90,7 +90,7 @@ struct Product {
   }
 };
 
-// By the card's own clock.
+// By the GPU's own clock.
 template <class Work> static double secondsOf(const Work &work) {
   float milliseconds = 0;
   cuda(cudaEventRecord(started, 0));
@@ -113,11 +113,11 @@ template <class Work> static double medianSeconds(const Work &work) {
   return times[times.size() / 2];
 }
 
-// An idle card slows its link and its clocks. nvidia-smi disturbs timing, so none of this work is counted.
-template <class Work> static void lookDuring(const Work &work) {
-  FILE *look = popen(lookCommand, "r");
-  if (!look) fail("error", 0, "no process could be started");
-  pollfd output = {fileno(look), POLLIN, 0};
+// An idle GPU slows its link and its clocks. nvidia-smi disturbs timing, so none of this work is counted.
+template <class Work> static void checkDuring(const Work &work) {
+  FILE *check = popen(checkCommand, "r");
+  if (!check) fail("error", 0, "no process could be started");
+  pollfd output = {fileno(check), POLLIN, 0};
   char text[4096];
   for (;;) {
     secondsOf(work);
@@ -126,10 +126,10 @@ template <class Work> static void lookDuring(const Work &work) {
     if (size <= 0) break;
     fwrite(text, 1, size, stdout);
   }
-  pclose(look);
+  pclose(check);
 }
 
-// One pattern goes to the card, across it and back, each time into poisoned memory.
+// One pattern goes to the GPU, across it and back, each time into poisoned memory.
 static void measureCopies(size_t size) {
   step = "copy";
   const size_t piece = std::min(size, MOST_PINNED);
@@ -145,7 +145,7 @@ static void measureCopies(size_t size) {
   const Copy across = {second, first, size, cudaMemcpyDeviceToDevice};
   const Copy down = {pinned, second, piece, cudaMemcpyDeviceToHost};
   printf("rate host-to-device %.6g\n", piece / medianSeconds(up));
-  lookDuring(up);
+  checkDuring(up);
   for (size_t at = piece; at < size; at += piece) cuda(cudaMemcpy(first + at, pinned, piece, cudaMemcpyHostToDevice));
   // Each byte is read and written, and counts twice, as in NVIDIA's bandwidthTest.
   printf("rate device-to-device %.6g\n", 2.0 * size / medianSeconds(across));
@@ -169,7 +169,7 @@ static void measureProduct(int side) {
   Product product(side);
   printf("rate sgemm %.6g\n", 2.0 * side * side * side / medianSeconds(product));
   printf("checked sgemm 1 %d\n", !product.isRight());
-  lookDuring(product);
+  checkDuring(product);
 }
 
 static void measureJitter(int side) {
@@ -187,17 +187,17 @@ static void measureJitter(int side) {
   printf("\nchecked jitter %d %d\n", (int)RUNS, wrong);
 }
 
-static void openCard(const char *busId, int count) {
+static void openGpu(const char *busId, int count) {
   unsigned domain = 0, bus = 0, device = 0;
   bool isAnySplit = false;
   step = "open";
   if (sscanf(busId, "%x:%x:%x", &domain, &bus, &device) != 3) fail("error", 0, "not a bus id");
   for (int index = 0; index < count; index++) {
-    cudaDeviceProp card;
-    cuda(cudaGetDeviceProperties(&card, index));
-    bool isSplit = strstr(card.name, " MIG ") != NULL;
+    cudaDeviceProp gpu;
+    cuda(cudaGetDeviceProperties(&gpu, index));
+    bool isSplit = strstr(gpu.name, " MIG ") != NULL;
     isAnySplit |= isSplit;
-    if (isSplit || card.pciDomainID != (int)domain || card.pciBusID != (int)bus || card.pciDeviceID != (int)device)
+    if (isSplit || gpu.pciDomainID != (int)domain || gpu.pciBusID != (int)bus || gpu.pciDeviceID != (int)device)
       continue;
     cuda(cudaSetDevice(index));
     return;
@@ -215,9 +215,9 @@ int main(int argc, char **argv) {
   printf("count %d\n", count);
   if (argc < 3) return 0;
 
-  lookCommand = argv[2];
-  openCard(argv[1], count);
-  size_t available = 0, total = 0, size = MOST_ON_CARD;
+  checkCommand = argv[2];
+  openGpu(argv[1], count);
+  size_t available = 0, total = 0, size = MOST_ON_GPU;
   cuda(cudaMemGetInfo(&available, &total));
   if (available < total / 2) fail("busy", 0, "over half of its memory is in use");
   // Powers of two, so that GPUs of one model with a little more or less free memory do the same work.

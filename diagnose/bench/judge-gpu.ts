@@ -10,13 +10,13 @@ import {
   kernelLog,
   unseen,
 } from "../../recipes/verify/verdict";
-import type { MeasuredCard, MeasuredRun } from "./parse";
+import type { MeasuredGpu, MeasuredRun } from "./parse";
 
 export type Outcome = Omit<GpuMeasurement, "busId" | "name">;
 
 const runs = 1000;
 /** The number of busy checks after the first: two during the measurement, and one after it. */
-const laterLooks = 3;
+const laterBusyChecks = 3;
 const checked = new Map([
   ["copy", "copied blocks"],
   ["sgemm", "large products"],
@@ -48,7 +48,7 @@ export function jitterOf(times: number[], wrong: number): Jitter {
 }
 
 /** The best reading, since a link may still be waking at the first. */
-function linkOf({ links }: MeasuredCard): PcieLink | undefined {
+function linkOf({ links }: MeasuredGpu): PcieLink | undefined {
   return links
     .flatMap(([generation, width, maxGeneration, maxWidth]) =>
       generation && width && maxGeneration && maxWidth ? { generation, width, maxGeneration, maxWidth } : [],
@@ -57,7 +57,7 @@ function linkOf({ links }: MeasuredCard): PcieLink | undefined {
 }
 
 /** A wrong result is a fault even if a job shared the GPU. */
-export function wrongResult({ busId, checks }: MeasuredCard): Finding | undefined {
+export function wrongResult({ busId, checks }: MeasuredGpu): Finding | undefined {
   const evidence = checks
     .filter(({ name, wrong }) => checked.has(name) && wrong > 0)
     .map(({ name, wrong, count }) => `${wrong} of ${count} ${checked.get(name)}`);
@@ -66,7 +66,7 @@ export function wrongResult({ busId, checks }: MeasuredCard): Finding | undefine
   return finding(benchRules["gpu-wrong-result"], { subject: busId, expected: "no wrong result", actual });
 }
 
-function judgeFailure({ failure }: MeasuredCard, run: MeasuredRun): Outcome | undefined {
+function judgeFailure({ failure }: MeasuredGpu, run: MeasuredRun): Outcome | undefined {
   if (!failure) return undefined;
   if (failure.kind === "busy") return skipped(`Busy: ${failure.message}.`);
   if (failure.kind === "behind-mig") return skipped(behindMig);
@@ -78,9 +78,9 @@ function judgeFailure({ failure }: MeasuredCard, run: MeasuredRun): Outcome | un
     : skipped(`Hidden from CUDA: ${describeHidden(run.visibleDevices)}`);
 }
 
-function figuresOf(card: MeasuredCard): Outcome | undefined {
+function figuresOf(gpu: MeasuredGpu): Outcome | undefined {
   const rate = (name: string, unit: number): number =>
-    Number(((card.rates.get(name) ?? 0) / unit).toPrecision(4));
+    Number(((gpu.rates.get(name) ?? 0) / unit).toPrecision(4));
   const figures = {
     hostToDevice: rate("host-to-device", 1e9),
     deviceToHost: rate("device-to-host", 1e9),
@@ -88,40 +88,40 @@ function figuresOf(card: MeasuredCard): Outcome | undefined {
     sgemmTflops: rate("sgemm", 1e12),
   };
   const isChecked = [...checked.keys()].every((name) =>
-    card.checks.some((it) => it.name === name && it.count > 0),
+    gpu.checks.some((it) => it.name === name && it.count > 0),
   );
-  if (!isChecked || Object.values(figures).includes(0) || card.microseconds.length !== runs) return undefined;
-  const [celsius, megahertz, wattLimit] = card.state;
+  if (!isChecked || Object.values(figures).includes(0) || gpu.microseconds.length !== runs) return undefined;
+  const [celsius, megahertz, wattLimit] = gpu.state;
   return {
     status: "measured",
     ...figures,
-    sgemmSide: card.side,
-    jitter: jitterOf(card.microseconds, 0),
-    pcie: linkOf(card),
+    sgemmSide: gpu.side,
+    jitter: jitterOf(gpu.microseconds, 0),
+    pcie: linkOf(gpu),
     underLoad: { celsius, megahertz, wattLimit },
   };
 }
 
-export function judgeCard(card: MeasuredCard, run: MeasuredRun): Outcome {
-  const { before, later, exit } = card;
+export function judgeGpu(gpu: MeasuredGpu, run: MeasuredRun): Outcome {
+  const { before, later, exit } = gpu;
   if (before?.state === "busy") return skipped(`Busy: ${before.reason}.`);
   if (before?.state !== "idle") return unread(before?.reason);
-  if (wrongResult(card)) {
-    const wrong = card.checks.find((it) => it.name === "jitter")?.wrong;
-    const hasTimes = wrong !== undefined && card.microseconds.length === runs;
+  if (wrongResult(gpu)) {
+    const wrong = gpu.checks.find((it) => it.name === "jitter")?.wrong;
+    const hasTimes = wrong !== undefined && gpu.microseconds.length === runs;
     return {
       ...failed("It gave wrong results."),
-      ...(hasTimes && { jitter: jitterOf(card.microseconds, wrong) }),
+      ...(hasTimes && { jitter: jitterOf(gpu.microseconds, wrong) }),
     };
   }
-  const failure = judgeFailure(card, run);
+  const failure = judgeFailure(gpu, run);
   if (failure) return failure;
   if (!exit) return failed("The measurement ended early. Run it again.");
-  const figures = exit.exitCode === 0 && figuresOf(card);
+  const figures = exit.exitCode === 0 && figuresOf(gpu);
   if (!figures)
     return failed(describeExit("gpu-bench", { ...exit, lastLine: exit.lastLine.slice(0, 200) }, kernelLog));
   const job = later.find((it) => it.state === "busy");
   if (job) return skipped(`A job arrived, so the figures were discarded: ${job.reason}.`);
   const blind = later.find((it) => it.state === "unread");
-  return blind || later.length < laterLooks ? unread(blind?.reason) : figures;
+  return blind || later.length < laterBusyChecks ? unread(blind?.reason) : figures;
 }

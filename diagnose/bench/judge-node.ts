@@ -4,13 +4,13 @@ import { probe } from "../../node/probe";
 import { describeExit, describeFailure, whySetAside } from "../../recipes/verify/verdict";
 import { type Connection, isNodeFailure } from "../../ssh/connection";
 import { presentable } from "../../system/sanitise";
-import { failed, judgeCard, notReached, type Outcome, skipped, wrongResult } from "./judge-gpu";
-import { measureCards, toolkitsToTry } from "./measure";
+import { failed, judgeGpu, notReached, type Outcome, skipped, wrongResult } from "./judge-gpu";
+import { measureGpus, toolkitsToTry } from "./measure";
 import type { Attempt, MeasuredRun } from "./parse";
 
 type Result = Omit<NodeMeasurement, "name">;
 
-/** The outcome of a card that is not worth trying. */
+/** The outcome of a GPU that is not worth trying. */
 function leftOut(gpu: Gpu): Outcome | undefined {
   const setAside = whySetAside(gpu);
   if (setAside) return skipped(setAside);
@@ -39,14 +39,14 @@ function whyNotStarted(run: MeasuredRun): string {
 }
 
 /** `run` is what was printed, or why nothing was run. */
-export function judgeNode(cards: Gpu[], run: MeasuredRun | string): Result {
+export function judgeNode(listed: Gpu[], run: MeasuredRun | string): Result {
   const isRun = typeof run !== "string";
   const start = isRun ? run.attempts.at(-1)?.start : undefined;
   const message = !isRun ? run : start?.exitCode === 0 ? undefined : whyNotStarted(run);
-  const printed = isRun ? run.cards.filter((it) => cards.some(({ busId }) => busId === it.busId)) : [];
-  const gpus = cards.map((gpu) => {
-    const card = printed.find((it) => it.busId === gpu.busId);
-    const outcome = leftOut(gpu) ?? (isRun && card ? judgeCard(card, run) : failed(notReached));
+  const printed = isRun ? run.gpus.filter((it) => listed.some(({ busId }) => busId === it.busId)) : [];
+  const gpus = listed.map((gpu) => {
+    const measured = printed.find((it) => it.busId === gpu.busId);
+    const outcome = leftOut(gpu) ?? (isRun && measured ? judgeGpu(measured, run) : failed(notReached));
     return { busId: gpu.busId, name: gpu.name, ...outcome };
   });
   const has = (status: Outcome["status"]): boolean => gpus.some((it) => it.status === status);
@@ -60,18 +60,18 @@ export function judgeNode(cards: Gpu[], run: MeasuredRun | string): Result {
 }
 
 async function measure(connection: Connection, facts: Facts): Promise<MeasuredRun | string> {
-  const cards = facts.gpus.filter((it) => !leftOut(it));
-  if (cards.length === 0)
+  const gpus = facts.gpus.filter((it) => !leftOut(it));
+  if (gpus.length === 0)
     return facts.gpus.length === 0
       ? "It has no NVIDIA GPU."
       : "None of its GPUs is available to CUDA as a whole device.";
   // With no module loaded, nvidia-smi or CUDA would load one.
   if (facts.driver.smi === "absent" || facts.driver.smi === "hung")
     return "NVIDIA's driver is not loaded, or nvidia-smi is missing or hangs. `gpunode audit` tells which.";
-  return measureCards(
+  return measureGpus(
     connection,
-    cards.map((it) => it.busId),
-    toolkitsToTry(facts, cards),
+    gpus.map((it) => it.busId),
+    toolkitsToTry(facts, gpus),
   );
 }
 

@@ -10,24 +10,24 @@ import { loadScript, readAsset } from "../../system/script";
 import { type MeasuredRun, parseMeasuredRun } from "./parse";
 
 /**
- * The toolkits to try, best first: the current generation's; then the node's own, by whether they know its cards,
+ * The toolkits to try, best first: the current generation's; then the node's own, by whether they know its GPUs,
  * then /usr/local/cuda's, then the newest; then whichever nvcc is on the login's PATH.
  */
 export function toolkitsToTry(
   { current, toolkits, cudaLink }: Pick<Facts, "current" | "toolkits" | "cudaLink">,
   gpus: Gpu[],
 ): string[] {
-  const cards = knownGpuModels(gpus);
+  const models = knownGpuModels(gpus);
   const rank = ({ path, version }: InstalledToolkit): number =>
-    (compilesFor(toolkitOf(version), cards) ? 2 : 0) + (path === cudaLink ? 1 : 0);
+    (compilesFor(toolkitOf(version), models) ? 2 : 0) + (path === cudaLink ? 1 : 0);
   const own = toolkits
     .filter(({ version }) => isDotted(version))
     .sort((a, b) => rank(b) - rank(a) || compareVersions(b.version, a.version));
   return [...(current ? [`${generationsFolder}/${current}/cuda`] : []), ...own.map((it) => it.path), "PATH"];
 }
 
-/** Measures the cards in one round trip, with no root, and leaves nothing behind. Only a failed link throws. */
-export async function measureCards(
+/** Measures the GPUs in one round trip, with no root, and leaves nothing behind. Only a failed link throws. */
+export async function measureGpus(
   connection: Connection,
   busIds: string[],
   toolkits: string[],
@@ -39,7 +39,7 @@ export async function measureCards(
       BENCH_ERRORS: readAsset("recipes/verify/errors.h"),
       BENCH_BUSY_CHECK: readAsset("diagnose/bench/busy-check.sh"),
     },
-    // Two more for the build. The busy checks before and after a card take about one program's time together.
+    // Two more for the build. The busy checks before and after a GPU take about one program's time together.
     timeoutMs: timeoutFor(2 * busIds.length + 2, secondsPerProgram),
   });
   return parseMeasuredRun(stdout);

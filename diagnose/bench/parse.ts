@@ -9,16 +9,16 @@ import {
 import { firstWord, TaggedLines } from "../../system/tagged-lines";
 
 /** What one run of diagnose/bench/busy-check.sh saw. */
-export interface Look {
+export interface BusyCheck {
   state: "idle" | "busy" | "unread";
   reason: string;
 }
 
-export interface MeasuredCard {
+export interface MeasuredGpu {
   busId: string;
-  before?: Look;
+  before?: BusyCheck;
   /** The busy checks during the measurement, and the one after it. */
-  later: Look[];
+  later: BusyCheck[];
   /** Unset if gpu-bench was not started. */
   exit?: Exit;
   failure?: CheckFailure;
@@ -46,23 +46,23 @@ export interface MeasuredRun {
   visibleDevices?: string;
   /** The toolkits that were tried, in order. */
   attempts: Attempt[];
-  cards: MeasuredCard[];
+  gpus: MeasuredGpu[];
 }
 
-/** nvidia-smi has words such as `[N/A]` for what a card does not report. */
+/** nvidia-smi has words such as `[N/A]` for what a GPU does not report. */
 function positive(text = ""): number | undefined {
   const value = /^\d+(\.\d+)?(e[+-]\d+)?$/.test(text.trim()) ? Number(text) : 0;
   return value > 0 && value < 1e20 ? value : undefined;
 }
 
-function looksIn(text: string): Look[] {
+function busyChecksIn(text: string): BusyCheck[] {
   return text.split("\n").flatMap((line) => {
     const [state, reason] = firstWord(line);
     return state === "idle" || state === "busy" || state === "unread" ? { state, reason } : [];
   });
 }
 
-function parseCard(section: string): MeasuredCard {
+function parseGpu(section: string): MeasuredGpu {
   const programs = parsePrograms(section);
   const [before, bench, after] = ["before", "bench", "after"].map((name) =>
     programs.find((it) => it.name === name),
@@ -73,8 +73,8 @@ function parseCard(section: string): MeasuredCard {
     lines.all(tag).map((it) => it.split(",").map(positive));
   return {
     busId: section.split("\n", 1)[0] ?? "",
-    before: looksIn(before?.output ?? "")[0],
-    later: looksIn(`${output}\n${after?.output ?? ""}`),
+    before: busyChecksIn(before?.output ?? "")[0],
+    later: busyChecksIn(`${output}\n${after?.output ?? ""}`),
     exit: bench && { exitCode: bench.exitCode, lastLine: bench.lastLine },
     failure: parseGpuCheck(output).failure,
     rates: new Map(
@@ -106,7 +106,7 @@ function parseAttempt(section: string): Attempt {
 }
 
 export function parseMeasuredRun(text: string): MeasuredRun {
-  const [head = "", ...cards] = text.split(/(?:^|\n)card /);
+  const [head = "", ...gpus] = text.split(/(?:^|\n)card /);
   const lines = new TaggedLines(head);
   return {
     hasNoFolder: lines.first("no-folder") !== undefined,
@@ -115,6 +115,6 @@ export function parseMeasuredRun(text: string): MeasuredRun {
       .split(/(?:^|\n)nvcc /)
       .slice(1)
       .map(parseAttempt),
-    cards: cards.map(parseCard),
+    gpus: gpus.map(parseGpu),
   };
 }

@@ -1,11 +1,11 @@
 #!/bin/sh
-# Builds gpu-bench in a temporary folder and measures the cards, one at a time, since they share PCIe and power.
+# Builds gpu-bench in a temporary folder and measures the GPUs, one at a time, since they share PCIe and power.
 # It needs no root. diagnose/bench/parse.ts reads what it prints.
 # Usage: run.sh SECONDS_PER_PROGRAM 'BUS_ID...' TOOLKIT...
 # A TOOLKIT is a folder, or PATH for the nvcc there. The first that builds and starts is used.
 # $BENCH_SOURCE, $BENCH_ERRORS and $BENCH_BUSY_CHECK hold the text of gpu-bench.cpp, errors.h and busy-check.sh.
 set -u
-seconds=$1 cards=$2
+seconds=$1 gpus=$2
 shift 2
 export PATH="$PATH:/usr/local/nvidia/bin" LC_ALL=C
 # Either could make cuBLAS use tensor cores for FP32.
@@ -46,7 +46,7 @@ build() {
 measure() {
   program before ./busy-check.sh "$1" before
   [ "$output" = idle ] || return 0
-  # Pinned memory on another socket than the card's is slower, which would make GPUs of one model differ by chance.
+  # Pinned memory on another socket than the GPU's is slower, which would make GPUs of one model differ by chance.
   near=
   cpus=$(cat "/sys/bus/pci/devices/$1/local_cpulist") && taskset -c "$cpus" true && near="taskset -c $cpus"
   # shellcheck disable=SC2086 # It is a command and its arguments, or nothing.
@@ -60,9 +60,9 @@ if ! enter_folder; then
 fi
 for toolkit; do
   build "$toolkit" || continue
-  for card in $cards; do
-    echo "card $card"
-    measure "$card"
+  for gpu in $gpus; do
+    echo "card $gpu"
+    measure "$gpu"
   done
   break
 done

@@ -1,11 +1,11 @@
 // What nvcc, and the builds that call it, say.
-import type { Sign } from "./pattern";
+import type { LogPattern } from "./pattern";
 import { compilerFor, toolkitsFor } from "./refine";
 
-export const buildSigns: Sign[] = [
+export const buildPatterns: LogPattern[] = [
   {
     code: "gpu-architecture-unsupported",
-    wordings: [
+    regexes: [
       /unsupported gpu architecture '?(?:compute|sm)_(?<target>\d+)/,
       /value '?(?:compute|sm)_(?<target>\d+)[af]?'? is not defined for option '?gpu-(?:name|architecture|code)/,
       /unknown CUDA arch \((?<capability>\d+\.\d)\S*\) or GPU not supported/,
@@ -18,7 +18,7 @@ export const buildSigns: Sign[] = [
   },
   {
     code: "compiler-too-new",
-    wordings: [
+    regexes: [
       /unsupported GNU version!? gcc (?:versions )?(?:later than (?<most>[\d.]*\d)|(?<refused>[\d.]*\d) and up)/,
       /CUDA (?<cuda>\d+[._]\d+) does not support \S+ \(\S+\)\.? you need \S+ < (?<refused>[\d.]*\d)/,
       /CUDA (?<cuda>\d+[._]\d+) does not support \S*[gc]\+\+/,
@@ -29,14 +29,14 @@ export const buildSigns: Sign[] = [
   },
   {
     code: "compiler-too-new",
-    wordings: [/unsupported clang version/],
+    regexes: [/unsupported clang version/],
     read: {
       fix: "Name an older clang, or a g++ that this CUDA accepts, with `nvcc -ccbin`. Or use a newer CUDA.",
     },
   },
   {
     code: "nvcc-missing",
-    wordings: [
+    regexes: [
       /nvcc'?:? (?:command not found|not found|no such file or directory)/,
       /command not found: nvcc|no such file or directory: '\S*nvcc'/,
       /the program 'nvcc' is currently not installed/,
@@ -52,7 +52,7 @@ export const buildSigns: Sign[] = [
   },
   {
     code: "build-files-missing",
-    wordings: [
+    regexes: [
       /error: (?<file>(?:cuda(?:_runtime\w*|_fp16)?|cublas\w*|cudnn\w*|curand\w*|cusparse|cufft|cusolver\w*|nccl)\.h): no such file/,
       /cannot find (?<file>-l(?:cuda|cudart|cublas|cudnn|curand|cusparse|cufft|cusolver|nccl)\w*)/,
     ],

@@ -1,6 +1,6 @@
 // What the CUDA runtime says, as it comes through PyTorch, TensorFlow, JAX, Caffe, Kaldi and Docker.
-import { type Sign, startCauses } from "./pattern";
-import { cardsArchitecture, driverFor, reportedToolkit } from "./refine";
+import { type LogPattern, startCauses } from "./pattern";
+import { driverFor, gpuArchitecture, reportedToolkit } from "./refine";
 
 const CUDA_LIBRARY =
   /^lib(?:cudart|cublas|cudnn|cufft|curand|cusolver|cusparse|cupti|cufile|cutensor|nccl|npp|nvrtc|nvjitlink|nvjpeg|nvtoolsext|nvinfer|nvvm|openblas)/i;
@@ -14,10 +14,10 @@ const mixedLibraries = [
   /undefined symbol:? (?:__nvJitLink|cublasLt|nccl[A-Z]|cupti[A-Z])\w+/,
 ];
 
-export const cudaSigns: Sign[] = [
+export const cudaPatterns: LogPattern[] = [
   {
     code: "loader-path",
-    wordings: [
+    regexes: [
       /\b(?<library>lib[\w-]{1,40}\.so[\d.]*): cannot open shared object file/,
       /\b(?<library>lib[\w-]{1,40}\.so[\d.]*) => not found/,
       /\b(?<library>lib[\w-]{1,40}\.so[\d.]*), needed by \S+ not found/,
@@ -40,7 +40,7 @@ export const cudaSigns: Sign[] = [
   },
   {
     code: "libcuda-missing",
-    wordings: [
+    regexes: [
       /CUDA driver is a stub library|cuda_?error_?stub_?library/,
       /found no NVIDIA driver on your system/,
       /the NVIDIA driver was not detected/,
@@ -50,7 +50,7 @@ export const cudaSigns: Sign[] = [
   },
   {
     code: "cudnn-header-mismatch",
-    wordings: [
+    regexes: [
       /loaded runtime CuDNN library: (?<loaded>[\d.]*\d).*?but source was compiled with:? (?<built>[\d.]*\d)/,
       /PyTorch was compiled against \(?(?<built>\d+(?:, \d+){0,2})\)? but (?:found runtime version|linked against) \(?(?<loaded>\d+(?:, \d+){0,2})/,
       /cuDNN (?:version|lib) mismatch: (?:linked-against version (?<loaded>\d+) != compiled-against version (?<built>\d+))?/,
@@ -75,7 +75,7 @@ export const cudaSigns: Sign[] = [
   },
   {
     code: "driver-too-old",
-    wordings: [
+    regexes: [
       /driver version is insufficient for (?:the )?CUDA runtime/,
       /cuda_?error_?insufficient_?driver/,
       /the NVIDIA driver on your system is too old/,
@@ -88,11 +88,11 @@ export const cudaSigns: Sign[] = [
   },
   {
     code: "ptx-too-new",
-    wordings: [/PTX was compiled with an unsupported toolchain/, /cuda_?error_?unsupported_?ptx_?version/],
+    regexes: [/PTX was compiled with an unsupported toolchain/, /cuda_?error_?unsupported_?ptx_?version/],
   },
   {
     code: "app-architecture",
-    wordings: [
+    regexes: [
       /with CUDA capability sm_(?<target>\d+) is not compatible with the current PyTorch/,
       /which is of cuda capability (?<capability>\d+\.\d)\.? (?:PyTorch no longer supports|minimum and maximum)/,
       /ignoring visible gpu device .*?with cuda compute capability (?<capability>\d+\.\d)/,
@@ -104,11 +104,11 @@ export const cudaSigns: Sign[] = [
     read: ({ target, capability }, log) =>
       log.first(/\bhip(?: ?error|GetLastError)|rocm error/)
         ? undefined
-        : { severity: "error", ...cardsArchitecture(target ?? capability?.replace(".", ""), log) },
+        : { severity: "error", ...gpuArchitecture(target ?? capability?.replace(".", ""), log) },
   },
   {
     code: "toolkit-mismatch",
-    wordings: [
+    regexes: [
       /the detected CUDA version \((?<found>[\d.]+)\) mismatches the version that was used to compile PyTorch \((?<built>[\d.]+)\)/,
       /installed CUDA version (?<found>[\d.]+) does not match the version torch was compiled with (?<built>[\d.]*\d)(?! but since)(?![\d.]*\d)/,
       /PyTorch and torch\w+ were compiled with different CUDA (?:major )?versions/,
@@ -126,7 +126,7 @@ export const cudaSigns: Sign[] = [
   },
   {
     code: "built-without-cuda",
-    wordings: [
+    regexes: [
       /torch not compiled with CUDA enabled/,
       /cannot use GPU in CPU-only Caffe/,
       /a CUDA-enabled jaxlib is not installed/,
@@ -136,7 +136,7 @@ export const cudaSigns: Sign[] = [
   },
   {
     code: "container-runtime-missing",
-    wordings: [
+    regexes: [
       /could not select device driver '\w*' with capabilities: \[\[[\w ]*gpu/,
       /unknown (?:or invalid runtime name:|runtime specified) nvidia/,
       /unresolvable CDI devices nvidia\.com/,
@@ -146,7 +146,7 @@ export const cudaSigns: Sign[] = [
   },
   {
     code: "gpu-out-of-memory",
-    wordings: [
+    regexes: [
       /CUDA(?: error| failure| runtime error \(2\) ?| failed with error)?:? '?(?:2 ')?out of memory/,
       /cuda_?error_?(?:out_?of_?memory|memory_?allocation)/,
       /cudaSuccess \(2 vs\. 0\)/,
@@ -161,7 +161,7 @@ export const cudaSigns: Sign[] = [
   },
   {
     code: "gpu-busy",
-    wordings: [
+    regexes: [
       /CUDA-capable device(?:s|\(s\)) (?:is\/)?are busy or unavailable/,
       /cuda_?error_?devices?_?unavailable/,
       /exclusive-thread device already in use/,
@@ -171,7 +171,7 @@ export const cudaSigns: Sign[] = [
   },
   {
     code: "gpu-program-fault",
-    wordings: [
+    regexes: [
       /an illegal memory access was encountered|cuda_?error_?illegal_?address/,
       /device-side assert triggered/,
       /CUDA error: misaligned address/,
@@ -181,7 +181,7 @@ export const cudaSigns: Sign[] = [
   },
   {
     code: "no-cuda-device",
-    wordings: [
+    regexes: [
       /no CUDA.capable device is (?:detected|available)/,
       /cuda_?error_?no_?device\b/,
       /no CUDA GPUs? (?:are available|detected)/,
@@ -194,7 +194,7 @@ export const cudaSigns: Sign[] = [
   },
   {
     code: "cuda-init-failed",
-    wordings: [
+    regexes: [
       /CUDA unknown error/,
       /cuInit\W{1,4}(?:\w+\W{1,4}){0,4}CUDA_ERROR_UNKNOWN/,
       /cudaGetDeviceCount returned (?:999|30|3)\b/,
@@ -208,7 +208,7 @@ export const cudaSigns: Sign[] = [
   },
   {
     code: "cudnn-init-failed",
-    wordings: [
+    regexes: [
       /could not create cudnn handle/,
       /CU(?:DNN|BLAS)_STATUS_NOT_INITIALIZED/,
       /this is probably because cuDNN failed to initialize/,

@@ -1,7 +1,7 @@
 // What the driver, its installer, nvidia-smi and the Fabric Manager say.
 import { compareVersions } from "../../catalog/version";
 import type { Log } from "./log";
-import { driverCauses, type Reading, type Sign } from "./pattern";
+import { driverCauses, type LogPattern, type Reading } from "./pattern";
 
 function versionsApart(library: string | undefined, loaded: string | undefined, log: Log): Reading {
   const detail =
@@ -20,10 +20,10 @@ function versionsApart(library: string | undefined, loaded: string | undefined, 
   };
 }
 
-export const driverSigns: Sign[] = [
+export const driverPatterns: LogPattern[] = [
   {
     code: "driver-mixed",
-    wordings: [
+    regexes: [
       /existing package manager installation of the driver found/,
       /NVIDIA driver appears to have been installed previously using a different installer/,
       /canceled due to the (?:availability or )?presence of an alternate driver installation/,
@@ -35,7 +35,7 @@ export const driverSigns: Sign[] = [
   },
   {
     code: "driver-reboot-pending",
-    wordings: [
+    regexes: [
       /API mismatch: the client (?:'[^']+' \(pid \d+\) )?has the version (?<library>[\d.]*\d), but this kernel module has the version (?<loaded>[\d.]*\d)/,
       /kernel version (?<loaded>[\d.]+) does not match DSO version (?<library>[\d.]*\d)/,
       /API mismatch: the NVIDIA kernel module has version (?<loaded>[\d.]*\d), but this NVIDIA driver component has version (?<library>[\d.]*\d)/,
@@ -44,7 +44,7 @@ export const driverSigns: Sign[] = [
   },
   {
     code: "driver-reboot-pending",
-    wordings: [
+    regexes: [
       /driver ?\/ ?library version mismatch/,
       /NVML_?ERROR_LIB_?RM_?VERSION_?MISMATCH|RM has detected an NVML\/RM version mismatch/,
       /API mismatch: the client has the version/,
@@ -60,7 +60,7 @@ export const driverSigns: Sign[] = [
   },
   {
     code: "driver-library-mismatch",
-    wordings: [
+    regexes: [
       /system has unsupported display driver ?\/ ?cuda driver combination/,
       /(?:cuda_?error_?)system_?driver_?mismatch/,
       /forward compatibility was attempted on non.supported HW/,
@@ -76,7 +76,7 @@ export const driverSigns: Sign[] = [
   },
   {
     code: "fabric-manager-mismatch",
-    wordings: [
+    regexes: [
       /driver interface version (?<manager>[\d.]+) (?:don't|doesn't|does not|do not) match with (?:the )?driver version (?<driver>[\d.]*\d)/,
       /fabric ?manager.*?please update with matching NVIDIA driver package/,
     ],
@@ -88,7 +88,7 @@ export const driverSigns: Sign[] = [
   },
   {
     code: "fabric-manager-stopped",
-    wordings: [
+    regexes: [
       /(?:error 802|cuda\w*(?: error| failure)?|returned 802|802)\W{1,6}system not yet initiali[sz]ed/,
       /cuda_?error_?system_?not_?ready/,
       /failed to start (?:nvidia-fabricmanager|NVIDIA fabric manager)/,
@@ -107,19 +107,19 @@ export const driverSigns: Sign[] = [
   },
   {
     code: "driver-wrong-for-gpu",
-    wordings: [
+    regexes: [
       /supported through the NVIDIA (?<branch>\d+)(?:\.\w+)+ legacy/,
       /installed in this system is not supported by (?:the NVIDIA|open nvidia\.ko)/,
       /requires use of the NVIDIA (?<open>open) kernel modules/,
       /you do not appear to have an NVIDIA GPU supported by the/,
     ],
     read: ({ branch, open }) => ({
-      detail: branch ? `The card needs branch ${branch}.` : open && "The card needs the open kernel modules.",
+      detail: branch ? `The GPU needs branch ${branch}.` : open && "The GPU needs the open kernel modules.",
     }),
   },
   {
     code: "driver-in-use",
-    wordings: [
+    regexes: [
       /an NVIDIA kernel module '\S+' appears to (?:already be|be already) loaded/,
       /module nvidia\w* is in use/,
       /you appear to be running an X server/,
@@ -128,7 +128,7 @@ export const driverSigns: Sign[] = [
   },
   {
     code: "gpu-init-failed",
-    wordings: [
+    regexes: [
       /RmInitAdapter failed/,
       /failed to allocate NvKmsKapiDevice/,
       /this PCI I\/O region assigned to your NVIDIA device is invalid/,
@@ -138,7 +138,7 @@ export const driverSigns: Sign[] = [
   },
   {
     code: "gpu-access-denied",
-    wordings: [
+    regexes: [
       /failed to initiali[sz]e NVML: (?:insufficient permissions|GPU access blocked)/,
       /could not open the device file \/dev\/nvidia\w* \(permission denied/,
       /nvml error: insufficient permissions/,
@@ -148,17 +148,17 @@ export const driverSigns: Sign[] = [
   },
   {
     code: "driver-failing",
-    wordings: [/failed to initiali[sz]e NVML: unknown error/],
+    regexes: [/failed to initiali[sz]e NVML: unknown error/],
     read: {
       cause:
-        "NVML gives no reason. In a container that worked before, a reload of systemd has mostly taken its devices away. On a host, a card or the driver has failed.",
+        "NVML gives no reason. In a container that worked before, a reload of systemd has mostly taken its devices away. On a host, a GPU or the driver has failed.",
       fix: "Run `nvidia-smi` on the host. If it works, restart the container, and give it its devices with CDI or `--device`. If not, give the output of `dmesg` to `gpunode explain`.",
     },
     symptomOf: driverCauses,
   },
   {
     code: "driver-not-loaded",
-    wordings: [
+    regexes: [
       /NVIDIA-SMI has failed because it could(?:n'?t| not) communicate with (?:the )?NVIDIA driver/,
       /(?:nvml(?: error)?|nvml\.init\S*|nvmlerror\w*): driver (?:is )?not loaded|NVML_ERROR_DRIVER_NOT_LOADED/,
       /(?:could not insert '?|error inserting )nvidia\w*(?:'| \(\S+\))?: (?:no such device|operation not permitted|unknown symbol)/,
@@ -170,14 +170,14 @@ export const driverSigns: Sign[] = [
     read: {
       severity: "error",
       cause:
-        "The NVIDIA kernel module is not loaded, and this message does not say why. Most often a kernel update came without its headers, so DKMS built no module for it. Or Secure Boot refuses the module, nouveau holds the card, or no driver or card is there.",
+        "The NVIDIA kernel module is not loaded, and this message does not say why. Most often a kernel update came without its headers, so DKMS built no module for it. Or Secure Boot refuses the module, nouveau holds the GPU, or no driver or GPU is there.",
       fix: "Run `sudo modprobe nvidia`, and give its message and the output of `dmesg` to `gpunode explain`. If `dkms status` lacks the kernel of `uname -r`, install its headers and the headers meta-package, then run `sudo dkms autoinstall`. `mokutil --sb-state` and `lspci -k` show the other causes; `gpunode audit` checks them all.",
     },
     symptomOf: driverCauses,
   },
   {
     code: "driver-missing",
-    wordings: [
+    regexes: [
       /nvidia-smi'?:? (?:command )?not found/,
       /command not found: nvidia-smi/,
       /'nvidia-smi': executable file not found/,

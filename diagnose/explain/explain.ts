@@ -1,13 +1,13 @@
 import { bySeverity, isAtLeast, type Rule } from "../../model/finding";
-import { buildSigns } from "./build-patterns";
-import { cudaSigns } from "./cuda-patterns";
-import { driverSigns } from "./driver-patterns";
-import { hardwareSigns } from "./hardware-patterns";
-import { fittingVersions, listingSigns } from "./listing-patterns";
+import { buildPatterns } from "./build-patterns";
+import { cudaPatterns } from "./cuda-patterns";
+import { driverPatterns } from "./driver-patterns";
+import { hardwarePatterns } from "./hardware-patterns";
+import { fittingVersions, listingPatterns } from "./listing-patterns";
 import { Log, unwrapped } from "./log";
-import { moduleSigns } from "./module-patterns";
-import { packageSigns } from "./package-patterns";
-import { type Code, explainedRules, type Reading, type Sign } from "./pattern";
+import { modulePatterns } from "./module-patterns";
+import { packagePatterns } from "./package-patterns";
+import { type Code, explainedRules, type LogPattern, type Reading } from "./pattern";
 
 /** A rule that matches a log. */
 export interface LogFinding extends Rule {
@@ -29,20 +29,20 @@ export interface Explanation {
 }
 
 /** Where two patterns give the same finding, the earlier one wins. */
-export const signs: Sign[] = [
-  ...hardwareSigns,
-  ...packageSigns,
-  ...moduleSigns,
-  ...driverSigns,
-  ...buildSigns,
-  ...cudaSigns,
-  ...listingSigns,
+export const logPatterns: LogPattern[] = [
+  ...hardwarePatterns,
+  ...packagePatterns,
+  ...modulePatterns,
+  ...driverPatterns,
+  ...buildPatterns,
+  ...cudaPatterns,
+  ...listingPatterns,
 ];
 
 /** How many different matches of one regex are read. */
-const MOST_OF_A_WORDING = 200;
+const MOST_MATCHES = 200;
 /** More than a terminal's scrollback is a saved log, which no terminal has wrapped. */
-const LONGEST_PASTE = 1e6;
+const LONGEST_SCROLLBACK = 1e6;
 
 interface Match {
   finding: LogFinding;
@@ -71,29 +71,29 @@ function findingOf(code: Code, reading: Reading, log: Log, match: RegExpExecArra
   };
 }
 
-function* readings(log: Log, { wordings, read = {} }: Sign): Generator<[Reading, RegExpExecArray]> {
-  for (const wording of wordings) {
+function* readings(log: Log, { regexes, read = {} }: LogPattern): Generator<[Reading, RegExpExecArray]> {
+  for (const regex of regexes) {
     const taken = new Set<string>();
-    for (const match of log.all(wording)) {
+    for (const match of log.all(regex)) {
       if (taken.has(match[0])) continue;
       const reading = typeof read === "function" ? read(match.groups ?? {}, log, match.index) : read;
       if (!reading) continue;
       yield [reading, match];
-      if (typeof read !== "function" || taken.add(match[0]).size >= MOST_OF_A_WORDING) break;
+      if (typeof read !== "function" || taken.add(match[0]).size >= MOST_MATCHES) break;
     }
   }
 }
 
 /** Adds a match for each code and subject, or replaces one with a more severe match. */
 function search(log: Log, matches: Map<string, Match>): void {
-  for (const sign of signs) {
-    for (const [reading, match] of readings(log, sign)) {
-      const { code = sign.code, subject = "", severity = explainedRules[code].severity } = reading;
+  for (const pattern of logPatterns) {
+    for (const [reading, match] of readings(log, pattern)) {
+      const { code = pattern.code, subject = "", severity = explainedRules[code].severity } = reading;
       const key = `${code} ${subject}`;
       const earlier = matches.get(key)?.finding;
       if (earlier && isAtLeast(earlier.severity, severity)) continue;
       if (reading.isVague && [...matches.values()].some((it) => it.finding.code === code)) continue;
-      matches.set(key, { finding: findingOf(code, reading, log, match), symptomOf: sign.symptomOf ?? [] });
+      matches.set(key, { finding: findingOf(code, reading, log, match), symptomOf: pattern.symptomOf ?? [] });
     }
   }
 }
@@ -102,7 +102,7 @@ export function explainLog(text: string): Explanation {
   const log = new Log(text);
   const matches = new Map<string, Match>();
   search(log, matches);
-  const joined = text.length <= LONGEST_PASTE && unwrapped(text);
+  const joined = text.length <= LONGEST_SCROLLBACK && unwrapped(text);
   if (joined) search(new Log(joined), matches);
 
   const all = [...matches.values()];

@@ -1,15 +1,15 @@
-// What the kernel, nvidia-smi and the runtime say of a failing card.
+// What the kernel, nvidia-smi and the runtime say of a failing GPU.
 import { busIdIn } from "../../audit/probe/kernel-log";
 import { describeXid } from "../../catalog/xids";
-import type { Reading, Sign } from "./pattern";
+import type { LogPattern, Reading } from "./pattern";
 
-function xidReading(xid: number, place: string): Reading {
+function xidReading(xid: number, address: string): Reading {
   const { blame, meaning } = describeXid(xid);
-  const card = busIdIn(place);
-  const detail = `Xid ${xid}${card ? ` on ${card}` : ""}: ${meaning}.`;
-  if (xid === 79) return { code: "gpu-off-bus", subject: card, detail };
-  if (blame === "memory") return { code: "ecc-errors", subject: card, detail };
-  const subject = `Xid ${xid}${card ? ` on ${card}` : ""}`;
+  const gpu = busIdIn(address);
+  const detail = `Xid ${xid}${gpu ? ` on ${gpu}` : ""}: ${meaning}.`;
+  if (xid === 79) return { code: "gpu-off-bus", subject: gpu, detail };
+  if (blame === "memory") return { code: "ecc-errors", subject: gpu, detail };
+  const subject = `Xid ${xid}${gpu ? ` on ${gpu}` : ""}`;
   if (blame === "notice")
     return { subject, detail, severity: "info", fix: "Nothing, unless another Xid came with it." };
   if (blame !== "application")
@@ -18,32 +18,32 @@ function xidReading(xid: number, place: string): Reading {
     subject,
     detail,
     severity: "warning",
-    cause: "That is nearly always a fault in the program, not in the card.",
-    fix: "Run the program under `compute-sanitizer`. Suspect the card only if several programs fail on that one card.",
+    cause: "That is nearly always a fault in the program, not in the GPU.",
+    fix: "Run the program under `compute-sanitizer`. Suspect the GPU only if several programs fail on that one GPU.",
   };
 }
 
-export const hardwareSigns: Sign[] = [
+export const hardwarePatterns: LogPattern[] = [
   {
     code: "xid-event",
-    wordings: [/\bXid ?\((?<place>[^)]{0,40})\) ?: ?(?<xid>\d{1,4})\b/],
+    regexes: [/\bXid ?\((?<place>[^)]{0,40})\) ?: ?(?<xid>\d{1,4})\b/],
     read: ({ xid, place = "" }) => xidReading(Number(xid), place),
   },
   {
     code: "gpu-off-bus",
-    wordings: [
+    regexes: [
       /GPU (?:at )?(?<place>[\da-f:.]{7,20}) (?:GPU )?has fallen off the bus/,
       /GPU (?<place>[\da-f:.]{7,20}) \(PCI ID: [\da-f:]{9}\) installed in this system has fallen off the bus/,
       /unable to determine the device handle for GPU ?(?:\d+: )?(?<place>[\da-f:.]{7,20}) GPU is lost/,
     ],
     read: ({ place = "" }) => {
-      const card = busIdIn(place);
-      return { subject: card, detail: card && `The card is ${card}.` };
+      const gpu = busIdIn(place);
+      return { subject: gpu, detail: gpu && `The GPU is ${gpu}.` };
     },
   },
   {
     code: "gpu-off-bus",
-    wordings: [
+    regexes: [
       /(?:GPU|system) has fallen off the bus/,
       /GPU is lost\. reboot the system|NVML_ERROR_GPU_IS_LOST/,
     ],
@@ -51,18 +51,18 @@ export const hardwareSigns: Sign[] = [
   },
   {
     code: "gpu-off-bus",
-    wordings: [
+    regexes: [
       /unable to determine the device handle for GPU ?(?:\d+: )?(?<place>[\da-f:.]{7,20}) unknown error/,
     ],
     read: ({ place = "" }) => ({
       subject: busIdIn(place),
       cause:
-        "The driver cannot talk to the card. Mostly it has fallen off the bus, from power, heat or seating; or its firmware has hung. `dmesg` tells which: Xid 79 means the bus, and Xid 119 or 120 the firmware.",
+        "The driver cannot talk to the GPU. Mostly it has fallen off the bus, from power, heat or seating; or its firmware has hung. `dmesg` tells which: Xid 79 means the bus, and Xid 119 or 120 the firmware.",
     }),
   },
   {
     code: "ecc-errors",
-    wordings: [
+    regexes: [
       /uncorrectable ECC error encountered/,
       /cuda_?error_?ecc_?uncorrectable/,
       /an uncorrectable (?:double bit|ECC) error (?:\(DBE\) )?(?:has been )?detected/,

@@ -5,7 +5,7 @@ import { compareVersions, majorOf } from "../../catalog/version";
 import { mixedDrivers } from "./driver-patterns";
 import type { Log } from "./log";
 import { missingHeaders } from "./module-patterns";
-import type { Sign } from "./pattern";
+import type { LogPattern } from "./pattern";
 import { NVCC_RELEASE } from "./refine";
 
 const SMI_CUDA = /driver version ?: [\d.]+ CUDA version ?: (\d+\.\d+)/;
@@ -35,10 +35,10 @@ export function fittingVersions(log: Log): string | undefined {
   return `The versions are fine: nvidia-smi shows the newest CUDA that the driver supports (${served}), and nvcc the installed toolkit (${toolkit}), which is not newer.`;
 }
 
-export const listingSigns: Sign[] = [
+export const listingPatterns: LogPattern[] = [
   {
     code: "driver-too-old",
-    wordings: [NVCC_RELEASE],
+    regexes: [NVCC_RELEASE],
     read: (_, log, at) => {
       const [smi, nvcc] = [log.first(SMI_CUDA), log.first(NVCC_RELEASE)];
       const [served = "", toolkit = ""] = [smi?.[1], nvcc?.[1]];
@@ -52,7 +52,7 @@ export const listingSigns: Sign[] = [
           also: [smi],
           cause:
             "The toolkit is newer, within one major version. Programs run under minor-version compatibility, but without PTX JIT and the newer driver's features.",
-          fix: `Nothing, if programs are built with native code for the card. Otherwise upgrade the driver${
+          fix: `Nothing, if programs are built with native code for the GPU. Otherwise upgrade the driver${
             isKnown ? ` to ${toolkitOf(toolkit).rules.driver} or newer` : ""
           }, or use CUDA ${served}.`,
         };
@@ -63,13 +63,13 @@ export const listingSigns: Sign[] = [
         cause: "The driver is too old for the toolkit, so programs built with it will not run.",
         fix: `Install ${
           isKnown ? neededDriver(toolkitOf(toolkit)) : "a newer driver"
-        }, or use CUDA ${served}. On data-centre cards the forward-compatibility package cuda-compat may serve instead.`,
+        }, or use CUDA ${served}. On data-centre GPUs the forward-compatibility package cuda-compat may serve instead.`,
       };
     },
   },
   {
     code: "kernel-headers-missing",
-    wordings: [RUNNING_KERNEL],
+    regexes: [RUNNING_KERNEL],
     read: (_, log, at) => {
       const running = log.first(RUNNING_KERNEL);
       if (at !== running?.index) return;
@@ -82,7 +82,7 @@ export const listingSigns: Sign[] = [
   },
   {
     code: "driver-mixed",
-    wordings: [
+    regexes: [
       /(?<!(?:cannot access|sudo|no) '?)\/usr\/bin\/nvidia-uninstall(?!'?: )/,
       /installation of the NVIDIA accelerated graphics driver for \S+ \(version: [\d.]+\) is now complete/,
     ],

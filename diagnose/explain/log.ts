@@ -1,15 +1,15 @@
 // A log as one line of words, so that a message matches however it was wrapped, quoted or stamped.
 import { redacted } from "../../system/sanitise";
-import { cleanPaste } from "../inspect/clean";
+import { cleanOutput } from "../inspect/clean";
 
-/** What stands before each line of a wrapped message, beyond what `cleanPaste` takes off. */
+/** What stands before each line of a wrapped message, beyond what `cleanOutput` takes off. */
 const LINE_PREFIX =
   /^(?: ?(?:[>|]|\[[\w :.,+/-]{0,40}\d\]:?|(?:[\w.-]{1,64} )?(?:kernel|[\w.-]{1,40}\[\d{1,8}\]):|NVRM:)){1,8}/gm;
-/** What `cleanPaste` would turn into a line end, though an editor counts none there. */
+/** What `cleanOutput` would turn into a line end, though an editor counts none there. */
 const INNER_BREAK = /\r(?!\r?\n)|[\u0085\u2028\u2029]|\\{1,8}[nrt]|<(?:br|BR) ?\/?>|<\/?(?:p|div|P|DIV)>/g;
 
 function cleaned(text: string): string {
-  return redacted(cleanPaste(text.replace(INNER_BREAK, " ")))
+  return redacted(cleanOutput(text.replace(INNER_BREAK, " ")))
     .replace(/\\{0,8}["'`]/g, "'")
     .replace(LINE_PREFIX, "");
 }
@@ -20,14 +20,14 @@ const compiled = new WeakMap<RegExp, RegExp>();
  * Prepares a regex for the search: it ignores case, and `+` and `*` stop at 200 characters (20 for digits), which keeps
  * the search linear on any text.
  */
-export function bounded(wording: RegExp): RegExp {
-  let pattern = compiled.get(wording);
+export function bounded(regex: RegExp): RegExp {
+  let pattern = compiled.get(regex);
   if (!pattern) {
-    const source = wording.source.replace(/(\\.|\[(?:\\.|[^\]])*\]|.)([+*]?)/g, (_, atom: string, repeat) => {
+    const source = regex.source.replace(/(\\.|\[(?:\\.|[^\]])*\]|.)([+*]?)/g, (_, atom: string, repeat) => {
       const most = ["\\d", "[\\d.]"].includes(atom) ? 20 : 200;
       return repeat ? `${atom}{${repeat === "+" ? 1 : 0},${most}}` : atom;
     });
-    compiled.set(wording, (pattern = new RegExp(source, "gi")));
+    compiled.set(regex, (pattern = new RegExp(source, "gi")));
   }
   return pattern;
 }
@@ -55,17 +55,17 @@ export class Log {
     this.words = lines.join(" ");
   }
 
-  all(wording: RegExp): IterableIterator<RegExpExecArray> {
-    return this.words.matchAll(bounded(wording));
+  all(regex: RegExp): IterableIterator<RegExpExecArray> {
+    return this.words.matchAll(bounded(regex));
   }
 
   /** The first match anywhere in the log. It is searched for once, however often it is asked for. */
-  first(wording: RegExp): RegExpExecArray | undefined {
-    if (!this.firsts.has(wording.source)) {
-      const [match] = this.all(wording);
-      this.firsts.set(wording.source, match);
+  first(regex: RegExp): RegExpExecArray | undefined {
+    if (!this.firsts.has(regex.source)) {
+      const [match] = this.all(regex);
+      this.firsts.set(regex.source, match);
     }
-    return this.firsts.get(wording.source);
+    return this.firsts.get(regex.source);
   }
 
   /** The first group of the first of these regexes that the log has. */

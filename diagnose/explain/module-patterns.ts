@@ -1,6 +1,6 @@
 // Why the kernel module does not build or load, as DKMS, modprobe, the kernel and the runfile installer say it.
 import type { Log } from "./log";
-import type { Reading, Sign } from "./pattern";
+import type { LogPattern, Reading } from "./pattern";
 
 /** DKMS and modprobe print the same message for every module, so another module's failure must be ignored. */
 function isOtherModule(log: Log, at: number): boolean {
@@ -21,10 +21,10 @@ export function missingHeaders(kernel = "$(uname -r)", detail?: string): Reading
   };
 }
 
-export const moduleSigns: Sign[] = [
+export const modulePatterns: LogPattern[] = [
   {
     code: "secure-boot-key",
-    wordings: [
+    regexes: [
       /(?:insert|inserting)(?: module)? '?\S*nvidia\S*(?: \S+)? (?:-1 )?(?:key was rejected by service|required key not available)/,
       /kernel module load error: (?:key was rejected by service|required key not available)/,
       /lockdown: \S+ (?:unsigned module loading|loading of unsigned modules?) is restricted/,
@@ -41,7 +41,7 @@ export const moduleSigns: Sign[] = [
   },
   {
     code: "nouveau",
-    wordings: [
+    regexes: [
       /nouveau kernel driver is currently in use/,
       /some of the sanity checks which detect potential installation problems while nouveau is loaded/,
       /the free nouveau kernel module is currently loaded/,
@@ -58,7 +58,7 @@ export const moduleSigns: Sign[] = [
   },
   {
     code: "kernel-headers-missing",
-    wordings: [
+    regexes: [
       /your kernel headers for kernel (?<kernel>\S+) cannot be found/,
       /module build for (?:kernel (?<kernel>\S+)|the currently running kernel) was skipped since the kernel (?:headers|source)/,
       /autoinstall for kernel (?<kernel>\S+) was skipped since the kernel headers/,
@@ -72,7 +72,7 @@ export const moduleSigns: Sign[] = [
   },
   {
     code: "module-compiler-mismatch",
-    wordings: [
+    regexes: [
       /(?:the CC|compiler) version check failed/,
       /cc(?:-\d+)?: error: unrecognized command.line option '-(?:ftrivial-auto-var-init|fmin-function-alignment|mharden-sls)/,
     ],
@@ -80,7 +80,7 @@ export const moduleSigns: Sign[] = [
   },
   {
     code: "module-build-failed",
-    wordings: [
+    regexes: [
       /bad return status for module build on kernel:? (?<kernel>\S+)/,
       /an error occurred while performing the step: 'building kernel modules?/,
       /(?:unable to build the nvidia\S* kernel module|the nvidia\S* kernel module was not created)/,
@@ -94,7 +94,7 @@ export const moduleSigns: Sign[] = [
   },
   {
     code: "module-kernel-mismatch",
-    wordings: [
+    regexes: [
       /module nvidia\S* not found(?: in directory \/(?:usr\/)?lib\/modules\/(?<kernel>[\w.+-]+))?/,
       /insert(?: module)? '?\S*nvidia\S* (?:exec format error|invalid module format)/,
       /nvidia\w*: (?:disagrees about version of symbol|version magic ')/,

@@ -1,6 +1,6 @@
 // What apt, dpkg, dnf, yum, zypper and Ansible say.
 import type { Log } from "./log";
-import type { Reading, Sign } from "./pattern";
+import type { LogPattern, Reading } from "./pattern";
 
 const NVIDIA_KEY = /(?:3BF863CC|7FA2AF80|D42D0685|8793F200|F796ECB0)$/i;
 const NVIDIA_ADDRESS = /nvidia|cuda|\/[a-z-]+\d+\/(?:x86_64|sbsa)\b/i;
@@ -13,7 +13,7 @@ function followsNvidia(log: Log, at: number): boolean {
 }
 
 const ofNvidia =
-  (reading: Reading): Sign["read"] =>
+  (reading: Reading): LogPattern["read"] =>
   ({ address = "" }) =>
     NVIDIA_ADDRESS.test(address) ? reading : undefined;
 
@@ -41,10 +41,10 @@ function missingKey(key = ""): Reading {
   };
 }
 
-export const packageSigns: Sign[] = [
+export const packagePatterns: LogPattern[] = [
   {
     code: "repository-key-sha1",
-    wordings: [
+    regexes: [
       /signing key on (?<key>[\da-f.]+) is not bound.{0,300}?SHA-?1 is not considered secure/,
       /SHA-?1 is not considered secure/,
       /signing key on (?<key>[\da-f]+) is not bound.*?policy rejected non-revocation signature/,
@@ -62,13 +62,13 @@ export const packageSigns: Sign[] = [
   },
   {
     code: "repository-key-old",
-    wordings: [/(?:NO_PUBKEY|EXPKEYSIG|missing key) (?<key>[\da-f]{8,40})\b/],
+    regexes: [/(?:NO_PUBKEY|EXPKEYSIG|missing key) (?<key>[\da-f]{8,40})\b/],
     read: ({ key = "" }, log, at) =>
       NVIDIA_KEY.test(key) || followsNvidia(log, at) ? { severity: "error", ...missingKey(key) } : undefined,
   },
   {
     code: "repository-key-old",
-    wordings: [
+    regexes: [
       /public key for (?<address>\S+\.rpm) is not installed/,
       /GPG keys listed for the '(?<address>[^']+)' repository are already installed but they are not correct/,
       /the public (?<address>CUDA) GPG key does not appear to be installed/,
@@ -77,7 +77,7 @@ export const packageSigns: Sign[] = [
   },
   {
     code: "repository-unsigned",
-    wordings: [/the repository '?(?<address>\S+) [^']*?'? ?is (?:not|no longer) signed/],
+    regexes: [/the repository '?(?<address>\S+) [^']*?'? ?is (?:not|no longer) signed/],
     read: ofNvidia({}),
     symptomOf: [
       "repository-key-old",
@@ -89,7 +89,7 @@ export const packageSigns: Sign[] = [
   },
   {
     code: "repository-duplicate",
-    wordings: [/conflicting values set for option (?:Signed-By|Trusted) regarding source (?<address>\S+)/],
+    regexes: [/conflicting values set for option (?:Signed-By|Trusted) regarding source (?<address>\S+)/],
     read: ofNvidia({
       severity: "error",
       cause:
@@ -99,7 +99,7 @@ export const packageSigns: Sign[] = [
   },
   {
     code: "repository-duplicate",
-    wordings: [
+    regexes: [
       /is configured multiple times in (?<address>\S+ and \S+)/,
       /repository (?<address>\S+) is listed more than once in the configuration/,
       /duplicate sources\.list entry (?<address>\S+)/,
@@ -108,7 +108,7 @@ export const packageSigns: Sign[] = [
   },
   {
     code: "needs-root",
-    wordings: [
+    regexes: [
       /could not open lock file \S+ - open \(13/,
       /(?:frontend lock|administration directory) \S+ are you root/,
       /requested operation requires superuser privilege/,
@@ -118,7 +118,7 @@ export const packageSigns: Sign[] = [
   },
   {
     code: "dpkg-locked",
-    wordings: [
+    regexes: [
       /(?<!waiting for cache lock: )could not get lock \/var\/(?:lib|cache)\/(?:dpkg|apt)/,
       /(?:frontend lock|administration directory) \S+ is another process using it/,
       /dpkg (?:frontend|status database|database)(?: lock)? (?:is|was) locked by another process/,
@@ -139,7 +139,7 @@ export const packageSigns: Sign[] = [
   },
   {
     code: "dpkg-locked",
-    wordings: [
+    regexes: [
       /waiting for cache lock: could not get lock \S+ it is held by process (?<holder>\d+(?: \([\w.-]+\))?)/,
     ],
     // The wait is over once apt goes on.
@@ -148,10 +148,10 @@ export const packageSigns: Sign[] = [
         ? undefined
         : { severity: "warning", detail: `apt is waiting for process ${holder}.` },
   },
-  { code: "dpkg-interrupted", wordings: [/dpkg was interrupted,? you must manually run/] },
+  { code: "dpkg-interrupted", regexes: [/dpkg was interrupted,? you must manually run/] },
   {
     code: "disk-full",
-    wordings: [
+    regexes: [
       /no space left on device/,
       /you don't have enough free space in/,
       /disk quota exceeded/,
@@ -165,7 +165,7 @@ export const packageSigns: Sign[] = [
   },
   {
     code: "download-corrupt",
-    wordings: [
+    regexes: [
       /hash sum mismatch/,
       /file has unexpected size \(\d+ != \d+\)/,
       /downloading successful, but checksum doesn't match/,
@@ -174,7 +174,7 @@ export const packageSigns: Sign[] = [
   },
   {
     code: "repository-unreachable",
-    wordings: [
+    regexes: [
       /(?<passing>W: |warning: )?failed to fetch \S+ (?<why>40[1347]|50[0234]|could not (?:resolve|connect|handshake)|temporary failure resolving|(?:unable to|cannot initiate the) connect|connection (?:failed|timed out)|certificate verification failed)/,
       /the repository '?\S+ [^']*?'? ?(?<why>does not have a Release file|no longer has a Release file)/,
       /failed to download metadata for repo/,
@@ -186,7 +186,7 @@ export const packageSigns: Sign[] = [
   },
   {
     code: "package-file-conflict",
-    wordings: [
+    regexes: [
       /trying to overwrite (?:shared )?'?[^ ']+'?,? which is also in package (?<other>[\w.+-]+)/,
       /from install of \S+ conflicts with file from package (?<other>[\w.+:-]+)/,
       /conflicts between attempted installs of (?<other>[\w.+:-]+)/,
@@ -195,7 +195,7 @@ export const packageSigns: Sign[] = [
   },
   {
     code: "package-not-found",
-    wordings: [
+    regexes: [
       /unable to locate package (?<name>[\w.+-]+)/,
       /no package matching '?(?<name>[\w.+=*-]+)'? (?:is available|found available)/,
       /package '?(?<name>[\w.+:-]+)'? has no installation candidate/,
@@ -221,7 +221,7 @@ export const packageSigns: Sign[] = [
   },
   {
     code: "apt-unmet-dependencies",
-    wordings: [
+    regexes: [
       /Depends: (?<name>nvidia-(?:support|installer-cleanup)|glx-(?:alternative-[a-z]+|diversions)|update-glx|firmware-nvidia-gsp)(?::[a-z\d]+)? (?:\([^)]{1,60}\) )?but it is not installable/,
     ],
     read: ({ name = "" }) => {
@@ -234,7 +234,7 @@ export const packageSigns: Sign[] = [
   },
   {
     code: "apt-unmet-dependencies",
-    wordings: [
+    regexes: [
       /you have held broken packages/,
       /the following packages have unmet dependencies/,
       /unmet dependencies\. try/,

@@ -25,10 +25,10 @@ export interface Reading {
 }
 
 /** One fault, and the messages that programs print for it. */
-export interface Sign {
+export interface LogPattern {
   code: Code;
   /** Matched against `Log.words`, where all quote marks are `'` and words are one space apart. See `bounded`. */
-  wordings: RegExp[];
+  regexes: RegExp[];
   /** Gets the named groups of the regex that matched. It returns undefined for a false match. */
   read?: Reading | ((groups: Partial<Record<string, string>>, log: Log, at: number) => Reading | undefined);
   /** The faults of which this may be a mere symptom. It is dropped where the log shows one of them. */

@@ -12,14 +12,14 @@ export function toolkitsFor(target: string | undefined): Reading {
   const having = toolkits.filter(({ rules }) => rules.targets.includes(Number(target)));
   const [first, last] = [having[0], having.at(-1)];
   const list =
-    "`nvcc --list-gpu-arch` lists what it takes, and `gpunode resolve --gpu NAME` gives the CUDA and the -gencode flags for a card.";
+    "`nvcc --list-gpu-arch` lists what it takes, and `gpunode resolve --gpu NAME` gives the CUDA and the -gencode flags for a GPU.";
   if (!first || !last)
     return {
       cause: `This CUDA cannot compile for ${target ? `compute_${target}` : "the GPU architecture asked for"}.`,
-      fix: `Correct the build's architecture list, or use a CUDA that knows the card. ${list}`,
+      fix: `Correct the build's architecture list, or use a CUDA that knows the GPU. ${list}`,
     };
   const dropped = toolkits[toolkits.indexOf(last) + 1];
-  const remove = `Remove compute_${target} and sm_${target} from the build's -gencode list (CUDA_ARCH in Kaldi and Caffe) if no card needs them.`;
+  const remove = `Remove compute_${target} and sm_${target} from the build's -gencode list (CUDA_ARCH in Kaldi and Caffe) if no GPU needs them.`;
   if (!dropped)
     return {
       cause: `The build asks for compute_${target}, which came with CUDA ${first.series}. The nvcc that ran is older.`,
@@ -28,7 +28,7 @@ export function toolkitsFor(target: string | undefined): Reading {
   const since = first === toolkits[0] ? "" : ` and which came with CUDA ${first.series}`;
   return {
     cause: `The build asks for the GPU architecture compute_${target}, which CUDA ${dropped.series} removed${since}.`,
-    fix: `${remove} For such a card, use CUDA ${since && `${first.series} to `}${last.series}${since ? "" : " or older"}. ${list}`,
+    fix: `${remove} For such a GPU, use CUDA ${since && `${first.series} to `}${last.series}${since ? "" : " or older"}. ${list}`,
   };
 }
 
@@ -73,14 +73,14 @@ export function driverFor(cuda: string | undefined, log: Log): Reading {
   };
 }
 
-export function cardsArchitecture(known: string | undefined, log: Log): Reading {
+export function gpuArchitecture(known: string | undefined, log: Log): Reading {
   const target =
     known ??
     log.value(/(?:compute capability:?|capability major\/minor version number:) (\d+\.\d)/)?.replace(".", "");
   const first = toolkits.find(({ rules }) => rules.targets.includes(Number(target)));
   const flag = first
     ? `\`-gencode arch=compute_${target},code=sm_${target}\``
-    : "a -gencode flag for each card";
+    : "a -gencode flag for each GPU";
   return {
     cause: `The program holds no code for this GPU's architecture${
       first ? `, sm_${target}` : ""

@@ -38,8 +38,8 @@ function unescaped(line: string): string {
  * The text with LF line ends, single spaces, trimmed lines and ASCII quotes and dashes, and without colours,
  * markup, `>` quote marks and the timestamps of logs. Prompts and prose stay. Takes time linear in its length.
  */
-export function cleanPaste(pasted: string): string {
-  let text = pasted.replace(/\r\r?\n|[\r\u0085\u2028\u2029]/g, "\n");
+export function cleanOutput(raw: string): string {
+  let text = raw.replace(/\r\r?\n|[\r\u0085\u2028\u2029]/g, "\n");
   if (text.includes("\\n")) text = text.split("\n").map(unescaped).join("\n");
   text = text.replace(ESCAPE, "").replace(COLOUR_WITHOUT_ESCAPE, "").replace(BREAK, "\n").replace(TAG, "");
   // Twice, for the page that was escaped again when it was quoted.

@@ -1,30 +1,30 @@
 // What the catalog says about the versions and GPUs in a tool's output.
-import { describeCard, isKnownCapability } from "../../catalog/architectures";
-import { cudnnObstacle } from "../../catalog/cudnn";
-import { driverObstacle, installedDrivers, neededDriver, support } from "../../catalog/drivers";
+import { describeGpu, isKnownCapability } from "../../catalog/architectures";
+import { cudnnIncompatibility } from "../../catalog/cudnn";
+import { driverIncompatibility, installedDrivers, neededDriver, support } from "../../catalog/drivers";
 import { compilesFor, gencode, nativeTarget } from "../../catalog/gencode";
-import { cardByPciId, findCard } from "../../catalog/gpus";
+import { findGpu, gpuByPciId } from "../../catalog/gpus";
 import { type GpuModel, Refusal } from "../../catalog/requirements";
 import { minorCompatibilityDriver, type Toolkit, toolkitOf, toolkitReleases } from "../../catalog/toolkits";
 import { compareVersions, majorOf, matchesVersion, seriesOf } from "../../catalog/version";
-import type { PastedGpu } from "./merge-gpus";
-import type { Paste } from "./read-output";
+import type { ListedGpu } from "./merge-gpus";
+import type { ToolOutput } from "./read-output";
 
 export interface Consequences {
   /** Parts that cannot work together. */
   problems: string[];
   remarks: string[];
-  /** For the pasted toolkit, or else for the newest that compiles for every card. */
+  /** For the pasted toolkit, or else for the newest that compiles for every GPU. */
   gencode?: { cuda: string; flags: string[] };
 }
 
-/** The card as the text gives it, or else as the catalog knows its id or its whole name. */
-export function cardOf({ name, computeCapability, pciId }: PastedGpu): GpuModel | undefined {
-  if (computeCapability) return { name: name ?? "card", computeCapability };
-  const byId = pciId ? cardByPciId(pciId) : undefined;
+/** The GPU as the text gives it, or else as the catalog knows its id or its whole name. */
+export function modelOf({ name, computeCapability, pciId }: ListedGpu): GpuModel | undefined {
+  if (computeCapability) return { name: name ?? "GPU", computeCapability };
+  const byId = pciId ? gpuByPciId(pciId) : undefined;
   if (byId || !name) return byId;
   try {
-    return { name, computeCapability: findCard(name).computeCapability };
+    return { name, computeCapability: findGpu(name).computeCapability };
   } catch (error) {
     if (error instanceof Refusal) return undefined;
     throw error;
@@ -38,7 +38,7 @@ function knownToolkit(version: string): Toolkit | undefined {
 }
 
 function driverSupport(
-  { driver, driverCuda }: Paste,
+  { driver, driverCuda }: ToolOutput,
   toolkit: Toolkit,
 ): ReturnType<typeof support> | undefined {
   if (driverCuda) {
@@ -49,22 +49,22 @@ function driverSupport(
   return support({ version: driver, modules: "proprietary", installed: true }, toolkit);
 }
 
-function judgeDriver(paste: Paste, cards: GpuModel[], { problems, remarks }: Consequences): void {
-  const { driver, driverCuda, nvml, cuda } = paste;
+function judgeDriver(output: ToolOutput, gpus: GpuModel[], { problems, remarks }: Consequences): void {
+  const { driver, driverCuda, nvml, cuda } = output;
   if (driver && nvml && !matchesVersion(driver, nvml)) {
     problems.push(
       `The driver is ${driver} but its library is ${nvml}. After an upgrade, a reboot loads the new one.`,
     );
   }
   // If a tool saw the GPU working, the catalog is not consulted.
-  if (driver && paste.ok !== true) {
-    const obstacles = installedDrivers({ cards, installedDriver: driver }).map((it) =>
-      driverObstacle(it, cards),
+  if (driver && output.ok !== true) {
+    const incompatibilities = installedDrivers({ cards: gpus, installedDriver: driver }).map((it) =>
+      driverIncompatibility(it, gpus),
     );
-    if (obstacles[0] && obstacles.every(Boolean)) problems.push(obstacles[0]);
+    if (incompatibilities[0] && incompatibilities.every(Boolean)) problems.push(incompatibilities[0]);
   }
   const toolkit = cuda ? knownToolkit(cuda) : undefined;
-  const fit = toolkit && driverSupport(paste, toolkit);
+  const fit = toolkit && driverSupport(output, toolkit);
   const newer = `CUDA ${toolkit?.series} is newer than the driver (${driverCuda ? `CUDA ${driverCuda}` : driver})`;
   if (toolkit && fit === "none") {
     problems.push(
@@ -72,46 +72,47 @@ function judgeDriver(paste: Paste, cards: GpuModel[], { problems, remarks }: Con
     );
   } else if (fit === "minor") {
     remarks.push(`${newer}: native code runs, but its PTX does not.`);
-  } else if (driverCuda && !cuda && !paste.runtimeCuda) {
+  } else if (driverCuda && !cuda && !output.runtimeCuda) {
     remarks.push(
       `CUDA ${driverCuda} is the newest that the driver supports. \`nvcc --version\` shows what is installed.`,
     );
   }
 }
 
-function judgeToolkit(paste: Paste, cards: GpuModel[], consequences: Consequences): void {
-  const version = paste.cuda ?? paste.runtimeCuda;
+function judgeToolkit(output: ToolOutput, gpus: GpuModel[], consequences: Consequences): void {
+  const version = output.cuda ?? output.runtimeCuda;
   const toolkit = version
     ? knownToolkit(version)
     : toolkitReleases
         .toSorted(compareVersions)
         .map(toolkitOf)
-        .findLast((it) => compilesFor(it, cards) && (driverSupport(paste, it) ?? "full") === "full");
-  if (!toolkit || cards.length === 0) return;
-  for (const card of cards.filter((it) => nativeTarget(toolkit, it) === undefined)) {
-    // Code for an older card still reaches a newer one as PTX, and a runtime says nothing of the nvcc at hand.
-    const isDropped = Number(card.computeCapability) * 10 < Math.min(...toolkit.rules.targets);
-    (isDropped && paste.cuda ? consequences.problems : consequences.remarks).push(
-      `CUDA ${toolkit.series} has no native code for the ${describeCard(card)}. \`gpunode resolve --gpu ${card.computeCapability}\` shows what fits.`,
+        .findLast((it) => compilesFor(it, gpus) && (driverSupport(output, it) ?? "full") === "full");
+  if (!toolkit || gpus.length === 0) return;
+  for (const gpu of gpus.filter((it) => nativeTarget(toolkit, it) === undefined)) {
+    // Code for an older GPU still reaches a newer one as PTX, and a runtime says nothing of the nvcc at hand.
+    const isDropped = Number(gpu.computeCapability) * 10 < Math.min(...toolkit.rules.targets);
+    (isDropped && output.cuda ? consequences.problems : consequences.remarks).push(
+      `CUDA ${toolkit.series} has no native code for the ${describeGpu(gpu)}. \`gpunode resolve --gpu ${gpu.computeCapability}\` shows what fits.`,
     );
   }
-  if (compilesFor(toolkit, cards))
-    consequences.gencode = { cuda: toolkit.series, flags: gencode(toolkit, cards) };
+  if (compilesFor(toolkit, gpus))
+    consequences.gencode = { cuda: toolkit.series, flags: gencode(toolkit, gpus) };
 }
 
 /** `cards` has `cardOf` of each GPU. */
-export function consequencesOf(paste: Paste, found: (GpuModel | undefined)[]): Consequences {
-  const known = found.flatMap((card) => (card && isKnownCapability(card.computeCapability) ? [card] : []));
-  const cards = [...new Map(known.map((card) => [card.computeCapability, card])).values()];
+export function consequencesOf(output: ToolOutput, found: (GpuModel | undefined)[]): Consequences {
+  const known = found.flatMap((gpu) => (gpu && isKnownCapability(gpu.computeCapability) ? [gpu] : []));
+  const gpus = [...new Map(known.map((gpu) => [gpu.computeCapability, gpu])).values()];
   const consequences: Consequences = { problems: [], remarks: [] };
-  judgeDriver(paste, cards, consequences);
-  judgeToolkit(paste, cards, consequences);
-  // Flags that leave out a card would look complete.
+  judgeDriver(output, gpus, consequences);
+  judgeToolkit(output, gpus, consequences);
+  // Flags that leave out a GPU would look complete.
   if (known.length < found.length) delete consequences.gencode;
-  const cudnn = paste.cudnn?.includes(".") && cudnnObstacle({ version: paste.cudnn, cuda: "" }, cards);
+  const cudnn =
+    output.cudnn?.includes(".") && cudnnIncompatibility({ version: output.cudnn, cuda: "" }, gpus);
   if (cudnn) consequences.problems.push(cudnn);
-  if (paste.gpus?.some((gpu) => gpu.kernelDriver === "nouveau")) {
-    consequences.problems.push("nouveau holds a card, so CUDA cannot use it. Blacklist nouveau, and reboot.");
+  if (output.gpus?.some((gpu) => gpu.kernelDriver === "nouveau")) {
+    consequences.problems.push("nouveau holds a GPU, so CUDA cannot use it. Blacklist nouveau, and reboot.");
   }
   return consequences;
 }

@@ -4,7 +4,7 @@ import { defined } from "../../system/defined";
 import type { Kind, Reading, SeenGpu } from "./reading";
 
 export interface Disagreement {
-  /** A key of the result, or a card's: `gpus[0].name`. */
+  /** A key of the result, or a GPU's: `gpus[0].name`. */
   key: string;
   /** The first is the one that is reported. */
   values: { value: string; kind: Kind }[];
@@ -33,7 +33,7 @@ function namesFit(a: Sighting, b: Sighting): boolean {
   if (a.letters === b.letters) return true;
   if (!a.gpu.name && b.letters.startsWith(a.letters)) return true;
   if (!b.gpu.name && a.letters.startsWith(b.letters)) return true;
-  // A MIG device is named for its card and its profile.
+  // A MIG device is named for its GPU and its profile.
   if (a.letters.startsWith(`${b.letters}mig`) || b.letters.startsWith(`${a.letters}mig`)) return true;
   return (a.kind === "lspci") !== (b.kind === "lspci") && a.model === b.model && a.model !== undefined;
 }
@@ -43,7 +43,7 @@ function areApart({ gpu: a }: Sighting, { gpu: b }: Sighting): boolean {
   return Boolean(a.location && b.location && !samePciLocation(a.location, b.location));
 }
 
-/** The ways to tell that a card is one already seen, surest first. */
+/** The ways to tell that a GPU is one already seen, surest first. */
 const MATCHES: ((a: Sighting, b: Sighting) => boolean)[] = [
   (a, b) => a.gpu.uuid !== undefined && a.gpu.uuid === b.gpu.uuid,
   (a, b) => samePciLocation(a.gpu.location, b.gpu.location),
@@ -52,27 +52,27 @@ const MATCHES: ((a: Sighting, b: Sighting) => boolean)[] = [
 ];
 
 function groupSightings(readings: Reading[]): Sighting[][] {
-  const cards: Sighting[][] = [];
+  const groups: Sighting[][] = [];
   for (const { kind, gpus } of readings) {
-    // Within one output each entry is a card of its own.
-    const free = new Set(cards);
+    // Within one output each entry is a GPU of its own.
+    const free = new Set(groups);
     let left = gpus.slice(0, MAX_GPUS).map((gpu) => sightingOf(gpu, kind));
     for (const matches of MATCHES) {
       left = left.filter((seen) => {
-        for (const card of free) {
-          if (!card.some((it) => matches(it, seen)) || card.some((it) => areApart(it, seen))) continue;
-          if (card.length < 12) card.push(seen);
-          return !free.delete(card);
+        for (const gpu of free) {
+          if (!gpu.some((it) => matches(it, seen)) || gpu.some((it) => areApart(it, seen))) continue;
+          if (gpu.length < 12) gpu.push(seen);
+          return !free.delete(gpu);
         }
         return true;
       });
     }
-    cards.push(...left.slice(0, MAX_GPUS - cards.length).map((seen) => [seen]));
+    groups.push(...left.slice(0, MAX_GPUS - groups.length).map((seen) => [seen]));
   }
-  return cards;
+  return groups;
 }
 
-function disagreementsOf(card: Sighting[], index: number): Disagreement[] {
+function disagreementsOf(gpu: Sighting[], index: number): Disagreement[] {
   const differs = {
     name: (a: Sighting, b: Sighting) => !namesFit(a, b) && a.kind !== "lspci" && b.kind !== "lspci",
     computeCapability: (a: Sighting, b: Sighting) => a.gpu.computeCapability !== b.gpu.computeCapability,
@@ -81,7 +81,7 @@ function disagreementsOf(card: Sighting[], index: number): Disagreement[] {
     memoryMiB: (a: Sighting, b: Sighting) => a.kind === b.kind && a.gpu.memoryMiB !== b.gpu.memoryMiB,
   };
   return (Object.keys(differs) as (keyof typeof differs)[]).flatMap((key) => {
-    const [first, ...others] = card.filter((it) => it.gpu[key] !== undefined);
+    const [first, ...others] = gpu.filter((it) => it.gpu[key] !== undefined);
     const other = first && others.find((it) => differs[key](first, it));
     if (!first || !other) return [];
     const values = [first, other].map(({ gpu, kind }) => ({ value: String(gpu[key]), kind }));
@@ -89,19 +89,22 @@ function disagreementsOf(card: Sighting[], index: number): Disagreement[] {
   });
 }
 
-export interface PastedGpu extends Omit<SeenGpu, "location"> {
+export interface ListedGpu extends Omit<SeenGpu, "location"> {
   /** Such as `0000:3b:00.0`. */
   busId?: string;
 }
 
-export function mergeGpus(readings: Reading[]): { gpus: PastedGpu[]; disagreements: Disagreement[] } {
-  const cards = groupSightings(readings).map((card) =>
-    card.toReversed().sort((a, b) => TRUST.indexOf(a.kind) - TRUST.indexOf(b.kind)),
+export function mergeGpus(readings: Reading[]): { gpus: ListedGpu[]; disagreements: Disagreement[] } {
+  const groups = groupSightings(readings).map((gpu) =>
+    gpu.toReversed().sort((a, b) => TRUST.indexOf(a.kind) - TRUST.indexOf(b.kind)),
   );
-  const gpus = cards.map((card) => {
-    const { location, ...gpu } = card.reduceRight<SeenGpu>((all, it) => ({ ...all, ...defined(it.gpu) }), {});
+  const gpus = groups.map((group) => {
+    const { location, ...gpu } = group.reduceRight<SeenGpu>(
+      (all, it) => ({ ...all, ...defined(it.gpu) }),
+      {},
+    );
     if (gpu.name) delete gpu.partialName;
     return location ? { ...gpu, busId: formatPciLocation(location) } : gpu;
   });
-  return { gpus, disagreements: cards.flatMap(disagreementsOf) };
+  return { gpus, disagreements: groups.flatMap(disagreementsOf) };
 }

@@ -1,8 +1,8 @@
 // Finds every known tool output in a text, and merges them into one result.
 import { matchesVersion, seriesOf } from "../../catalog/version";
 import { defined } from "../../system/defined";
-import { cleanPaste } from "./clean";
-import { type Disagreement, MAX_GPUS, mergeGpus, type PastedGpu } from "./merge-gpus";
+import { cleanOutput } from "./clean";
+import { type Disagreement, type ListedGpu, MAX_GPUS, mergeGpus } from "./merge-gpus";
 import { readBandwidthTest } from "./readers/bandwidth-test";
 import { readCudaVersion } from "./readers/cuda-version";
 import { readCudnnHeader } from "./readers/cudnn-header";
@@ -17,7 +17,7 @@ import { readSmiCsv } from "./readers/smi-csv";
 import type { Bandwidth, Kind, Reader, Reading, Versions } from "./reading";
 
 /** Only what the text supports is set. */
-export interface Paste extends Versions {
+export interface ToolOutput extends Versions {
   /** The tools that were recognised, in the order of the text. Empty if none was. */
   kinds: Kind[];
   /** False if any output shows a failure; true if one shows success and none a failure. */
@@ -26,7 +26,7 @@ export interface Paste extends Versions {
   errorCode?: number;
   errorText?: string;
   usedGpu?: boolean;
-  gpus?: PastedGpu[];
+  gpus?: ListedGpu[];
   bandwidth?: Bandwidth;
   disagreements?: Disagreement[];
   notes?: string[];
@@ -52,8 +52,8 @@ const ON_DISK: Kind[] = ["dkms", "cuda-version"];
 const MAX_READINGS = 64;
 
 /** Each distinct output at its last place in the text, and whether there were too many to keep. */
-function findReadings(pasted: string): { readings: Reading[]; cut: boolean } {
-  const text = cleanPaste(pasted).replace(/\n{2,}/g, "\n");
+function findReadings(raw: string): { readings: Reading[]; cut: boolean } {
+  const text = cleanOutput(raw).replace(/\n{2,}/g, "\n");
   let cut = false;
   const readings = READERS.flatMap((read) => {
     const distinct = new Map<string, Reading>();
@@ -91,14 +91,14 @@ function claimsOf(key: keyof Versions, readings: Reading[]): Claim[] {
   return distinct;
 }
 
-function verdictOf(readings: Reading[]): Pick<Paste, "ok" | "errorCode" | "errorText"> {
+function verdictOf(readings: Reading[]): Pick<ToolOutput, "ok" | "errorCode" | "errorText"> {
   const failed = readings.filter((it) => it.ok === false);
   if (failed.length === 0) return { ok: readings.find((it) => it.ok)?.ok };
   const first = failed.find((it) => it.errorCode !== undefined) ?? failed.find((it) => it.errorText);
   return { ok: false, errorCode: first?.errorCode, errorText: first?.errorText };
 }
 
-/** Where one tool passed and another failed, or lists of every card differ in length. */
+/** Where one tool passed and another failed, or lists of every GPU differ in length. */
 function otherDisagreements(readings: Reading[]): Disagreement[] {
   const verdicts = [false, true].flatMap((ok) => {
     const kind = readings.find((it) => it.ok === ok)?.kind;
@@ -119,7 +119,7 @@ function otherDisagreements(readings: Reading[]): Disagreement[] {
 }
 
 /** Pure, and linear in the length of the text, whatever it holds. */
-export function readPaste(text: string): Paste {
+export function readToolOutput(text: string): ToolOutput {
   const { readings, cut } = findReadings(text);
   const claims = VERSIONS.map((key) => ({ key, values: claimsOf(key, readings) }));
   const { gpus, disagreements: ofGpus } = mergeGpus(readings);

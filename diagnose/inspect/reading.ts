@@ -24,9 +24,9 @@ export interface SeenGpu {
   location?: PciLocation;
   uuid?: string;
   mig?: boolean;
-  /** The kernel driver that holds the card, such as `nvidia` or `nouveau`. */
+  /** The kernel driver that holds the GPU, such as `nvidia` or `nouveau`. */
   kernelDriver?: string;
-  /** What the tool shows to be wrong with this card. */
+  /** What the tool shows to be wrong with this GPU. */
   fault?: string;
 }
 
@@ -58,7 +58,7 @@ export interface Reading extends Versions {
   errorCode?: number;
   errorText?: string;
   usedGpu?: boolean;
-  /** The number of cards that the tool announced. */
+  /** The number of GPUs that the tool announced. */
   count?: number;
   /** In GB/s. */
   bandwidth?: Bandwidth;
@@ -82,13 +82,13 @@ export function loose(parts: TemplateStringsArray, ...values: string[]): RegExp 
 }
 
 /** A pattern, and what to do where it is found. `groups` has "" for a group that took no part. */
-export type Sign = [pattern: RegExp, found: (groups: string[], at: number, end: number) => void];
+export type Matcher = [pattern: RegExp, found: (groups: string[], at: number, end: number) => void];
 
 /**
  * Runs each matcher wherever it matches, in the order of the text. Prompts and prose between the matches are skipped.
  */
-export function scan(text: string, signs: Sign[]): void {
-  const searches = signs.map(([pattern, found]) => {
+export function scan(text: string, matchers: Matcher[]): void {
+  const searches = matchers.map(([pattern, found]) => {
     const search = new RegExp(pattern.source, `${pattern.flags}g`);
     return { search, found, match: search.exec(text) };
   });

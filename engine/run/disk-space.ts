@@ -7,7 +7,7 @@ import type { Fleet } from "../../fleet/fleet";
 import { cacheFolder } from "../../system/cache-folder";
 import { ControllerError } from "../../system/controller-error";
 import { fullDiskText, isDiskFull } from "../../system/full-disk";
-import { type StateOptions, statePlace } from "../state/backend";
+import { stateLocation, type StateOptions } from "../state/backend";
 
 type Options = StateOptions & { fleet: Pick<Fleet, "nodes"> };
 
@@ -15,7 +15,7 @@ function nearestExisting(folder: string): string {
   return existsSync(folder) ? folder : nearestExisting(path.dirname(folder));
 }
 
-function takes(folder: string, content: Buffer): boolean {
+function canWrite(folder: string, content: Buffer): boolean {
   const file = path.join(folder, `.gpunode-room.${process.pid}`);
   try {
     writeFileSync(file, content, { flag: "wx", mode: 0o600 });
@@ -28,9 +28,9 @@ function takes(folder: string, content: Buffer): boolean {
 }
 
 /** The first folder that a run writes in and that has no room for the state, its copies and the engine's log. */
-export function folderWithoutRoom(options: Options): string | undefined {
+export function folderWithoutSpace(options: Options): string | undefined {
   const folders = [
-    statePlace(options).folder ?? [],
+    stateLocation(options).folder ?? [],
     path.dirname(options.fleet.file),
     cacheFolder(),
     process.env.PULUMI_HOME || path.join(os.homedir(), ".pulumi"),
@@ -39,10 +39,10 @@ export function folderWithoutRoom(options: Options): string | undefined {
   // Random, so that a filesystem which compresses needs the room too.
   const content = randomBytes((1024 + 32 * options.fleet.nodes.length) * 1024);
   const existing = new Set(folders.flat().map((it) => nearestExisting(path.resolve(it))));
-  return [...existing].find((it) => !takes(it, content));
+  return [...existing].find((it) => !canWrite(it, content));
 }
 
 export function refuseFullDisk(options: Options): void {
-  const folder = folderWithoutRoom(options);
+  const folder = folderWithoutSpace(options);
   if (folder !== undefined) throw new ControllerError(`${fullDiskText(folder)}\n  Nothing was changed.`);
 }

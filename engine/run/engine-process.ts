@@ -6,7 +6,7 @@ import { parse } from "semver";
 import { type FleetShape, PlannedFleet } from "../../components/planned-fleet";
 import type { PlanInputs } from "../../components/resource-inputs";
 import { engineError } from "../engine-error";
-import { componentName, type StateOptions, statePlace } from "../state/backend";
+import { componentName, stateLocation, type StateOptions } from "../state/backend";
 import { openStack, runToken, upAfterAnyKill } from "./workspace";
 
 export interface EngineJob {
@@ -79,7 +79,7 @@ process.on("disconnect", () => (isStopped = true));
 process.on("message", async (message: EngineJob | "stop") => {
   if (message === "stop") return void (isStopped = true);
   const failure = await run(message).catch(
-    (error: unknown) => engineError(error, statePlace(message.state)).message,
+    (error: unknown) => engineError(error, stateLocation(message.state)).message,
   );
   await send({ failure: failure ?? undefined });
   process.exit(0);

@@ -3,11 +3,11 @@ import { execFile } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
-import { type StateOptions, statePlace } from "../state/backend";
+import { stateLocation, type StateOptions } from "../state/backend";
 
 /** A shared state, or a key in a vault, is reached over the network. */
 function needsNetwork(options: StateOptions): boolean {
-  const { folder, stack } = statePlace(options);
+  const { folder, stack } = stateLocation(options);
   const settings = path.join(path.dirname(options.fleet.file), `Pulumi.${path.basename(stack)}.yaml`);
   return (
     folder === undefined ||

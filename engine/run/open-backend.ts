@@ -3,13 +3,13 @@
 import type { PulumiCommand } from "@pulumi/pulumi/automation";
 import { ControllerError } from "../../system/controller-error";
 import { engineError } from "../engine-error";
-import { projectName, type StateOptions, statePlace } from "../state/backend";
+import { projectName, stateLocation, type StateOptions } from "../state/backend";
 import { openWorkspace } from "./workspace";
 
 export async function refuseOthersStacks(options: StateOptions, engine: PulumiCommand): Promise<void> {
   const workspace = await openWorkspace(options, engine);
   const stacks = await workspace.listStacks({ all: true }).catch((error: unknown) => {
-    throw engineError(error, statePlace(options));
+    throw engineError(error, stateLocation(options));
   });
   // Only another project's is listed as ORGANIZATION/PROJECT/STACK.
   const other = stacks.find(({ name }) => name.split("/").length === 3 && name.split("/")[1] !== projectName);

@@ -13,8 +13,8 @@ import {
   type Deployment,
   localDeployment,
   projectName,
+  stateLocation,
   type StateOptions,
-  statePlace,
 } from "../state/backend";
 import { withOwnCommands } from "../state/command-migration";
 import { isDanglingError, withoutDanglingDependencies } from "../state/dangling-dependencies";
@@ -67,7 +67,7 @@ export function openWorkspace(options: StateOptions, pulumiCommand: PulumiComman
     ...withoutOtherPlugins(),
     // The provider starts with `env node`.
     PATH: `${PATH}${path.delimiter}${path.dirname(process.execPath)}`,
-    PULUMI_BACKEND_URL: statePlace(options).url,
+    PULUMI_BACKEND_URL: stateLocation(options).url,
     PULUMI_SKIP_UPDATE_CHECK: "true",
     // Pulumi insists on a passphrase even for a state with no secret in it.
     ...(statePassphrase() === "none" && { PULUMI_CONFIG_PASSPHRASE: "" }),
@@ -77,7 +77,7 @@ export function openWorkspace(options: StateOptions, pulumiCommand: PulumiComman
 }
 
 export async function openStack(options: StateOptions, engine: PulumiCommand): Promise<Stack> {
-  return leanStack(statePlace(options), await openWorkspace(options, engine));
+  return leanStack(stateLocation(options), await openWorkspace(options, engine));
 }
 
 /**
@@ -105,20 +105,20 @@ async function rewriteState({ name, workspace }: Stack): Promise<void> {
 /** `isOutdated` is for a state that must be rewritten first. */
 export async function upAfterAnyKill(
   stack: Stack,
-  place: StateOptions,
+  location: StateOptions,
   options: UpOptions,
   isOutdated = false,
 ): Promise<void> {
   try {
-    if (isOutdated || localDeployment(statePlace(place))?.pending_operations?.length)
+    if (isOutdated || localDeployment(stateLocation(location))?.pending_operations?.length)
       await rewriteState(stack);
     await stack.up(options);
   } catch (error) {
     if (isDanglingError((error as Error).message)) await rewriteState(stack);
     const holders = lockHolders((error as Error).message);
     if (holders.length === 0) throw error;
-    refuseIfLive(statePlace(place), holders);
-    claimCancel(statePlace(place), holders);
+    refuseIfLive(stateLocation(location), holders);
+    claimCancel(stateLocation(location), holders);
     await stack.cancel();
     await rewriteState(stack);
     await stack.up(options);

@@ -23,7 +23,7 @@ export interface StateOptions {
   stack?: string;
 }
 
-export interface StatePlace {
+export interface StateLocation {
   url: string;
   stack: string;
   /** The folder that holds `.pulumi`, for a file backend. */
@@ -78,7 +78,11 @@ function projectBackend(folder: string): string | undefined {
   }
 }
 
-export function statePlace({ fleet, backend, stack = stackNameOf(fleet.file) }: StateOptions): StatePlace {
+export function stateLocation({
+  fleet,
+  backend,
+  stack = stackNameOf(fleet.file),
+}: StateOptions): StateLocation {
   const home = path.dirname(fleet.file);
   const given = backend || process.env.PULUMI_BACKEND_URL;
   const url = given || projectBackend(home) || "file://.";
@@ -108,7 +112,7 @@ export function checkpointIn(file: string): { latest?: Deployment } | undefined 
 }
 
 /** Undefined unless the state is a local file that can be read. */
-export function localDeployment({ folder, stack }: StatePlace): Deployment | undefined {
+export function localDeployment({ folder, stack }: StateLocation): Deployment | undefined {
   return folder === undefined ? undefined : checkpointIn(stateFile(folder, stack))?.latest;
 }
 

@@ -9,7 +9,7 @@ import type { ReadyPlan } from "../../plan/plan";
 import { rolloutStatusOf } from "../../plan/rollout";
 import { ControllerError } from "../../system/controller-error";
 import { replaceFile } from "../../system/replace-file";
-import type { StatePlace } from "./backend";
+import type { StateLocation } from "./backend";
 
 const mostNodesCheckpointed = 16;
 
@@ -20,7 +20,7 @@ export const skippingCheckpoints = { PULUMI_EXPERIMENTAL: "true", PULUMI_SKIP_CH
  * Checkpoints stay on with site commands, whose runs only the state records, and with a remote state, which cannot hold
  * the list below.
  */
-export function skipsCheckpoints({ folder }: StatePlace, intents: Intent[]): boolean {
+export function skipsCheckpoints({ folder }: StateLocation, intents: Intent[]): boolean {
   const hasCommands = intents.some(({ node }) => node.commands.length > 0);
   return folder !== undefined && intents.length > mostNodesCheckpointed && !hasCommands;
 }
@@ -47,7 +47,7 @@ export class UnsavedMoves {
   private isDamaged = false;
 
   constructor(
-    { folder, stack }: StatePlace,
+    { folder, stack }: StateLocation,
     private readonly intents: Intent[],
   ) {
     this.file = folder && path.join(folder, ".pulumi", "unsaved-moves", `${path.basename(stack)}.json`);

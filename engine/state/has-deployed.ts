@@ -23,8 +23,8 @@ import {
   localDeployment,
   type Resource,
   resourcesOf,
+  stateLocation,
   type StateOptions,
-  statePlace,
 } from "./backend";
 import { hasPluginCommands } from "./command-migration";
 
@@ -32,7 +32,7 @@ import { hasPluginCommands } from "./command-migration";
 export function hasDeployed(
   options: StateOptions & { fleet: Pick<Fleet, "rollout">; plans: NodePlan[] },
 ): boolean {
-  const deployment = localDeployment(statePlace(options));
+  const deployment = localDeployment(stateLocation(options));
   if (!deployment?.resources || deployment.pending_operations?.length || hasPluginCommands(deployment))
     return false;
   const recorded = resourcesOf(deployment);

@@ -6,7 +6,7 @@ import * as z from "zod";
 import { cacheFolder } from "../../system/cache-folder";
 import { ControllerError } from "../../system/controller-error";
 import { sha256Of } from "../../system/digest";
-import { projectName, type StatePlace } from "./backend";
+import { projectName, type StateLocation } from "./backend";
 import { isDamaged } from "./repair";
 
 const holder = z.object({
@@ -48,7 +48,7 @@ function isRunning(pid: number, since: number): boolean {
   }
 }
 
-function inUse({ stack }: StatePlace, by: string): ControllerError {
+function inUse({ stack }: StateLocation, by: string): ControllerError {
   return new ControllerError(
     `The Pulumi stack ${stack} is in use by ${by}.\n` +
       `  Wait for that run to end. If it is gone, run \`pulumi cancel --stack ${stack}\`.\n  No node was changed.`,
@@ -56,19 +56,19 @@ function inUse({ stack }: StatePlace, by: string): ControllerError {
 }
 
 /** A process on another machine cannot be seen from here, so it counts as live. */
-export function refuseIfLive(place: StatePlace, holders: Holder[]): void {
+export function refuseIfLive(location: StateLocation, holders: Holder[]): void {
   const live = holders.find(
     (it) => it.hostname !== os.hostname() || isRunning(it.pid, Date.parse(it.timestamp)),
   );
-  if (live) throw inUse(place, `${live.username}@${live.hostname} (process ${live.pid})`);
+  if (live) throw inUse(location, `${live.username}@${live.hostname} (process ${live.pid})`);
 }
 
 /**
  * `pulumi cancel` removes every lock. Of two runs that saw the same stale one, the second would remove the
  * first one's own, so only one may go on.
  */
-export function claimCancel(place: StatePlace, holders: Holder[]): void {
-  const id = sha256Of(JSON.stringify([place, holders]));
+export function claimCancel(location: StateLocation, holders: Holder[]): void {
+  const id = sha256Of(JSON.stringify([location, holders]));
   const folder = path.join(cacheFolder(), "cancelled");
   mkdirSync(folder, { recursive: true });
   for (let turn = 0; ; turn++) {
@@ -78,7 +78,7 @@ export function claimCancel(place: StatePlace, holders: Holder[]): void {
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
       const [pid = 0, since = 0] = readlinkSync(claim).split(" ").map(Number);
-      if (isRunning(pid, since)) throw inUse(place, `another run on this machine (process ${pid})`);
+      if (isRunning(pid, since)) throw inUse(location, `another run on this machine (process ${pid})`);
     }
   }
 }
@@ -104,16 +104,16 @@ function holderIn(file: string): Holder[] {
  * Refuses a local state that a live run holds. Otherwise it removes each stale lock by its own name, and the files
  * that a killed engine had opened but not written, on which every later command would fail.
  */
-export function clearLocalState(place: StatePlace): void {
-  if (place.folder === undefined) return;
-  const root = path.join(place.folder, ".pulumi");
-  const stack = path.basename(place.stack);
+export function clearLocalState(location: StateLocation): void {
+  if (location.folder === undefined) return;
+  const root = path.join(location.folder, ".pulumi");
+  const stack = path.basename(location.stack);
   const locks = filesIn(root, "locks", "organization", projectName, stack);
   const held = locks.filter((it) => !it.endsWith(".attrs"));
   // A lock is written under a temporary name, so one that is damaged under its own is from before a crash.
   const isLock = (file: string): boolean => holderIn(file).length > 0;
   const stale = held.filter((it) => it.endsWith(".tmp") || isLock(it) || isDamaged(it, () => isLock(it)));
-  refuseIfLive(place, stale.flatMap(holderIn));
+  refuseIfLive(location, stale.flatMap(holderIn));
   // The engine rewrites these in place beside each file, and does without them.
   const damaged = [
     filesIn(root),

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { explain, FleetError } from "../../input/problems";
 import { ControllerError } from "../../system/controller-error";
 import { engineError } from "../engine-error";
-import { checkpointIn, type Deployment, stateFile, type StateOptions, statePlace } from "./backend";
+import { checkpointIn, type Deployment, stateFile, stateLocation, type StateOptions } from "./backend";
 import { repairState } from "./repair";
 
 /** Engines up to this version have no PostgreSQL backend, and treat its URL as one of Pulumi Cloud. */
@@ -42,7 +42,7 @@ export function openState(options: StateOptions): Promise<Deployment | undefined
 }
 
 async function deploymentOf(options: StateOptions, mayCreate: boolean): Promise<Deployment | undefined> {
-  const { url, folder, stack } = statePlace(options);
+  const { url, folder, stack } = stateLocation(options);
   if (folder !== undefined) {
     const file = stateFile(folder, stack);
     return existsSync(file) ? (checkpointIn(file) ?? checkpointIn(`${file}.bak`))?.latest : undefined;

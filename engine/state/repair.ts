@@ -8,7 +8,7 @@ import { shownName } from "../../input/text-file";
 import { ControllerError } from "../../system/controller-error";
 import { plain } from "../../system/sanitise";
 import { engineError } from "../engine-error";
-import { checkpointIn, stateFile, type StateOptions, type StatePlace, statePlace } from "./backend";
+import { checkpointIn, stateFile, type StateLocation, stateLocation, type StateOptions } from "./backend";
 import { clearLocalState } from "./pulumi-lock";
 
 const meta = z.object({ version: z.number() });
@@ -50,7 +50,7 @@ function setAside(file: string, folder: string): string {
   return `${shownName(file)} was damaged, and is now ${shownName(kept)}.`;
 }
 
-function mendCheckpoint(file: string, folder: string): string[] {
+function repairCheckpoint(file: string, folder: string): string[] {
   if (!isDamaged(file, () => checkpointIn(file))) return [];
   const moved = setAside(file, folder);
   const hasBackup = checkpointIn(`${file}.bak`) !== undefined;
@@ -62,9 +62,9 @@ function mendCheckpoint(file: string, folder: string): string[] {
 }
 
 /** Call it only while no other run holds the state. It returns what to tell the operator. */
-export function repairStateFile(place: StatePlace, fleetFolder: string): string[] {
-  const { folder } = place;
-  const settings = path.join(fleetFolder, `Pulumi.${path.basename(place.stack)}.yaml`);
+export function repairStateFile(location: StateLocation, fleetFolder: string): string[] {
+  const { folder } = location;
+  const settings = path.join(fleetFolder, `Pulumi.${path.basename(location.stack)}.yaml`);
   const hasDamagedSettings = isDamagedYaml(settings, stackSettings);
   if (folder === undefined) {
     // A shared state may be under a secrets provider that only this file names.
@@ -74,7 +74,7 @@ export function repairStateFile(place: StatePlace, fleetFolder: string): string[
         "  Restore it from version control. If it held only `encryptionsalt`, it is safe to delete.",
     );
   }
-  const said = mendCheckpoint(stateFile(folder, place.stack), folder);
+  const said = repairCheckpoint(stateFile(folder, location.stack), folder);
   const metaFile = path.join(folder, ".pulumi", "meta.yaml");
   if (isDamagedYaml(metaFile, meta)) said.push(`${setAside(metaFile, folder)} Pulumi writes a new one.`);
   if (hasDamagedSettings)
@@ -84,12 +84,13 @@ export function repairStateFile(place: StatePlace, fleetFolder: string): string[
 
 /** Refuses a local state that a live run holds, and repairs what a crash left in it. */
 export function repairState(options: StateOptions): void {
-  const place = statePlace(options);
+  const location = stateLocation(options);
   try {
-    if (place.folder !== undefined) mkdirSync(place.folder, { recursive: true });
-    clearLocalState(place);
-    for (const line of repairStateFile(place, path.dirname(options.fleet.file))) console.error(plain(line));
+    if (location.folder !== undefined) mkdirSync(location.folder, { recursive: true });
+    clearLocalState(location);
+    for (const line of repairStateFile(location, path.dirname(options.fleet.file)))
+      console.error(plain(line));
   } catch (error) {
-    throw engineError(error, place);
+    throw engineError(error, location);
   }
 }

@@ -93,11 +93,11 @@ export async function readInventory(
       const found = Object.keys(variables).find((it) => names.test(it));
       if (found) warnings.add(`${givenName(file)}: ${found} is not read. ${instead}`);
     }
-    const node = at(host.place, () =>
+    const node = at(host.location, () =>
       nodeFromInput(host.name, { ...loginOf(host.name, variables), ...sshFiles }, process.cwd()),
     );
     const group = groups.findLast((it) => it !== "all" && it !== "ungrouped");
-    return { ...node, group, groups, places: { node: host.place } };
+    return { ...node, group, groups, places: { node: host.location } };
   });
   if (encrypted[0] !== undefined && !inventory.isListing) {
     const cause = `${shownName(encrypted[0])} is encrypted, so any host, port, user or key in it is not read.`;

@@ -14,7 +14,7 @@ export interface Host {
   /** As the inventory writes it, which is what Ansible calls it. */
   written: string;
   /** Where it was first named. */
-  place: string;
+  location: string;
   variables: Variables;
   /** Those that name it themselves. */
   groups: Set<string>;
@@ -26,12 +26,12 @@ interface Group {
 }
 
 /** Runs `read`, and puts the source location before any error message. */
-export function at<T>(place: string, read: () => T): T {
+export function at<T>(location: string, read: () => T): T {
   try {
     return read();
   } catch (error) {
     if (!(error instanceof FleetError)) throw error;
-    throw refuse([`${place}  ${error.message.replace(/\n {2}Nothing was changed\.$/, "")}`]);
+    throw refuse([`${location}  ${error.message.replace(/\n {2}Nothing was changed\.$/, "")}`]);
   }
 }
 
@@ -52,8 +52,8 @@ export class Inventory {
   }
 
   /** `pattern` is `[user@]host[:port]`, with ranges in Ansible's notation or Slurm's. */
-  add(pattern: string, group: string, variables: Variables, place: string): void {
-    for (const { name: plain, login } of at(place, () => namedHosts(ansibleRanges(pattern)))) {
+  add(pattern: string, group: string, variables: Variables, location: string): void {
+    for (const { name: plain, login } of at(location, () => namedHosts(ansibleRanges(pattern)))) {
       // To Ansible a second port would replace the first. In a list of tunnels it is another machine.
       const port = this.hosts.get(plain)?.variables.ansible_port;
       const isOther = port !== undefined && login.port !== undefined && Number(port) !== login.port;
@@ -61,7 +61,7 @@ export class Inventory {
       const host = this.hosts.get(name) ?? {
         name,
         written: isOther ? name : login.host,
-        place,
+        location,
         variables: {},
         groups: new Set(),
       };
@@ -75,32 +75,32 @@ export class Inventory {
       this.hosts.set(name, host);
       if (++this.mentions > MAX_MENTIONS)
         throw refuse([
-          explain(`${place}  It names hosts more than ${MAX_MENTIONS} times.`, "Split the file."),
+          explain(`${location}  It names hosts more than ${MAX_MENTIONS} times.`, "Split the file."),
         ]);
       if (this.hosts.size > MAX_NODES)
-        throw refuse([explain(`${place}  There are more than ${MAX_NODES} hosts.`, "Split the file.")]);
+        throw refuse([explain(`${location}  There are more than ${MAX_NODES} hosts.`, "Split the file.")]);
     }
   }
 
   /** Every group that holds a host, in the order in which their variables apply: the widest first. */
-  groupsOf({ groups, place }: Host): string[] {
+  groupsOf({ groups, location }: Host): string[] {
     const own = [...groups].filter((it) => it !== "all" && it !== "ungrouped");
     const all = new Set(["all", ...(own.length > 0 ? own : ["ungrouped"])]);
     for (const name of all) for (const parent of this.group(name).parents) all.add(parent);
-    const depth = (name: string): number => this.depthOf(name, [], place);
+    const depth = (name: string): number => this.depthOf(name, [], location);
     const priority = (name: string): number => Number(this.group(name).variables.ansible_group_priority ?? 1);
     return [...all].sort((a, b) => depth(a) - depth(b) || priority(a) - priority(b) || (a < b ? -1 : 1));
   }
 
-  private depthOf(name: string, below: string[], place: string): number {
+  private depthOf(name: string, below: string[], location: string): number {
     if (name === "all") return 0;
     if (below.includes(name) || below.length > 100) {
-      const cause = `${place}  This host's groups hold one another, or go more than 100 deep.`;
+      const cause = `${location}  This host's groups hold one another, or go more than 100 deep.`;
       throw refuse([explain(cause, "Check the `children` of its groups.")]);
     }
     const known = this.depths.get(name);
     if (known !== undefined) return known;
-    const above = [...this.group(name).parents].map((it) => this.depthOf(it, [...below, name], place));
+    const above = [...this.group(name).parents].map((it) => this.depthOf(it, [...below, name], location));
     const depth = Math.max(0, ...above) + 1;
     this.depths.set(name, depth);
     return depth;

@@ -13,12 +13,12 @@ export function isFolder(file: string): boolean {
   return existsSync(file) && statSync(file).isDirectory();
 }
 
-function filesIn(place: string): string[] {
-  if (!isFolder(place)) return [place];
-  return readdirSync(place)
+function filesIn(entry: string): string[] {
+  if (!isFolder(entry)) return [entry];
+  return readdirSync(entry)
     .filter((name) => !/^\.|~$/.test(name) && endings.includes(path.extname(name)))
     .sort()
-    .map((name) => path.join(place, name))
+    .map((name) => path.join(entry, name))
     .filter((it) => existsSync(it) && !(path.extname(it) && isFolder(it)))
     .flatMap(filesIn);
 }

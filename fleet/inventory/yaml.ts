@@ -34,17 +34,17 @@ export function readYaml(text: string, file: string): Inventory {
     if (path.length > 2 * MAX_DEPTH) wrong(path, `Its groups go more than ${MAX_DEPTH} deep.`);
     const group = inventory.group(name);
     for (const [key, part] of Object.entries(Array.isArray(value) ? { hosts: value } : map(value, path))) {
-      const place = Array.isArray(value) ? path : [...path, key];
-      if (key === "vars") group.variables = { ...group.variables, ...map(part, place) };
+      const partPath = Array.isArray(value) ? path : [...path, key];
+      if (key === "vars") group.variables = { ...group.variables, ...map(part, partPath) };
       else if (key === "hosts") {
-        for (const [pattern, own, inside] of members(part, place))
-          inventory.add(pattern, name, map(own, inside), source.place(inside));
+        for (const [pattern, own, inside] of members(part, partPath))
+          inventory.add(pattern, name, map(own, inside), source.location(inside));
       } else if (key === "children") {
-        for (const child of members(part, place)) {
+        for (const child of members(part, partPath)) {
           inventory.group(child[0]).parents.add(name);
           readGroup(...child);
         }
-      } else wrong(place, "This is not part of an Ansible inventory.");
+      } else wrong(partPath, "This is not part of an Ansible inventory.");
     }
   };
   for (const group of members(top, [])) readGroup(...group);

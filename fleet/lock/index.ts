@@ -15,7 +15,7 @@ export type LockSection = { [P in keyof SharedPins]?: Entry<SharedPins[P]>[] } &
   Record<Part, Entry<object>[]>
 >;
 
-const move = z.strictObject({
+const transition = z.strictObject({
   /** The generation that the node ran when the transition was planned, and since when. */
   from: z.string().optional(),
   since: z.string().optional(),
@@ -31,7 +31,7 @@ const move = z.strictObject({
 });
 
 /** The last change of generation or driver that was planned for a node. It may not have been made yet. */
-export type Transition = z.infer<typeof move>;
+export type Transition = z.infer<typeof transition>;
 
 /** Format 1 has no `moves`. It is still read, and becomes format 2 when the lock next changes. */
 export const newestLockFormat = 2;
@@ -54,7 +54,7 @@ export const lockSchema: z.ZodType<Lock> = z.strictObject({
       ),
     ) as z.ZodType<LockSection>,
   ),
-  moves: z.record(z.string(), move).optional(),
+  moves: z.record(z.string(), transition).optional(),
 });
 
 export function emptyLock(): Lock {

@@ -5,7 +5,7 @@ import { isTypedMap, type Typed, type TypedMap } from "../../model/typed";
 
 type Pair = yaml.Pair<yaml.Scalar.Parsed, yaml.ParsedNode | null>;
 
-interface Place {
+interface Position {
   /** The deepest pair of the path that is written out, and the map that holds it. */
   pair?: Pair;
   parent: yaml.YAMLMap.Parsed;
@@ -106,19 +106,23 @@ export class YamlText {
     return this.splice(end, end, separator + this.scalar(key, parent.flow, pair.key) + body);
   }
 
-  private find(path: string[]): Place {
-    let place: Place = { parent: this.root, rest: path };
-    for (let map: unknown = this.root; yaml.isMap(map) && place.rest.length > 0; map = place.pair?.value) {
-      const [key, ...rest] = place.rest;
+  private find(path: string[]): Position {
+    let position: Position = { parent: this.root, rest: path };
+    for (
+      let map: unknown = this.root;
+      yaml.isMap(map) && position.rest.length > 0;
+      map = position.pair?.value
+    ) {
+      const [key, ...rest] = position.rest;
       const parent = map as yaml.YAMLMap.Parsed;
       const pair = pairsOf(parent).find((it) => it.key.source === key);
       if (!pair) break;
-      place = { pair, parent, rest };
+      position = { pair, parent, rest };
     }
-    return place;
+    return position;
   }
 
-  private written(path: string[]): Required<Place> {
+  private written(path: string[]): Required<Position> {
     const { pair, parent, rest } = this.find(path);
     if (pair && rest.length === 0) return { pair, parent, rest };
     throw new yaml.YAMLParseError([0, 0], "IMPOSSIBLE", `${path.join(".")} comes from an alias`);

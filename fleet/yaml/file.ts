@@ -9,7 +9,7 @@ const MAX_ALIASES = 20_000;
 export interface YamlFile {
   value: unknown;
   /** Such as `fleet.yaml:14`: the line of the key, or of the nearest key above it that exists. */
-  place(path: Path): string;
+  location(path: Path): string;
   /** The error for these problems, in the order of their lines. */
   refuse(problems: Problem[]): FleetError;
 }
@@ -32,7 +32,10 @@ function syntaxProblem(error: yaml.YAMLError, line: string): string {
     return explain("A second YAML document starts here.", "Remove the `---` and join the two.");
   }
   if (/:\s+[>*][^\n]*[\d.]/.test(line)) {
-    return explain("The first character of this value has a special meaning in YAML.", 'Quote it: cuda: ">=12.4 <13".');
+    return explain(
+      "The first character of this value has a special meaning in YAML.",
+      'Quote it: cuda: ">=12.4 <13".',
+    );
   }
   // The library's message may quote the file, which may hold a secret.
   const cause = error.message.replace(/: .*/s, "").replace(/\p{C}/gu, "");
@@ -54,9 +57,9 @@ export function parseYaml(source: string, file: string, { asTyped, forAnsible }:
   const text = source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
   const lines = new yaml.LineCounter();
   const lineOf = (offset: number): number => lines.linePos(offset).line || 1;
-  const place = (offset: number): string => `${shownName(file)}:${lineOf(offset)}`;
+  const location = (offset: number): string => `${shownName(file)}:${lineOf(offset)}`;
   const refuseAt = (problems: (readonly [offset: number, message: string])[]): FleetError =>
-    refuse(problems.sort(([a], [b]) => a - b).map(([offset, message]) => `${place(offset)}  ${message}`));
+    refuse(problems.sort(([a], [b]) => a - b).map(([offset, message]) => `${location(offset)}  ${message}`));
 
   const conflict = text.search(/^<{7}( |$)/m);
   if (conflict >= 0) {
@@ -149,7 +152,7 @@ export function parseYaml(source: string, file: string, { asTyped, forAnsible }:
   };
   return {
     value,
-    place: (steps) => place(offsetAt(steps)),
+    location: (steps) => location(offsetAt(steps)),
     refuse: (found) => refuseAt(found.map((problem) => [offsetAt(problem.path), problem.message])),
   };
 }

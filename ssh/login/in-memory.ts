@@ -10,7 +10,7 @@ import { fingerprintOf } from "../openssh/known-hosts";
 import { spawnWatched } from "../openssh/run-folder";
 import { Answers, INTERCEPTED, serverAsks } from "./answers";
 import { environmentWithoutSecrets } from "./secrets";
-import { abortion, type Attempt, type Session } from "./session";
+import { type Attempt, type Session, whenAborted } from "./session";
 import { noAnswer, Unreachable } from "./unreachable";
 
 type Client = NonNullable<NodeSSH["connection"]>;
@@ -184,7 +184,7 @@ export async function logInFromMemory(
   const client = ssh.connection as Client;
   const hungUp = (): void => life.abort(new Unreachable("it closed the connection"));
   client.on("error", fail).on("end", hungUp).on("close", hungUp);
-  await Promise.race([connecting.catch(fail), abortion(life.signal)]);
+  await Promise.race([connecting.catch(fail), whenAborted(life.signal)]);
   life.signal.throwIfAborted();
   answers.accept();
   keepAlive(attempt, client, sock);

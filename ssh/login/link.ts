@@ -7,8 +7,8 @@ import { tunnelFailure } from "../openssh/failure";
 import type { Sockets } from "../openssh/sockets";
 import type { Account, Memory } from "./answers";
 import { borrow, logIn } from "./log-in";
-import type { Guesses, Need } from "./secrets";
-import { abortion, type Attempt, lifeWithin, type Session } from "./session";
+import type { Guesses, SecretRequest } from "./secrets";
+import { type Attempt, lifeWithin, type Session, whenAborted } from "./session";
 import { Turn } from "./turn";
 import { noAnswer, Unreachable } from "./unreachable";
 
@@ -66,14 +66,14 @@ export class Link implements Account {
     const forget = (): void => {
       if (this.current?.stop === stop) this.current = undefined;
     };
-    const session = Promise.race([this.connect(waitSeconds, stop.signal, command), abortion(stop.signal)]);
+    const session = Promise.race([this.connect(waitSeconds, stop.signal, command), whenAborted(stop.signal)]);
     session.then(({ ended }) => (ended.aborted ? forget() : ended.addEventListener("abort", forget)), forget);
     this.current = { session, stop };
     return session;
   }
 
   /** A second link to the same sshd, with its own login. */
-  twin(): Link {
+  duplicate(): Link {
     return Object.assign(new Link(this.target, this.shared, this.hop, this.refused), { mayBorrow: false });
   }
 
@@ -104,11 +104,11 @@ export class Link implements Account {
     return this.shared.secrets.guesses(this.need("password", given), this.refusedBy(""));
   }
 
-  need(what: "password" | "sudo password", given: Need["given"]): Need {
+  need(what: "password" | "sudo password", given: SecretRequest["given"]): SecretRequest {
     const { host, port, user, sshConfig } = this.target;
     // A password that was typed for a jump host is never sent to nodes, nor the other way round.
     const others = this.hop.depth === 0 ? "nodes" : "jump hosts";
-    const describe: Need["describe"] = async () => {
+    const describe: SecretRequest["describe"] = async () => {
       const resolved = await this.resolved();
       return {
         question: `${what === "password" ? "Password" : what} for ${loginName({ ...resolved, host })}:`,

@@ -4,7 +4,7 @@ const VARIABLES = ["GPUNODE_PASSWORD", "GPUNODE_SUDO_PASSWORD", "GPUNODE_KEY_PAS
 const MAX_QUESTIONS = 3;
 
 /** A request for one secret. */
-export interface Need {
+export interface SecretRequest {
   /** Such as the sudo password of one user on one node. */
   id: string;
   /** What the target and the environment offer. */
@@ -36,7 +36,7 @@ export function environmentWithoutSecrets(): NodeJS.ProcessEnv {
 /** What was typed at prompts. */
 export class Secrets {
   /** By id. */
-  private readonly proved = new Map<string, string>();
+  private readonly accepted = new Map<string, string>();
   /** The latest answer by id and by group. Queued logins try it before it is known to be right. */
   private readonly latest = new Map<string, string>();
   /** The answer to each group's question. */
@@ -45,23 +45,23 @@ export class Secrets {
   constructor(private readonly prompts: Prompts) {}
 
   typed(id: string): string | undefined {
-    return this.proved.get(id);
+    return this.accepted.get(id);
   }
 
-  guesses({ id, given, describe }: Need, refused = new Set<string>()): Guesses {
+  guesses({ id, given, describe }: SecretRequest, refused = new Set<string>()): Guesses {
     let last: string | undefined;
     let group: string | undefined;
     let questions = 0;
     const untried = (...values: (string | undefined)[]): string | undefined =>
       values.find((it) => it && !refused.has(it));
-    const own = (): string | undefined => untried(this.proved.get(id), ...given, this.latest.get(id));
+    const own = (): string | undefined => untried(this.accepted.get(id), ...given, this.latest.get(id));
     const ask = async (): Promise<string | undefined> => {
       const { question, sharing } = await describe();
       group = sharing;
       return this.prompts.inTurn(async (prompter) => {
         const meanwhile = own();
         if (meanwhile !== undefined) return meanwhile;
-        const others = sharing && untried(this.proved.get(sharing), this.latest.get(sharing));
+        const others = sharing && untried(this.accepted.get(sharing), this.latest.get(sharing));
         if (sharing && others) {
           if (!this.mayShare.has(sharing)) this.mayShare.set(sharing, await prompter.confirm(sharing));
           if (this.mayShare.get(sharing)) return others;
@@ -81,7 +81,7 @@ export class Secrets {
         return last;
       },
       accept: () => {
-        if (last !== undefined && !given.includes(last)) this.proved.set(id, last).set(group ?? id, last);
+        if (last !== undefined && !given.includes(last)) this.accepted.set(id, last).set(group ?? id, last);
       },
       refuse,
     };

@@ -36,7 +36,7 @@ export interface Attempt {
 }
 
 /** Rejects with the cause once `signal` is aborted. */
-export function abortion(signal: AbortSignal): Promise<never> {
+export function whenAborted(signal: AbortSignal): Promise<never> {
   return new Promise((_, reject) => {
     if (signal.aborted) reject(signal.reason);
     signal.addEventListener("abort", () => reject(signal.reason));

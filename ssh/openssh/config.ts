@@ -172,6 +172,6 @@ export async function describeClient(target: Target): Promise<Client> {
 
 /** How messages name a login. */
 export function loginName({ user, host, port = 22 }: Pick<Target, "user" | "host" | "port">): string {
-  const place = port === 22 ? host : `${host.includes(":") ? `[${host}]` : host}:${port}`;
-  return user === undefined ? place : `${user}@${place}`;
+  const address = port === 22 ? host : `${host.includes(":") ? `[${host}]` : host}:${port}`;
+  return user === undefined ? address : `${user}@${address}`;
 }

@@ -6,7 +6,7 @@ import { type Account, type Answers, INTERCEPTED } from "../login/answers";
 import { Unreachable } from "../login/unreachable";
 
 /** What ssh would have printed without its debugging lines. */
-export function spoken(log: string): string {
+export function withoutDebugLines(log: string): string {
   return log.replace(/^(debug\d: |Authenticated to |Transferred: |Bytes per second: |OpenSSH_).*/gm, "");
 }
 
@@ -70,7 +70,7 @@ export function loginFailure(
 ): Error {
   const hasAnswered = log.includes("Remote protocol version");
   // Once the host has answered, stderr is its banner, which may say anything.
-  const said = `${hasAnswered ? "" : stderr}\n${spoken(log)}`;
+  const said = `${hasAnswered ? "" : stderr}\n${withoutDebugLines(log)}`;
   const quoted = `ssh said: "${tailLine(said)}"`;
   const refusal = hostKeyFailure(account, log, said);
   if (refusal) return refusal;

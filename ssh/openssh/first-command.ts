@@ -3,7 +3,7 @@ import { connect } from "node:net";
 import { PassThrough } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Channel } from "../channel";
-import { abortion, polled } from "../login/session";
+import { polled, whenAborted } from "../login/session";
 import type { Master } from "./master";
 
 /**
@@ -15,7 +15,10 @@ export function holdOpen(socket: string, ended: AbortSignal): Promise<void> {
     .on("error", () => undefined)
     .unref();
   ended.addEventListener("abort", () => holder.destroy());
-  return Promise.race([new Promise<void>((resolve) => holder.on("data", () => resolve())), abortion(ended)]);
+  return Promise.race([
+    new Promise<void>((resolve) => holder.on("data", () => resolve())),
+    whenAborted(ended),
+  ]);
 }
 
 /** Call it before the master can have printed anything. It rejects if sshd refuses the session. */

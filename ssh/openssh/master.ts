@@ -3,11 +3,11 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { quote } from "../../system/quote";
 import { tailLine } from "../../system/sanitise";
 import { Answers, type Asked, sshAsks } from "../login/answers";
-import { abortion, type Attempt, polled } from "../login/session";
+import { type Attempt, polled, whenAborted } from "../login/session";
 import { noAnswer, Unreachable } from "../login/unreachable";
 import { type Question, serveQuestions } from "./ask-server";
 import { asOptions, destination, fileOption } from "./config";
-import { loginFailure, spoken, triedKeys } from "./failure";
+import { loginFailure, triedKeys, withoutDebugLines } from "./failure";
 import { givenKeys } from "./known-hosts";
 import { environment } from "./mux";
 import { spawnWatched, type Watched } from "./run-folder";
@@ -130,7 +130,7 @@ export function startMaster(attempt: Attempt, socket: string, version: number, e
     for (const suffix of ["", ".log", ".keys"]) rmSync(socket + suffix, { force: true });
     if (life.signal.aborted) return;
     if (!isReady) return life.abort(loginFailure(account, answers, { log: lastLog, stderr, version }));
-    const last = tailLine(spoken(lastLog).trim().split("\n").at(-1) ?? "");
+    const last = tailLine(withoutDebugLines(lastLog).trim().split("\n").at(-1) ?? "");
     const isSilent = /^Timeout, server/.test(last);
     life.abort(
       isSilent
@@ -139,7 +139,7 @@ export function startMaster(attempt: Attempt, socket: string, version: number, e
     );
   });
 
-  const listening = Promise.race([polled(() => existsSync(socket), life.signal), abortion(life.signal)]);
+  const listening = Promise.race([polled(() => existsSync(socket), life.signal), whenAborted(life.signal)]);
   const ready = listening.then(() => {
     isReady = true;
     answers.accept();

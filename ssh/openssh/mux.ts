@@ -10,7 +10,7 @@ import { environmentWithoutSecrets } from "../login/secrets";
 import type { Session } from "../login/session";
 import { noAnswer, Unreachable } from "../login/unreachable";
 import { asOptions } from "./config";
-import { spoken } from "./failure";
+import { withoutDebugLines } from "./failure";
 import { spawnWatched } from "./run-folder";
 
 /** If the socket does not work, ssh would silently log in again. A ProxyCommand that always fails prevents that. */
@@ -120,7 +120,7 @@ export class MuxSession implements Session {
         if (isOpen) return;
         settle();
         letGo();
-        reject(new Error(tailLine(/.*request failed.*/.exec(said)?.[0] ?? spoken(said))));
+        reject(new Error(tailLine(/.*request failed.*/.exec(said)?.[0] ?? withoutDebugLines(said))));
       });
     });
   }

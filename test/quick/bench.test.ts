@@ -12,7 +12,7 @@ const faults = {
   first: ["", "slow", "narrow-link", "busy"],
   second: ["wrong-result", "flaky", "mig", ""],
 };
-// A job takes the last card once its link has been read.
+// A job takes the last GPU once its link has been read.
 const arrivingJob = `#!/bin/sh
 /usr/bin/nvidia-smi "$@" || exit
 case $* in *${bus(3)}*pcie*) echo "${bus(3)} busy" >>/etc/gpunode-lab/faults ;; esac
@@ -38,7 +38,7 @@ describeLab("bench, with no root, on nodes that gpunode never set up", () => {
   });
   afterAll(() => lab?.stop());
 
-  test("each card gets its own verdict, and nothing is left behind", async () => {
+  test("each GPU gets its own verdict, and nothing is left behind", async () => {
     const on = (name: string) => ({ host: lab.node(name).address, user: "alice" });
     lab.writeFleet({
       nodes: {
@@ -108,7 +108,7 @@ describeLab("bench, with no root, on nodes that gpunode never set up", () => {
       ).toBe("");
   });
 
-  test("a named host needs no fleet file, and a card that its login hides is left alone", async () => {
+  test("a named host needs no fleet file, and a GPU that its login hides is left alone", async () => {
     const first = lab.node("first");
     fs.appendFileSync(first.path("/etc/environment"), "CUDA_VISIBLE_DEVICES=0\n");
     const { code, stdout } = await lab.gpunode(["bench", "alice@first", "--ssh-config", "ssh_config"]);

@@ -1,4 +1,4 @@
-// Drifts made by hand and taken back by hand. drift-repair.test.ts has `up` mend them.
+// Drifts made by hand and taken back by hand. drift-repair.test.ts has `up` repair them.
 import { DriftLab } from "../lab/drift";
 import { type Drift, handBuiltDrifts, provisionedDrifts } from "../lab/drift/drifts";
 import { describeLab } from "../lab/jest";
@@ -50,7 +50,7 @@ describeLab("drift", () => {
   );
   test.each(handBuiltDrifts)("by hand: $name", (drift) => expectFound("link", drift));
 
-  test("a changed wish is not locked, and the node is still checked against itself", async () => {
+  test("a changed request is not locked, and the node is still checked against itself", async () => {
     it.set({ cuda: "12.8" });
     await it.sh("managed", "aside $G/apps/dot/bin/dot");
     expect((await it.codes("managed")).sort()).toEqual(["app-missing", "not-locked"]);

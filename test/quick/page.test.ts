@@ -32,7 +32,7 @@ describeWith(browsers, "the page in Chromium", () => {
     expect(complaints.splice(0)).toEqual([]);
   });
 
-  test("filters 250 nodes of 8 cards", async () => {
+  test("filters 250 nodes of 8 GPUs", async () => {
     const html = htmlPage({ audit: fleetOf(250), measurement: benchOf(250, 8) });
     expect(html.length).toBeLessThan(700_000);
     await open(html);

@@ -178,7 +178,7 @@ describeLab("plain pulumi", () => {
     }
   });
 
-  test("an impossible wish fails with its reason alone, and forgets no node", async () => {
+  test("an impossible request fails with its reason alone, and forgets no node", async () => {
     const fleet = fs.readFileSync(path.join(lab.dir, "fleet.yaml"), "utf8");
     fs.writeFileSync(path.join(lab.dir, "old.yaml"), fleet.replace("cuda: 12.4", "cuda: 10.2"));
     const run = startPulumi([...up, "--stack", "fleet"], lab.dir, { ...env, GPUNODE_FLEET: "old.yaml" });

@@ -86,7 +86,7 @@ describeLab("trouble ahead that needs real packages", () => {
     expect(await labels()).toEqual(["warning unattended-upgrades"]);
   });
 
-  test("gpunode's own pins protect the driver, and its proof shows that a card has gone", async () => {
+  test("gpunode's own pins protect the driver, and its verification shows that a GPU has gone", async () => {
     await run("rm /etc/apt/sources.list.d/cuda.list");
     for (const plan of await readyPlans(pool, `${lab.dir}/fleet.yaml`)) await converge(pool, plan);
     expect(await wouldMove()).toBe(false);

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import type { Measurement } from "../../audit/measurement";
-import { measureCards } from "../../diagnose/bench/measure";
+import { measureGpus } from "../../diagnose/bench/measure";
 import { Pool } from "../../ssh/pool";
 import { type Lab, startLab } from "../lab";
 import { describeLab } from "../lab/jest";
@@ -26,7 +26,7 @@ describeLab("bench on a node that gpunode set up", () => {
     await lab?.stop();
   });
 
-  test("sound twins give no finding, and no file changes", async () => {
+  test("sound same-model GPUs give no finding, and no file changes", async () => {
     const listing = () =>
       lab.node("node1").root("find /opt /etc /home /var/lib -printf '%p %s %C@\\n'; ls -A /tmp");
     const before = await listing();
@@ -39,13 +39,13 @@ describeLab("bench on a node that gpunode set up", () => {
   });
 
   test("a toolkit that does not build gives way to the next", async () => {
-    const { attempts, cards } = await measureCards(alice(), [card], ["/gone", toolkit, "PATH"]);
+    const { attempts, gpus: cards } = await measureGpus(alice(), [card], ["/gone", toolkit, "PATH"]);
     expect(attempts.map((it) => it.start?.exitCode)).toEqual([undefined, 0]);
     expect(cards[0]?.microseconds).toHaveLength(1000);
   });
 
   test("a lost link ends the measuring, and the folder is removed", async () => {
-    const measuring = measureCards(alice(), Array<string>(2000).fill(card), [toolkit]).catch(() => "lost");
+    const measuring = measureGpus(alice(), Array<string>(2000).fill(card), [toolkit]).catch(() => "lost");
     await until(
       () => leftovers().length > 0,
       () => "the folder",

@@ -4,7 +4,7 @@ import os from "node:os";
 import path from "node:path";
 import YAML from "yaml";
 import { readSavedAudit, readSavedBench } from "../../audit/report/saved";
-import { localDeployment, statePlace } from "../../engine/state/backend";
+import { localDeployment, stateLocation } from "../../engine/state/backend";
 import { loadFleet } from "../../fleet/load";
 import { readLock, writeLock } from "../../fleet/lock/file";
 import type { Facts } from "../../model/facts/facts";
@@ -45,7 +45,7 @@ test.each([
 
 test("the Pulumi state has each node's stack, which gives the id that it had", () => {
   fs.cpSync(recorded("state.json"), path.join(folder, ".pulumi/stacks/gpunode/fleet.json"));
-  const place = statePlace({ fleet: { file: path.join(folder, "fleet.yaml") } });
+  const place = stateLocation({ fleet: { file: path.join(folder, "fleet.yaml") } });
   const resources = localDeployment(place).resources.filter((it) =>
     [stagedType, currentType].includes(it.type),
   );

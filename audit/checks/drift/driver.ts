@@ -96,7 +96,7 @@ function tooOld(subject: Subject): Finding[] {
       evidence: [
         `CUDA ${inUse.version} is in ${inUse.path}`,
         ...(compat ? [`Programs load ${pathOf(compat)}, of ${compat.version}`] : []),
-        ...(isMinor ? ["Machine code for the card runs. PTX and newer features do not."] : []),
+        ...(isMinor ? ["Machine code for the GPU runs. PTX and newer features do not."] : []),
       ],
       fix:
         stack && subject.settings?.driver.version !== "keep"

@@ -1,4 +1,4 @@
-// What was built, against the cards and the system that are there now.
+// What was built, against the GPUs and the system that are there now.
 import type { z } from "zod";
 import { smOf } from "../../../catalog/architectures";
 import { gencode, nativeTarget } from "../../../catalog/gencode";
@@ -23,26 +23,26 @@ const stacksLibrary = new RegExp(
   `^lib(cudart|cublas|cufft|curand|cusolver|cusparse|cupti|cufile|npp|nvrtc|nvJitLink|nvjpeg|nvToolsExt|nvtx|${separateLibraries.flatMap((it) => it.library.libraries).join("|")})`,
 );
 
-const numberOf = (card: GpuModel): number => Number(smOf(card.computeCapability));
-const describe = (card: GpuModel): string => `${card.name} (sm_${numberOf(card)})`;
+const numberOf = (gpu: GpuModel): number => Number(smOf(gpu.computeCapability));
+const describe = (gpu: GpuModel): string => `${gpu.name} (sm_${numberOf(gpu)})`;
 
 /** Code for X.y runs on X.z where z >= y. With the suffix "a" it runs on X.y alone. */
-export function runsOn(architecture: string, card: number): boolean {
+export function runsOn(architecture: string, gpu: number): boolean {
   const built = Number(/\d+/.exec(architecture)?.[0]);
   return (
-    Math.floor(built / 10) === Math.floor(card / 10) &&
-    (built === card || (built < card && !architecture.endsWith("a")))
+    Math.floor(built / 10) === Math.floor(gpu / 10) &&
+    (built === gpu || (built < gpu && !architecture.endsWith("a")))
   );
 }
 
-function unsupported(cards: GpuModel[], inUse: ToolkitInUse | undefined): Finding[] {
+function unsupported(gpus: GpuModel[], inUse: ToolkitInUse | undefined): Finding[] {
   const toolkit = inUse && toolkitOf(inUse.version);
   if (!toolkit || toolkit.newerThanCatalog) return [];
-  const unfit = cards.filter((it) => nativeTarget(toolkit, it) === undefined);
+  const unfit = gpus.filter((it) => nativeTarget(toolkit, it) === undefined);
   if (!unfit[0]) return [];
   const { targets } = toolkit.rules;
-  // A newer card can still run PTX, and an old one beside others may only drive the screen.
-  const isUseless = unfit.length === cards.length && unfit.every((it) => numberOf(it) < Math.min(...targets));
+  // A newer GPU can still run PTX, and an old one beside others may only drive the screen.
+  const isUseless = unfit.length === gpus.length && unfit.every((it) => numberOf(it) < Math.min(...targets));
   return [
     finding(driftRules["gpu-architecture-unsupported"], {
       subject: unfit[0].name,
@@ -57,12 +57,12 @@ function codesOf(flags: string[]): string[] {
   return flags.flatMap((it) => /code=(sm_\w+)$/.exec(it)?.[1] ?? []);
 }
 
-function platform(manifest: Manifest, cards: GpuModel[], facts: Facts): Finding[] {
+function platform(manifest: Manifest, gpus: GpuModel[], facts: Facts): Finding[] {
   const { os } = manifest;
   const changed =
     os === facts.os ? [] : [finding(driftRules["os-changed"], { expected: os, actual: facts.os })];
   const toolkit = toolkitOf(manifest.cuda.version);
-  const fitting = cards.filter((it) => nativeTarget(toolkit, it) !== undefined);
+  const fitting = gpus.filter((it) => nativeTarget(toolkit, it) !== undefined);
   const [built, needed] = [
     codesOf(manifest.gencode),
     fitting.length > 0 ? codesOf(gencode(toolkit, fitting)) : [],
@@ -71,12 +71,12 @@ function platform(manifest: Manifest, cards: GpuModel[], facts: Facts): Finding[
   const seen = {
     expected: built.join(", "),
     actual: needed.join(", ") || null,
-    evidence: cards.map(describe),
+    evidence: gpus.map(describe),
   };
   const fix = "The node has no GPU left. Check `lspci -d 10de:`, or give the node a `hold:`.";
   return [
     ...changed,
-    finding(driftRules["gpus-changed"], { ...seen, ...(cards.length === 0 && { fix, severity: "error" }) }),
+    finding(driftRules["gpus-changed"], { ...seen, ...(gpus.length === 0 && { fix, severity: "error" }) }),
   ];
 }
 
@@ -84,22 +84,22 @@ function architectures(
   app: Manifest["apps"][number],
   links: AppLinks | undefined,
   manifest: Manifest,
-  cards: GpuModel[],
+  gpus: GpuModel[],
 ): Finding[] {
   // Without a record, it is only known that the build had code for the GPUs that the node had then.
   const hasKernels = Object.entries(kinds).some(([name, kind]) => name === app.kind && kind.hasKernels);
   const code =
     links?.code ?? (hasKernels ? [{ file: "Its build", architectures: codesOf(manifest.gencode) }] : []);
-  for (const card of cards) {
-    const lacking = code.find((it) => !it.architectures.some((built) => runsOn(built, numberOf(card))));
+  for (const gpu of gpus) {
+    const lacking = code.find((it) => !it.architectures.some((built) => runsOn(built, numberOf(gpu))));
     if (!lacking) continue;
     const actual = lacking.architectures.join(", ");
-    const evidence = [`${lacking.file} has machine code for ${actual}`, `The node has ${describe(card)}`];
-    const seen = { subject: app.name, expected: `sm_${numberOf(card)}`, actual, evidence };
+    const evidence = [`${lacking.file} has machine code for ${actual}`, `The node has ${describe(gpu)}`];
+    const seen = { subject: app.name, expected: `sm_${numberOf(gpu)}`, actual, evidence };
     return [
       finding(driftRules["app-architecture"], {
         ...seen,
-        fix: "Run `gpunode up`, which builds it for the cards that are there.",
+        fix: "Run `gpunode up`, which builds it for the GPUs that are there.",
       }),
     ];
   }
@@ -141,18 +141,18 @@ function libraries(
   ];
 }
 
-export function cardFindings(subject: Subject, inUse: ToolkitInUse | undefined): (Finding | Unknown)[] {
+export function gpuFindings(subject: Subject, inUse: ToolkitInUse | undefined): (Finding | Unknown)[] {
   const { facts, software } = subject;
-  const cards = knownGpuModels(ownGpus(facts));
+  const gpus = knownGpuModels(ownGpus(facts));
   const manifest = manifestToAudit.safeParse(facts.generations[facts.current ?? ""]?.manifest).data;
-  if (!manifest) return unsupported(cards, inUse);
+  if (!manifest) return unsupported(gpus, inUse);
   return [
-    ...unsupported(cards, inUse),
-    ...platform(manifest, cards, facts),
+    ...unsupported(gpus, inUse),
+    ...platform(manifest, gpus, facts),
     ...manifest.apps.flatMap((app) => {
       const links = software.apps.get(app.name);
       return [
-        ...architectures(app, links, manifest, cards),
+        ...architectures(app, links, manifest, gpus),
         ...(software.isRead ? libraries(app.name, links, manifest, subject) : []),
       ];
     }),

@@ -7,7 +7,7 @@ import type { Subject } from "../check";
 import { toolkitInUse } from "../in-use";
 import { brokenFindings } from "./broken";
 import { driverFindings } from "./driver";
-import { cardFindings } from "./gpus";
+import { gpuFindings } from "./gpus";
 import { libcudaFindings } from "./libcuda";
 import { libraryFindings } from "./libraries";
 import { isGenerationGone, lockFindings, unreadServices } from "./lock";
@@ -22,7 +22,7 @@ const ofShells: DriftCode[] = [
 ];
 const ofLibraries = (what: "version" | "header-mismatch"): DriftCode[] =>
   libraries.map(({ name }) => `${name}-${what}` as const);
-const ofCards: DriftCode[] = ["unverified", "generation-differs"];
+const ofGpus: DriftCode[] = ["unverified", "generation-differs"];
 
 /** One cause gives one finding: the codes that follow from each of these are not reported too. */
 const consequences: Record<string, DriftCode[]> = {
@@ -30,9 +30,9 @@ const consequences: Record<string, DriftCode[]> = {
   "change-unfinished": ["unverified", "driver-setup", "driver-too-old"],
   "os-changed": ["generation-differs", "repository-changed", "openblas-version"],
   "generation-differs": ["unverified"],
-  "gpus-changed": ofCards,
-  "app-architecture": [...ofCards, "gpus-changed"],
-  "gpu-architecture-unsupported": [...ofCards, "gpus-changed", "app-architecture"],
+  "gpus-changed": ofGpus,
+  "app-architecture": [...ofGpus, "gpus-changed"],
+  "gpu-architecture-unsupported": [...ofGpus, "gpus-changed", "app-architecture"],
   "driver-missing": ["driver-setup", "unverified"],
   "libcuda-missing": ["unverified"],
   "driver-version": ["driver-setup", "driver-too-old", "unverified"],
@@ -60,8 +60,8 @@ const consequences: Record<string, DriftCode[]> = {
   "kernel-headers-missing": ["driver-setup"],
   "fabric-manager-missing": ["driver-setup"],
   "fabric-manager-stopped": ["driver-setup"],
-  "gpu-missing": [...ofCards, "gpus-changed"],
-  "gpu-off-bus": [...ofCards, "gpus-changed"],
+  "gpu-missing": [...ofGpus, "gpus-changed"],
+  "gpu-off-bus": [...ofGpus, "gpus-changed"],
 };
 
 /** A failed GPU that the administrator has accepted explains nothing about the others. */
@@ -69,21 +69,22 @@ function consequencesOf({ code, severity }: Finding): DriftCode[] {
   return code === "gpu-failed" && severity === "info" ? [] : (consequences[code] ?? []);
 }
 
-function withoutConsequences(found: Finding[], subject: Subject, troubles: Finding[]): Finding[] {
+function withoutConsequences(found: Finding[], subject: Subject, healthFindings: Finding[]): Finding[] {
   if (found.length === 0) return found;
   const { facts, settings } = subject;
-  const told = new Set<string>([...found, ...troubles].flatMap(consequencesOf));
+  const reported = new Set<string>([...found, ...healthFindings].flatMap(consequencesOf));
   // A driver that is not the requested one is reported with the stack.
-  const wish = settings?.driver.version ?? "keep";
-  if (wish !== "keep" && !matchesVersion(installedDriver(facts) ?? "", wish)) told.add("unverified");
+  const constraint = settings?.driver.version ?? "keep";
+  if (constraint !== "keep" && !matchesVersion(installedDriver(facts) ?? "", constraint))
+    reported.add("unverified");
   const lacksLibrary = found.some((it) => it.code === "app-libraries");
-  const isTold = ({ code, component }: Finding): boolean =>
-    told.has(code) || (lacksLibrary && code === "package-version" && component === "apps");
+  const isReported = ({ code, component }: Finding): boolean =>
+    reported.has(code) || (lacksLibrary && code === "package-version" && component === "apps");
   // The recipes' findings come first, because they know whether `up` repairs the difference.
   const key = ({ code, subject: about }: Finding): string =>
     code.startsWith("app-") ? `${code} ${about}` : code;
   return found.filter(
-    (it, index) => !isTold(it) && found.findIndex((other) => key(other) === key(it)) === index,
+    (it, index) => !isReported(it) && found.findIndex((other) => key(other) === key(it)) === index,
   );
 }
 
@@ -101,7 +102,7 @@ function unread({ software }: Subject): Unknown[] {
 }
 
 /** Leaves out the findings that follow from `healthFindings`, which were found on the same node. */
-export function checkDrift(subject: Subject, troubles: Finding[]): (Finding | Unknown)[] {
+export function checkDrift(subject: Subject, healthFindings: Finding[]): (Finding | Unknown)[] {
   const inUse = toolkitInUse(subject);
   const canLook = subject.software.isRead && !isGenerationGone(subject.facts);
   const results = [
@@ -110,11 +111,11 @@ export function checkDrift(subject: Subject, troubles: Finding[]): (Finding | Un
     ...unreadServices(subject),
     ...driverFindings(subject),
     ...libcudaFindings(subject),
-    ...cardFindings(subject, inUse),
+    ...gpuFindings(subject, inUse),
     ...(canLook ? [...toolkitFindings(subject, inUse), ...libraryFindings(subject, inUse)] : []),
   ];
   return [
-    ...withoutConsequences(results.filter(isFinding), subject, troubles),
+    ...withoutConsequences(results.filter(isFinding), subject, healthFindings),
     ...results.filter((it) => !isFinding(it)),
     ...unread(subject),
   ];

@@ -7,7 +7,7 @@ import { driftRules } from "../../rules/drift";
 import { healthRules } from "../../rules/health";
 import type { Subject } from "../check";
 import { isCompat, loaded, pathOf } from "../in-use";
-import { byHand, placesOf, shellNames } from "./toolkit";
+import { linesNaming, manualFix, shellNames } from "./toolkit";
 
 const name = "libcuda.so.1";
 
@@ -21,7 +21,7 @@ function removal({ folder }: LibraryFile, shell: Shell, subject: Subject): strin
       (_, lib) => `/usr/local/cuda${lib ? "/lib64" : ""}`,
     ),
   ];
-  return byHand(placesOf(subject, "LD_LIBRARY_PATH", spellings), `puts ${folder} on LD_LIBRARY_PATH`);
+  return manualFix(linesNaming(subject, "LD_LIBRARY_PATH", spellings), `puts ${folder} on LD_LIBRARY_PATH`);
 }
 
 function inShell(shell: Shell, module: string, subject: Subject): Finding | Unknown | undefined {
@@ -52,7 +52,7 @@ function inShell(shell: Shell, module: string, subject: Subject): Finding | Unkn
   const isForward = isCompat(file) && compareVersions(file.version, module) > 0;
   if (isForward && !ownGpus(facts).every((it) => /GeForce|TITAN/i.test(it.name))) return undefined;
   const cause = isForward
-    ? "cuda-compat's libcuda is loaded, and it does not work on GeForce cards. CUDA fails with error 804."
+    ? "cuda-compat's libcuda is loaded, and it does not work on GeForce GPUs. CUDA fails with error 804."
     : "A libcuda of another version than the kernel module is loaded in place of the driver's. CUDA fails with error 803.";
   const rule = { ...healthRules["driver-library-mismatch"], cause };
   return finding(rule, { ...seen, actual: `${pathOf(file)} (${file.version})`, fix });

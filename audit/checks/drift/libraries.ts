@@ -8,15 +8,15 @@ import type { LibraryFile } from "../../probe/software";
 import { driftRule, driftRules } from "../../rules/drift";
 import type { Subject } from "../check";
 import {
+  activeGeneration,
   includedHeader,
   loaded,
   mainShell,
-  offeredGeneration,
   pathOf,
   type ToolkitInUse,
   toolkitOfNvcc,
 } from "../in-use";
-import { byHand, isOffered, placesOf } from "./toolkit";
+import { isInActiveGeneration, linesNaming, manualFix } from "./toolkit";
 
 const isSoname = (library: string, name: string): boolean =>
   new RegExp(`^lib${library}\\.so\\.\\d+(\\.\\d)?$`).test(name);
@@ -28,15 +28,18 @@ function describe(file: LibraryFile): string {
 /** A copy of another version that the loader takes before the generation's. */
 function shadowed(library: string, code: string, subject: Subject): Finding[] {
   const { software } = subject;
-  const own = software.libraries.filter((it) => isOffered(it.folder, subject) && isSoname(library, it.name));
+  const own = software.libraries.filter(
+    (it) => isInActiveGeneration(it.folder, subject) && isSoname(library, it.name),
+  );
   for (const shell of software.shells) {
     for (const ours of own) {
       const got = loaded(ours.name, shell, software);
-      if (!got || isOffered(got.folder, subject) || (got.version && got.version === ours.version)) continue;
+      if (!got || isInActiveGeneration(got.folder, subject) || (got.version && got.version === ours.version))
+        continue;
       const toolkit = got.folder.replace(/\/(lib|lib64|targets\/.*)$/, "");
       const fix = shell.libraryPath.includes(got.folder)
-        ? byHand(
-            placesOf(subject, "LD_LIBRARY_PATH", [got.folder, toolkit]),
+        ? manualFix(
+            linesNaming(subject, "LD_LIBRARY_PATH", [got.folder, toolkit]),
             `puts ${got.folder} on LD_LIBRARY_PATH`,
           )
         : `Remove that copy, or take ${got.folder} out of the file in /etc/ld.so.conf.d that sorts before gpunode's, and run \`sudo ldconfig\`. gpunode does not edit such files.`;
@@ -115,7 +118,7 @@ function againstHeader(
     finding(driftRule(`${part}-header-mismatch`), {
       expected: header.version,
       fix:
-        isOffered(header.path, subject) && partOf(subject.stack ?? {}, part)
+        isInActiveGeneration(header.path, subject) && partOf(subject.stack ?? {}, part)
           ? `Delete ${header.path} if it was changed, and run \`gpunode up\`. Remove any other copy of the library from the loader's path.`
           : undefined,
       actual: shown?.version ?? null,
@@ -131,7 +134,7 @@ function copies(subject: Subject): Finding[] {
   const { facts, software } = subject;
   const isKeptAside = (folder: string): boolean =>
     generationOf(folder)
-      ? !isOffered(folder, subject) || !offeredGeneration(subject)
+      ? !isInActiveGeneration(folder, subject) || !activeGeneration(subject)
       : folder.startsWith(`${facts.formerCuda}/`);
   const all = software.libraries.flatMap(({ folder, name }) => {
     const version = /^libcudnn\.so\.(\d+\.\d+\.\d+)$/.exec(name)?.[1];
@@ -160,7 +163,7 @@ function copies(subject: Subject): Finding[] {
 }
 
 export function libraryFindings(subject: Subject, toolkit: ToolkitInUse | undefined): (Finding | Unknown)[] {
-  const own = offeredGeneration(subject)
+  const own = activeGeneration(subject)
     ? [
         ...libraries.flatMap(({ name, library }) =>
           shadowed(library.libraries[0], `${name}-version`, subject),

@@ -49,7 +49,7 @@ function damagedFiles({ damagedFiles = [], current }: Facts): string[] {
 
 function grouped(found: Coded[], subject: Subject, stack: Stack): Finding[] {
   const groups = groupedBy(found, (it) => (it.code === "app-missing" ? it.subject : it.code));
-  const places: Partial<Record<string, Component>> = { openblas: "openblas", apps: "apps" };
+  const components: Partial<Record<string, Component>> = { openblas: "openblas", apps: "apps" };
   return groups.map((all) => {
     const [first] = all;
     const { code } = first;
@@ -72,7 +72,7 @@ function grouped(found: Coded[], subject: Subject, stack: Stack): Finding[] {
         ...more,
         ...(shown.actual === "damaged" ? damagedFiles(subject.facts) : []),
       ],
-      component: code === "package-version" ? places[first.recipe] : undefined,
+      component: code === "package-version" ? components[first.recipe] : undefined,
       severity: isLeft ? "warning" : undefined,
       fix: beaten?.fix ?? fixes[code],
     });

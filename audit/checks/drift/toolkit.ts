@@ -7,12 +7,12 @@ import { generationId, generationOf, generationsFolder } from "../../../recipes/
 import type { Shell } from "../../probe/software";
 import { driftRules } from "../../rules/drift";
 import type { Subject } from "../check";
-import { offeredGeneration, toolkitAt, type ToolkitInUse, toolkitOfNvcc } from "../in-use";
+import { activeGeneration, toolkitAt, type ToolkitInUse, toolkitOfNvcc } from "../in-use";
 
 export const shellNames = { ssh: "`ssh node command`", login: "a login shell" };
 
 /** The lines of startup files that name one of the folders for that variable, as `file:line`. */
-export function placesOf({ facts }: Subject, variable: string, folders: (string | undefined)[]): string[] {
+export function linesNaming({ facts }: Subject, variable: string, folders: (string | undefined)[]): string[] {
   const names = ({ folder }: Mention): boolean =>
     folders.some((it) => it !== undefined && `${folder}/`.startsWith(`${it}/`));
   const found = (facts.mentions ?? []).filter((it) => it.variable === variable && names(it));
@@ -20,10 +20,10 @@ export function placesOf({ facts }: Subject, variable: string, folders: (string 
 }
 
 /** The fix for a line that an administrator or a user wrote. */
-export function byHand(places: string[], what: string): string {
+export function manualFix(lines: string[], what: string): string {
   const where =
-    places.length > 0
-      ? `at ${places.join(" and ")}`
+    lines.length > 0
+      ? `at ${lines.join(" and ")}`
       : "in ~/.bashrc, ~/.profile, /etc/profile.d or /etc/bash.bashrc";
   return `Remove the line that ${what}, ${where}, and log in again. gpunode does not edit such files.`;
 }
@@ -32,7 +32,7 @@ export function byHand(places: string[], what: string): string {
  * Whether the path is in the current or the locked generation. During a rollout, or after a manual link change, either
  * is right.
  */
-export function isOffered(path: string, { facts, stack }: Subject): boolean {
+export function isInActiveGeneration(path: string, { facts, stack }: Subject): boolean {
   const id = generationOf(path);
   return id !== undefined && (id === facts.current || (stack !== undefined && id === generationId(stack)));
 }
@@ -59,7 +59,7 @@ function shadowed(shell: Shell, expected: string, subject: Subject, fix?: string
     expected,
     actual: describeNvcc(shell, subject),
     evidence: shellLines(subject),
-    fix: fix ?? byHand(placesOf(subject, "PATH", [folder]), `puts ${folder} on PATH`),
+    fix: fix ?? manualFix(linesNaming(subject, "PATH", [folder]), `puts ${folder} on PATH`),
   });
 }
 
@@ -76,12 +76,12 @@ function inTerminal(expected: ToolkitInUse, subject: Subject): Finding[] {
     const toolkit = toolkitAt(line.folder.replace(/\/bin\/?$/, ""), facts);
     if (!toolkit || toolkit.path === cudaLink || seriesOf(toolkit.version) === seriesOf(expected.version))
       return [];
-    const place = `${line.file}:${line.line}`;
+    const location = `${line.file}:${line.line}`;
     return finding(driftRules["nvcc-shadowed"], {
       expected: describe(expected),
       actual: describe(toolkit),
-      evidence: [...shellLines(subject), `In a terminal, ${place} puts ${line.folder} first`],
-      fix: byHand([place], `puts ${line.folder} on PATH`),
+      evidence: [...shellLines(subject), `In a terminal, ${location} puts ${line.folder} first`],
+      fix: manualFix([location], `puts ${line.folder} on PATH`),
     });
   });
 }
@@ -89,7 +89,7 @@ function inTerminal(expected: ToolkitInUse, subject: Subject): Finding[] {
 function generationsNvcc(id: string, subject: Subject): Finding[] {
   const { shells } = subject.software;
   const expected = `${generationsFolder}/${id}/cuda/bin/nvcc`;
-  const other = shells.find((it) => it.nvcc && !isOffered(it.nvcc.toolkit, subject));
+  const other = shells.find((it) => it.nvcc && !isInActiveGeneration(it.nvcc.toolkit, subject));
   if (other) return [shadowed(other, expected, subject)];
   const without = shells.find((it) => !it.nvcc);
   if (!without) return [];
@@ -99,7 +99,7 @@ function generationsNvcc(id: string, subject: Subject): Finding[] {
   ];
 }
 
-function ownersNvcc(subject: Subject): Finding[] {
+function unmanagedNvcc(subject: Subject): Finding[] {
   const { facts, software } = subject;
   const [ssh, login] = software.shells;
   if (!ssh || !login) return [];
@@ -135,7 +135,7 @@ function cudaHome(subject: Subject): Finding[] {
         expected: nvcc ? describe(nvcc) : "a toolkit",
         actual: named ? describe(named) : null,
         evidence: [`In ${shellNames[shell.name]}: CUDA_HOME=${home.path}`],
-        fix: byHand(placesOf(subject, "CUDA_HOME", [home.path]), `sets CUDA_HOME to ${home.path}`),
+        fix: manualFix(linesNaming(subject, "CUDA_HOME", [home.path]), `sets CUDA_HOME to ${home.path}`),
       });
     })
     .slice(0, 1);
@@ -145,7 +145,7 @@ function cudaHome(subject: Subject): Finding[] {
 function link(subject: Subject, expected: ToolkitInUse | undefined): Finding[] {
   const { facts, software, stack } = subject;
   const isOurs = !hasOwnLink(facts) || facts.formerCuda !== undefined;
-  if (facts.cudaLink === undefined || (stack && isOurs && offeredGeneration(subject))) return [];
+  if (facts.cudaLink === undefined || (stack && isOurs && activeGeneration(subject))) return [];
   const target = toolkitAt(facts.cudaLink, facts);
   const isMoved = target && expected && seriesOf(target.version) !== seriesOf(expected.version);
   if (!software.isLinkDangling && !isMoved) return [];
@@ -195,8 +195,8 @@ function personal(subject: Subject): Finding[] {
 }
 
 export function toolkitFindings(subject: Subject, inUse: ToolkitInUse | undefined): Finding[] {
-  const id = offeredGeneration(subject);
-  const inShells = id === undefined ? ownersNvcc(subject) : generationsNvcc(id, subject);
+  const id = activeGeneration(subject);
+  const inShells = id === undefined ? unmanagedNvcc(subject) : generationsNvcc(id, subject);
   const nvcc = inShells.length === 0 && inUse ? inTerminal(inUse, subject).slice(0, 1) : inShells;
   const linked = link(subject, inUse);
   const home = cudaHome(subject).filter((it) => !(linked.length > 0 && it.subject === cudaLink));

@@ -11,7 +11,7 @@ import { installedDriver, ownGpus } from "../../../model/facts/gpus";
 import { type Finding, finding, type Unknown } from "../../../model/finding";
 import { healthRules as rules } from "../../rules/health";
 import type { Check, Subject } from "../check";
-import { lostCards } from "./gpus";
+import { gpusOffBus } from "./gpus";
 
 /** The version of the module on disk. */
 export function moduleFor({ facts: { driver } }: Subject, kernel: string): string | undefined {
@@ -32,7 +32,7 @@ function nouveau({ facts }: Subject): Finding | undefined {
   const held = facts.gpus.filter((it) => it.boundTo === "nouveau");
   if (held.length === 0) return undefined;
   return finding(rules.nouveau, {
-    expected: "nvidia on each card",
+    expected: "nvidia on each GPU",
     actual: "nouveau",
     evidence: held.map((it) => `${it.busId} (${it.name}) is bound to nouveau`),
   });
@@ -42,7 +42,7 @@ function notLoaded(subject: Subject): Finding | undefined {
   const { facts, health } = subject;
   const { kernel } = facts;
   const installed = installedDriver(facts);
-  const lost = lostCards(subject);
+  const lost = gpusOffBus(subject);
   if (installed === undefined || ownGpus(facts).every((it) => lost.has(it.busId))) return undefined;
   const seen = { expected: `${installed} loaded`, actual: "not loaded", evidence: versionsSeen(subject) };
   const rule = rules["driver-not-loaded"];
@@ -112,34 +112,34 @@ function lostFiles(subject: Subject): Finding | undefined {
 function unanswered(subject: Subject): Finding | undefined {
   const { smi } = subject.facts.driver;
   const { smiMessages: evidence, events = [] } = subject.health.cards;
-  const isExplained = lostCards(subject).size > 0 || ownGpus(subject.facts).length === 0;
-  if (smi === "hung" && lostCards(subject).size === 0) {
+  const isExplained = gpusOffBus(subject).size > 0 || ownGpus(subject.facts).length === 0;
+  if (smi === "hung" && gpusOffBus(subject).size === 0) {
     return finding(rules["driver-hung"], {
       expected: "an answer",
       actual: "none in time",
       evidence: versionsSeen(subject),
     });
   }
-  // A sandbox shows no bus, so there a failing nvidia-smi leaves no cards either.
+  // A sandbox shows no bus, so there a failing nvidia-smi leaves no GPUs either.
   if (smi !== "failed" || (isExplained && !subject.health.isContainer)) return undefined;
   const logged = events.filter((it) => it.kind === "init-failed").map((it) => it.line);
   return finding(rules["driver-failing"], {
-    expected: "a list of cards",
+    expected: "a list of GPUs",
     actual: evidence[0] ?? "an error",
     evidence: [...evidence.map((it) => `nvidia-smi: ${it}`), ...logged],
   });
 }
 
-function driverTrouble(subject: Subject): Finding | undefined {
+function driverFinding(subject: Subject): Finding | undefined {
   const { loaded, smi } = subject.facts.driver;
   if (loaded !== undefined)
     return nouveau(subject) ?? outOfStep(subject) ?? lostFiles(subject) ?? unanswered(subject);
   return nouveau(subject) ?? (smi === "absent" ? notLoaded(subject) : unanswered(subject));
 }
 
-export const checkDriver: Check = (subject) => [driverTrouble(subject) ?? []].flat();
+export const checkDriver: Check = (subject) => [driverFinding(subject) ?? []].flat();
 
-function fabricManagerTrouble(subject: Subject): (Finding | Unknown)[] {
+function fabricManagerFindings(subject: Subject): (Finding | Unknown)[] {
   const { facts, health } = subject;
   const { loaded } = facts.driver;
   if (health.isContainer || loaded === undefined) return [];
@@ -186,11 +186,11 @@ function fabricManagerTrouble(subject: Subject): (Finding | Unknown)[] {
 
 export const checkFabricManager: Check = (subject) => {
   const { facts, health } = subject;
-  if (needsFabricManager(facts)) return fabricManagerTrouble(subject);
+  if (needsFabricManager(facts)) return fabricManagerFindings(subject);
   const isUnread = health.fabricManager && facts.services?.["nvidia-fabricmanager"]?.isUnread;
   if (!hasFabricService(facts) && !isUnread) return [];
   // Nothing shows that this node needs it, and an image may enable it on any machine.
-  return fabricManagerTrouble(subject).map((it) =>
+  return fabricManagerFindings(subject).map((it) =>
     "code" in it
       ? {
           ...it,

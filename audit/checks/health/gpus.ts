@@ -8,10 +8,10 @@ import { busIdIn } from "../../probe/kernel-log";
 import { healthRules as rules } from "../../rules/health";
 import type { Check, Subject } from "../check";
 
-const unnamed = "a card";
+const unnamed = "a GPU";
 
-/** The cards that have fallen off the bus since the boot, with the evidence. */
-export function lostCards({ health: { cards } }: Subject): Map<string, string[]> {
+/** The GPUs that have fallen off the bus since the boot, with the evidence. */
+export function gpusOffBus({ health: { cards } }: Subject): Map<string, string[]> {
   const evidence = [
     ...cards.silent.map((busId) => ({ busId, line: `${busId} answers with all ones (lspci: rev ff)` })),
     ...(cards.events ?? []).filter((it) => it.kind === "off-bus"),
@@ -25,7 +25,7 @@ export function lostCards({ health: { cards } }: Subject): Map<string, string[]>
   return lost;
 }
 
-function failedCards({ facts, name }: Subject): Finding[] {
+function failedGpuFindings({ facts, name }: Subject): Finding[] {
   return knownGpus(facts).present.flatMap((gpu) => {
     if (gpu.failure === undefined) return [];
     return finding(rules["gpu-failed"], {
@@ -41,12 +41,12 @@ function failedCards({ facts, name }: Subject): Finding[] {
   });
 }
 
-export const checkCards: Check = (subject) => {
+export const checkGpus: Check = (subject) => {
   const { facts, health } = subject;
   const { listed, events = [] } = health.cards;
-  const lost = lostCards(subject);
-  const givenUp = acceptedGpus(facts).map((it) => it.busId);
-  const own = ownGpus(facts).filter((it) => !givenUp.includes(it.busId));
+  const lost = gpusOffBus(subject);
+  const accepted = acceptedGpus(facts).map((it) => it.busId);
+  const own = ownGpus(facts).filter((it) => !accepted.includes(it.busId));
   const isListing = facts.driver.smi === "ok";
   const counts = [
     `cards on the bus: ${facts.gpus.length}${isListing ? `, in nvidia-smi: ${listed.length}` : ""}`,
@@ -72,7 +72,7 @@ export const checkCards: Check = (subject) => {
         ],
       }),
     );
-  // A sandbox shows no bus, so there only nvidia-smi can tell that a card has gone.
+  // A sandbox shows no bus, so there only nvidia-smi can tell that a GPU has gone.
   const gone = (!health.isContainer || isListing ? missingGpus(facts) : [])
     .filter(({ busId }) => !lost.has(busId))
     .slice(0, 64)
@@ -85,46 +85,44 @@ export const checkCards: Check = (subject) => {
         fix: `${rules["gpu-missing"].fix} If it was taken out on purpose, run ${howToAccept(gpu, subject.name)}.`,
       }),
     );
-  const told = [...offBus, ...unlisted, ...gone];
+  const reported = [...offBus, ...unlisted, ...gone];
   return [
-    ...told,
-    ...failedCards(subject).filter((it) => !told.some((other) => other.subject === it.subject)),
+    ...reported,
+    ...failedGpuFindings(subject).filter((it) => !reported.some((other) => other.subject === it.subject)),
   ];
 };
 
-function memoryFaults(card: CardMemory): string[] {
+function memoryFaults(gpu: CardMemory): string[] {
   return [
-    card.hasRemapFailed && "row remapping failed",
-    card.uncorrected > 0 && `${card.uncorrected} uncorrected`,
-    card.isRepairPending && "bad memory awaits a reset",
-    card.corrected > 0 && `${card.corrected} corrected`,
+    gpu.hasRemapFailed && "row remapping failed",
+    gpu.uncorrected > 0 && `${gpu.uncorrected} uncorrected`,
+    gpu.isRepairPending && "bad memory awaits a reset",
+    gpu.corrected > 0 && `${gpu.corrected} corrected`,
   ].filter((it) => it !== false);
 }
 
-const isBroken = (card: CardMemory): boolean => card.hasRemapFailed || card.uncorrected > 0;
+const isBroken = (gpu: CardMemory): boolean => gpu.hasRemapFailed || gpu.uncorrected > 0;
 const memoryEvents = ({ health }: Subject, busId: string): string[] =>
   (health.cards.events ?? []).flatMap((it) => (it.busId === busId && isOfMemory(it.xid) ? it.line : []));
 const isOfMemory = (xid = 0): boolean => xid === 63 || describeXid(xid).blame === "memory";
 
-function memoryFinding(subject: Subject, card: CardMemory): Finding {
-  const faults = memoryFaults(card).join(", ");
-  const severity = isBroken(card) ? "error" : card.isRepairPending ? "warning" : "info";
-  const advice = card.hasRemapFailed
-    ? "The card cannot repair its memory. Drain the node and have the card replaced."
+function memoryFinding(subject: Subject, gpu: CardMemory): Finding {
+  const faults = memoryFaults(gpu).join(", ");
+  const severity = isBroken(gpu) ? "error" : gpu.isRepairPending ? "warning" : "info";
+  const advice = gpu.hasRemapFailed
+    ? "The GPU cannot repair its memory. Drain the node and have the GPU replaced."
     : undefined;
   return finding(rules["ecc-errors"], {
-    subject: card.busId,
+    subject: gpu.busId,
     severity,
     expected: "no errors",
     actual: faults,
     evidence: [
       `nvidia-smi, since the driver was loaded: ${faults}`,
-      ...(isBroken(card) ? memoryEvents(subject, card.busId) : []),
+      ...(isBroken(gpu) ? memoryEvents(subject, gpu.busId) : []),
     ],
     fix:
-      severity === "info"
-        ? "No result was harmed. If the count keeps rising, have the card checked."
-        : advice,
+      severity === "info" ? "No result was harmed. If the count keeps rising, have the GPU checked." : advice,
   });
 }
 
@@ -144,18 +142,16 @@ export const checkMemory: Check = (subject) => {
         ? "nvidia-smi is slow. Turn persistence mode on (`sudo nvidia-smi -pm 1`), or raise --timeout,"
         : "nvidia-smi did not give its ECC counters. Run `nvidia-smi -q -d ECC` on the node",
     }[facts.driver.smi];
-    return [unknown(`${why} to see the cards' memory errors.`)];
+    return [unknown(`${why} to see the GPUs' memory errors.`)];
   }
-  const lost = lostCards(subject);
+  const lost = gpusOffBus(subject);
   return memory
-    .filter((card) => !lost.has(card.busId))
-    .flatMap((card): (Finding | Unknown)[] => {
-      if (memoryFaults(card).length > 0) return [memoryFinding(subject, card)];
-      if (card.error === undefined) return [];
+    .filter((gpu) => !lost.has(gpu.busId))
+    .flatMap((gpu): (Finding | Unknown)[] => {
+      if (memoryFaults(gpu).length > 0) return [memoryFinding(subject, gpu)];
+      if (gpu.error === undefined) return [];
       return [
-        unknown(
-          `nvidia-smi gave "${card.error}" for ${card.busId}. Run \`nvidia-smi -q -d ECC\` on the node.`,
-        ),
+        unknown(`nvidia-smi gave "${gpu.error}" for ${gpu.busId}. Run \`nvidia-smi -q -d ECC\` on the node.`),
       ];
     });
 };
@@ -163,7 +159,7 @@ export const checkMemory: Check = (subject) => {
 const xidAdvice: Record<XidBlame, { severity: Severity; fix?: string }> = {
   application: {
     severity: "info",
-    fix: "This is usually a program's mistake: run the program under compute-sanitizer. Suspect the card only if programs that work elsewhere fail on it.",
+    fix: "This is usually a program's mistake: run the program under compute-sanitizer. Suspect the GPU only if programs that work elsewhere fail on it.",
   },
   notice: { severity: "info", fix: "This needs no action, unless another Xid came with it." },
   unclear: { severity: "warning" },
@@ -186,7 +182,7 @@ function unreadLog({ facts, health }: Subject): Unknown[] {
 export const checkXids: Check = (subject) => {
   const { health } = subject;
   const { events = [], memory = [] } = health.cards;
-  const lost = lostCards(subject);
+  const lost = gpusOffBus(subject);
   const found = events.flatMap(({ kind, busId = unnamed, xid = 0, count, line }) => {
     if (kind !== "xid" || lost.has(busId)) return [];
     // A GPU that is off the bus makes the driver ask for a reboot on every other GPU too.

@@ -1,6 +1,6 @@
 import type { Check } from "../check";
 import { checkDriver, checkFabricManager } from "./driver";
-import { checkCards, checkMemory, checkXids } from "./gpus";
+import { checkGpus, checkMemory, checkXids } from "./gpus";
 import { checkNextBoot } from "./next-boot";
 import { checkRepositories } from "./repositories";
 import { checkUpdates } from "./updates";
@@ -9,7 +9,7 @@ export const healthChecks: Check[] = [
   checkDriver,
   checkFabricManager,
   checkNextBoot,
-  checkCards,
+  checkGpus,
   checkMemory,
   checkXids,
   checkUpdates,

@@ -15,13 +15,13 @@ export function matchesRegex(pattern: string, text: string): boolean {
 export function matchesWildcards(pattern: string, text: string): boolean {
   const accepts = (part: string, letter: string): boolean =>
     part.length > 1 ? matchesRegex(part.replace(/^\[!/, "[^"), letter) : part === "?" || part === letter;
-  const places = [...Array(text.length + 1).keys()];
+  const positions = [...Array(text.length + 1).keys()];
   // The positions in the text where the pattern so far can end, in order.
   let ends = [0];
   for (const part of pattern.match(/\[[^[\]]+\]|./gs) ?? []) {
     ends =
       part === "*"
-        ? places.slice(ends[0] ?? places.length)
+        ? positions.slice(ends[0] ?? positions.length)
         : ends.filter((at) => at < text.length && accepts(part, text.charAt(at))).map((at) => at + 1);
   }
   return ends.includes(text.length);

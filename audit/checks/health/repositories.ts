@@ -30,7 +30,7 @@ function duplicate(entries: RepositoryEntry[], first: RepositoryEntry): Finding 
   });
 }
 
-function keyTrouble(entry: RepositoryEntry, { keyrings, rejectsSha1 }: Repositories): (Finding | Unknown)[] {
+function keyFindings(entry: RepositoryEntry, { keyrings, rejectsSha1 }: Repositories): (Finding | Unknown)[] {
   const seen = { subject: nameOf(entry), expected: "NVIDIA's current key", evidence: [describe(entry)] };
   const old = (actual: string | null, fix?: string): Finding[] => [
     finding(rules["repository-key-old"], { ...seen, actual, fix }),
@@ -79,7 +79,7 @@ export const checkRepositories: Check = ({ health: { repositories } }) => {
   const results = entries.flatMap((entry) => {
     const same = entries.filter((it) => it.same === entry.same);
     if (same[0] !== entry) return [];
-    return same.length > 1 ? [duplicate(same, entry)] : keyTrouble(entry, repositories);
+    return same.length > 1 ? [duplicate(same, entry)] : keyFindings(entry, repositories);
   });
   if (closed.length === 0) return results;
   const reason = `The login may not read ${closed.slice(0, 3).join(", ")}. Make it readable, with any password in /etc/apt/auth.conf.d, or audit as root.`;

@@ -5,9 +5,9 @@ import { counted, shownTime } from "../text";
 import { figure } from "./axis";
 import { Findings } from "./findings";
 import { facetOf, filtered, NodesCell, Table } from "./parts";
-import { type Card, JitterPlot, RatePlot, rates } from "./plots";
+import { JitterPlot, type PlottedGpu, RatePlot, rates } from "./plots";
 
-/** Each plot holds 1,000 points, so a large fleet cannot have one for every card. */
+/** Each plot holds 1,000 points, so a large fleet cannot have one for every GPU. */
 const mostJitterPlots = 12;
 
 function linkText(link: PcieLink): string {
@@ -15,8 +15,8 @@ function linkText(link: PcieLink): string {
   return now === best ? now : `${now} of ${best}`;
 }
 
-function JitterPlots({ cards }: { cards: Card[] }): VNode {
-  const timed = cards.flatMap((card) => (card.jitter?.times.length ? [{ card, jitter: card.jitter }] : []));
+function JitterPlots({ gpus }: { gpus: PlottedGpu[] }): VNode {
+  const timed = gpus.flatMap((gpu) => (gpu.jitter?.times.length ? [{ gpu, jitter: gpu.jitter }] : []));
   if (timed.length === 0) return <></>;
   const spread = ({ jitter }: (typeof timed)[number]): number =>
     jitter.p99Microseconds / jitter.medianMicroseconds;
@@ -24,7 +24,7 @@ function JitterPlots({ cards }: { cards: Card[] }): VNode {
   const shown = few
     ? timed
     : timed
-        .toSorted((a, b) => Number(b.card.flagged) - Number(a.card.flagged) || spread(b) - spread(a))
+        .toSorted((a, b) => Number(b.gpu.flagged) - Number(a.gpu.flagged) || spread(b) - spread(a))
         .slice(0, mostJitterPlots);
   return (
     <>
@@ -32,7 +32,7 @@ function JitterPlots({ cards }: { cards: Card[] }): VNode {
         Jitter{" "}
         <small>
           the time of each repeated run
-          {!few && `, for ${shown.length} of ${timed.length} cards: the flagged, then the least steady`}
+          {!few && `, for ${shown.length} of ${timed.length} GPUs: the flagged, then the least steady`}
         </small>
       </h3>
       <div class="plots small">
@@ -44,8 +44,8 @@ function JitterPlots({ cards }: { cards: Card[] }): VNode {
   );
 }
 
-function CardTable({ nodes }: Measurement): VNode {
-  const titles = ["Node", "Bus id", "Card", ...rates.map((it) => `${it.title} ${it.unit}`)];
+function GpuTable({ nodes }: Measurement): VNode {
+  const titles = ["Node", "Bus id", "GPU", ...rates.map((it) => `${it.title} ${it.unit}`)];
   const rows = nodes.flatMap(({ name, gpus, findings }) =>
     gpus
       .filter((it) => it.status === "measured")
@@ -73,9 +73,9 @@ function CardTable({ nodes }: Measurement): VNode {
   if (rows.length === 0) return <></>;
   return (
     <details open={rows.length <= 32}>
-      <summary>Every card's figures</summary>
+      <summary>Every GPU's figures</summary>
       <Table
-        label="Every card's figures"
+        label="Every GPU's figures"
         kind="cards"
         titles={[...titles, "Median µs", "p99 µs", "Wrong", "PCIe"]}
       >
@@ -98,7 +98,7 @@ function NotMeasured({ nodes }: Measurement): VNode {
   return (
     <>
       <h3>Not measured</h3>
-      <Table label="Not measured" kind="list" titles={["Nodes", "Card", "Status", "Why"]}>
+      <Table label="Not measured" kind="list" titles={["Nodes", "GPU", "Status", "Why"]}>
         {groupedBy(all, (it) => [it.what, it.status, it.why]).map((same) => {
           const names = same.map((it) => it.name);
           return (
@@ -116,38 +116,38 @@ function NotMeasured({ nodes }: Measurement): VNode {
 }
 
 export function Bench({ measurement }: { measurement: Measurement }): VNode {
-  const cards = measurement.nodes.flatMap(({ name, gpus, findings }) =>
-    gpus.map((it): Card => ({
+  const gpus = measurement.nodes.flatMap(({ name, gpus, findings }) =>
+    gpus.map((it): PlottedGpu => ({
       ...it,
       node: name,
       flagged: findings.some(({ subject }) => subject === it.busId),
     })),
   );
-  const measured = cards.filter((it) => it.status === "measured").length;
+  const measured = gpus.filter((it) => it.status === "measured").length;
   return (
     <section id="bench">
       <h2>
         Bench{" "}
         <small>
-          {measured} of {counted(cards.length, "card")} measured, {cards.filter((it) => it.flagged).length}{" "}
+          {measured} of {counted(gpus.length, "GPU")} measured, {gpus.filter((it) => it.flagged).length}{" "}
           flagged · {shownTime(measurement.at)}
         </small>
       </h2>
       {measured > 0 && (
         <p class="legend">
-          <span class="flagged">▲</span> and squares mark a card that has a finding. A dashed line is the
+          <span class="flagged">▲</span> and squares mark a GPU that has a finding. A dashed line is the
           median of a model.
         </p>
       )}
       <div class="plots">
         {rates.map((rate) => (
-          <RatePlot cards={cards} rate={rate} />
+          <RatePlot gpus={gpus} rate={rate} />
         ))}
       </div>
       <Findings nodes={measurement.nodes} scope="bench" />
       <NotMeasured {...measurement} />
-      <JitterPlots cards={cards} />
-      <CardTable {...measurement} />
+      <JitterPlots gpus={gpus} />
+      <GpuTable {...measurement} />
     </section>
   );
 }

@@ -20,11 +20,11 @@ export function Filters({ audit, measurement }: { audit?: Audit; measurement?: M
   const nodes = audit?.nodes ?? [];
   const findings = [...nodes, ...(measurement?.nodes ?? [])].flatMap((it) => it.findings);
   const codes = new Set([...findings, ...nodes.flatMap((it) => it.ignored)].map((it) => it.code));
-  const signs = [...worstFirst, ...(audit ? ["unknown", "ignored"] : [])];
+  const badges = [...worstFirst, ...(audit ? ["unknown", "ignored"] : [])];
   return (
     <form id="filters" role="search" autocomplete="off" hidden>
       <input type="search" name="text" aria-label="Search" placeholder="Search nodes, versions, findings" />
-      <Choice name="severity" title="Severity" options={signs.map((it) => [it])} />
+      <Choice name="severity" title="Severity" options={badges.map((it) => [it])} />
       {audit && (
         <Choice
           name="component"

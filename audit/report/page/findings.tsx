@@ -86,7 +86,7 @@ export function Findings({
   nodes: { name: string; findings: Finding[] }[];
   scope: string;
 }): VNode {
-  const cards = findingGroups(nodes).map((group) => {
+  const articles = findingGroups(nodes).map((group) => {
     const [first] = group;
     const oneFix = group.every((it) => it.fix === first.fix);
     const cases = groupedBy(group, (it) => [it.component, it.subject, it.expected, it.actual, it.fix]);
@@ -94,7 +94,7 @@ export function Findings({
       <article id={anchorOf(scope, first)} class={first.severity}>
         <h3>
           <span class="severity">
-            <Icon sign={first.severity} silent /> {first.severity}
+            <Icon badge={first.severity} silent /> {first.severity}
           </span>{" "}
           <span>
             <Prose text={first.title} />
@@ -113,5 +113,5 @@ export function Findings({
       </article>
     );
   });
-  return <>{cards}</>;
+  return <>{articles}</>;
 }

@@ -33,17 +33,17 @@ function Cell({ node, component }: { node: NodeAudit; component: Component }): V
       )}
       {findings.map(([it]) => (
         <a href={`#${anchorOf("audit", it)}`} title={it.title}>
-          <Icon sign={it.severity} /> {it.code}{" "}
+          <Icon badge={it.severity} /> {it.code}{" "}
         </a>
       ))}
       {unknown.length > 0 && (
         <a href="#unknown">
-          <Icon sign="unknown" /> {[...new Set(unknown.map((it) => it.check))].join(", ")}{" "}
+          <Icon badge="unknown" /> {[...new Set(unknown.map((it) => it.check))].join(", ")}{" "}
         </a>
       )}
       {ignored.length > 0 && (
         <a href="#ignored">
-          <Icon sign="ignored" silent /> ignored{" "}
+          <Icon badge="ignored" silent /> ignored{" "}
         </a>
       )}
     </td>
@@ -57,7 +57,7 @@ function Row({ same, columns }: { same: Group<NodeAudit>; columns: Component[] }
     <tr {...filtered(names, facetsOf(node))}>
       <th scope="row">
         <div>
-          <Icon sign={markOf(node) ?? "clean"} />
+          <Icon badge={markOf(node) ?? "clean"} />
           <div>
             <Names names={names} />
             {node.group && <small> {oneLine(node.group, 80)}</small>}
@@ -70,7 +70,7 @@ function Row({ same, columns }: { same: Group<NodeAudit>; columns: Component[] }
           <span>Unreachable: nothing was read</span>
           {node.findings.map((it) => (
             <a href={`#${anchorOf("audit", it)}`}>
-              <Icon sign={it.severity} /> {it.code}
+              <Icon badge={it.severity} /> {it.code}
             </a>
           ))}
         </td>

@@ -22,11 +22,11 @@ export interface PageContent {
 }
 
 /** A copy whose every string is plain and short. Preact escapes markup, but not control characters. */
-function tamed<T>(value: T): T {
+function sanitised<T>(value: T): T {
   if (typeof value === "string") return clipped(value, 1500) as T;
-  if (Array.isArray(value)) return (typeof value[0] === "number" ? value : value.map(tamed)) as T;
+  if (Array.isArray(value)) return (typeof value[0] === "number" ? value : value.map(sanitised)) as T;
   if (typeof value !== "object" || value === null) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, it]) => [key, tamed(it)])) as T;
+  return Object.fromEntries(Object.entries(value).map(([key, it]) => [key, sanitised(it)])) as T;
 }
 
 function Body({ audit, measurement, changes }: PageContent): VNode {
@@ -89,7 +89,7 @@ export function htmlPage(content: PageContent): string {
         <style dangerouslySetInnerHTML={{ __html: style }} />
       </head>
       <body>
-        <Body {...tamed(content)} />
+        <Body {...sanitised(content)} />
         <script dangerouslySetInnerHTML={{ __html: script }} />
       </body>
     </html>

@@ -5,8 +5,8 @@ import { foldedNames } from "../names";
 import type { Mark } from "../overview";
 import { oneLine } from "../text";
 
-export type Sign = Mark | "clean" | "ignored";
-const glyphs: Record<Sign, string> = {
+export type Badge = Mark | "clean" | "ignored";
+const glyphs: Record<Badge, string> = {
   error: "×",
   warning: "!",
   info: "i",
@@ -16,17 +16,17 @@ const glyphs: Record<Sign, string> = {
 };
 
 /** Each has its own shape and letter, so that colour is never needed. `silent`: the word stands beside it. */
-export function Icon({ sign, silent }: { sign: Sign; silent?: boolean }): VNode {
-  const label = silent ? { "aria-hidden": true } : { role: "img" as const, "aria-label": sign };
+export function Icon({ badge, silent }: { badge: Badge; silent?: boolean }): VNode {
+  const label = silent ? { "aria-hidden": true } : { role: "img" as const, "aria-label": badge };
   return (
-    <i class={`icon ${sign}`} {...label}>
-      {glyphs[sign]}
+    <i class={`icon ${badge}`} {...label}>
+      {glyphs[badge]}
     </i>
   );
 }
 
 /** What the filters choose by: a severity, a component and a code. */
-export type Facet = [Sign, string, string];
+export type Facet = [Badge, string, string];
 
 export function facetOf({ severity, component, code }: Finding): Facet {
   return [severity, component, code];

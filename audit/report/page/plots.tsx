@@ -5,7 +5,7 @@ import type { GpuMeasurement, Jitter } from "../../measurement";
 import { counted, oneLine } from "../text";
 import { axisOf, dots, figure } from "./axis";
 
-export interface Card extends GpuMeasurement {
+export interface PlottedGpu extends GpuMeasurement {
   node: string;
   flagged: boolean;
 }
@@ -17,49 +17,51 @@ export const rates = [
   { key: "sgemmTflops", title: "SGEMM", unit: "TFLOP/s" },
 ] as const;
 
-function labelOf({ node, busId }: Card): string {
+function labelOf({ node, busId }: PlottedGpu): string {
   const name = node.length > 14 ? `${oneLine(node, 7)}${[...node].slice(-7).join("")}` : node;
   return oneLine(`${name} ${busId.replace(/^0+:|\.0$/g, "")}`, 24);
 }
 
 const [width, left, right, rowHeight, cloudHeight] = [520, 150, 470, 18, 40];
-/** With more cards than this, a model's cards are dots, and only the flagged and the slowest get a bar. */
+/** With more GPUs than this, a model's GPUs are dots, and only the flagged and the slowest get a bar. */
 const mostBars = 24;
 const mostSingledOut = 6;
 
-export function RatePlot({ cards, rate }: { cards: Card[]; rate: (typeof rates)[number] }): VNode {
-  const measured = cards.flatMap((card) => {
-    const value = card[rate.key];
-    return value !== undefined && Number.isFinite(value) ? [{ card, value }] : [];
+export function RatePlot({ gpus, rate }: { gpus: PlottedGpu[]; rate: (typeof rates)[number] }): VNode {
+  const measured = gpus.flatMap((gpu) => {
+    const value = gpu[rate.key];
+    return value !== undefined && Number.isFinite(value) ? [{ gpu, value }] : [];
   });
   if (measured.length === 0) return <></>;
   const x = axisOf(0, Math.max(...measured.map((it) => it.value)), [left, right]);
   const marks: VNode[] = [];
   let y = 0;
-  for (const twins of groupedBy(measured, (it) => it.card.name)) {
-    const slowestFirst = twins.toSorted((a, b) => a.value - b.value);
+  for (const sameModel of groupedBy(measured, (it) => it.gpu.name)) {
+    const slowestFirst = sameModel.toSorted((a, b) => a.value - b.value);
     const [low, high] = [Math.floor, Math.ceil].map(
-      (round) => slowestFirst[round((twins.length - 1) / 2)]?.value,
+      (round) => slowestFirst[round((sameModel.length - 1) / 2)]?.value,
     );
     const median = ((low ?? 0) + (high ?? 0)) / 2;
     marks.push(
       <text class="model" x="0" y={y + 16}>
-        {oneLine(twins[0].card.name, 40)}
-        {twins.length > 1 && (
+        {oneLine(sameModel[0].gpu.name, 40)}
+        {sameModel.length > 1 && (
           <tspan>
             {" "}
-            · {counted(twins.length, "card")}, median {figure(median)}
+            · {counted(sameModel.length, "GPU")}, median {figure(median)}
           </tspan>
         )}
       </text>,
     );
     const top = (y += 23);
-    let bars: typeof measured = twins;
-    if (measured.length > mostBars && twins.length > mostSingledOut) {
+    let bars: typeof measured = sameModel;
+    if (measured.length > mostBars && sameModel.length > mostSingledOut) {
       const cloud = (flagged: boolean): string =>
         dots(
-          twins.flatMap(({ card, value }, i) =>
-            card.flagged === flagged ? [[x.at(value), top + 3 + (i / twins.length) * (cloudHeight - 8)]] : [],
+          sameModel.flatMap(({ gpu, value }, i) =>
+            gpu.flagged === flagged
+              ? [[x.at(value), top + 3 + (i / sameModel.length) * (cloudHeight - 8)]]
+              : [],
           ),
         );
       marks.push(
@@ -72,14 +74,14 @@ export function RatePlot({ cards, rate }: { cards: Card[]; rate: (typeof rates)[
         </>,
       );
       y += cloudHeight;
-      bars = slowestFirst.filter((it, i) => i === 0 || it.card.flagged).slice(0, mostSingledOut);
+      bars = slowestFirst.filter((it, i) => i === 0 || it.gpu.flagged).slice(0, mostSingledOut);
     }
-    for (const { card, value } of bars) {
+    for (const { gpu, value } of bars) {
       marks.push(
-        <g class={card.flagged ? "flagged" : undefined}>
+        <g class={gpu.flagged ? "flagged" : undefined}>
           <text class="end" x={left - 8} y={y + 11}>
-            {card.flagged && "▲ "}
-            {labelOf(card)}
+            {gpu.flagged && "▲ "}
+            {labelOf(gpu)}
           </text>
           <rect x={left} y={y + 1} width={(x.at(value) - left).toFixed(1)} height="12" rx="2" />
           <text class="value" x={x.at(value) + 6} y={y + 11}>
@@ -89,7 +91,7 @@ export function RatePlot({ cards, rate }: { cards: Card[]; rate: (typeof rates)[
       );
       y += rowHeight;
     }
-    if (twins.length > 1) marks.unshift(<path class="median" d={`M${x.at(median)} ${top - 2}V${y}`} />);
+    if (sameModel.length > 1) marks.unshift(<path class="median" d={`M${x.at(median)} ${top - 2}V${y}`} />);
   }
   return (
     <figure>
@@ -99,7 +101,7 @@ export function RatePlot({ cards, rate }: { cards: Card[]; rate: (typeof rates)[
       <svg
         viewBox={`0 0 ${width} ${y + 40}`}
         role="img"
-        aria-label={`${rate.title} of each card, in ${rate.unit}`}
+        aria-label={`${rate.title} of each GPU, in ${rate.unit}`}
       >
         <path
           class="grid"
@@ -119,7 +121,7 @@ export function RatePlot({ cards, rate }: { cards: Card[]; rate: (typeof rates)[
   );
 }
 
-export function JitterPlot({ card, jitter }: { card: Card; jitter: Jitter }): VNode {
+export function JitterPlot({ gpu, jitter }: { gpu: PlottedGpu; jitter: Jitter }): VNode {
   const { times, medianMicroseconds: median, p99Microseconds: p99, maxMicroseconds: max } = jitter;
   // One stall must not flatten all the other runs.
   const top = Math.min(max, p99 + 2 * (p99 - jitter.minMicroseconds));
@@ -133,8 +135,8 @@ export function JitterPlot({ card, jitter }: { card: Card; jitter: Jitter }): VN
   return (
     <figure>
       <figcaption>
-        {card.flagged && <span class="flagged">▲ </span>}
-        {oneLine(card.node, 80)} {oneLine(card.busId, 20)} <small>{oneLine(card.name, 40)}</small>
+        {gpu.flagged && <span class="flagged">▲ </span>}
+        {oneLine(gpu.node, 80)} {oneLine(gpu.busId, 20)} <small>{oneLine(gpu.name, 40)}</small>
       </figcaption>
       <svg
         viewBox="0 0 360 166"

@@ -2,20 +2,20 @@ import type { VNode } from "preact";
 import type { Audit } from "../../audit";
 import { markOf, worstFirst } from "../overview";
 import { counted } from "../text";
-import { Icon, type Sign } from "./parts";
+import { type Badge, Icon } from "./parts";
 
 export function Summary({ audit: { nodes } }: { audit: Audit }): VNode {
-  const tile = (sign: Sign, title: string, count: number, note: string): VNode => (
-    <li class={count > 0 ? sign : "none"}>
+  const tile = (badge: Badge, title: string, count: number, note: string): VNode => (
+    <li class={count > 0 ? badge : "none"}>
       <span>
-        <Icon sign={sign} silent /> {title}
+        <Icon badge={badge} silent /> {title}
       </span>{" "}
-      <b>{count}</b> <small>{count > 0 || sign === "clean" ? note : "none"}</small>
+      <b>{count}</b> <small>{count > 0 || badge === "clean" ? note : "none"}</small>
     </li>
   );
-  const spread = (sign: Sign, title: string, counts: number[]): VNode =>
+  const spread = (badge: Badge, title: string, counts: number[]): VNode =>
     tile(
-      sign,
+      badge,
       title,
       counts.reduce((a, b) => a + b, 0),
       `on ${counted(counts.filter(Boolean).length, "node")}`,

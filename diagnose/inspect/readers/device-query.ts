@@ -1,6 +1,6 @@
 // Restores the lines of a pasted deviceQuery or deviceQueryDrv, and lets verification's parser judge them.
 import { parseDeviceQuery } from "../../../recipes/verify/read-device-query";
-import { loose, type Reading, scan, type Sign } from "../reading";
+import { loose, type Matcher, type Reading, scan } from "../reading";
 
 interface Run {
   at: number;
@@ -36,7 +36,7 @@ function findRuns(text: string): Run[] {
     runs.push((open = { at, end: at, lines: [], lastIndex: -1, summaryNames: [] }));
     return open;
   };
-  const sign = (pattern: RegExp, found: (run: Run, groups: string[], end: number) => unknown): Sign => [
+  const matcher = (pattern: RegExp, found: (run: Run, groups: string[], end: number) => unknown): Matcher => [
     pattern,
     (groups, at, end) => {
       const run = open ?? start(at);
@@ -44,18 +44,18 @@ function findRuns(text: string): Run[] {
       found(run, groups, end);
     },
   ];
-  const cardLine = (pattern: RegExp, line: (groups: string[]) => string): Sign =>
-    sign(pattern, (run, groups) => {
-      // The text began below the card's name.
+  const gpuLine = (pattern: RegExp, line: (groups: string[]) => string): Matcher =>
+    matcher(pattern, (run, groups) => {
+      // The text began below the GPU's name.
       if (run.lastIndex < 0) run.lines.push(`Device ${++run.lastIndex}: ""`);
       run.lines.push(line(groups));
     });
-  const device: Sign[1] = ([index, name = ""], at, end) => {
+  const device: Matcher[1] = ([index, name = ""], at, end) => {
     const run = open && Number(index) > open.lastIndex ? open : start(at);
     Object.assign(run, { lastIndex: Number(index), end });
     run.lines.push(/Emulation/.test(name) ? "Found 0 CUDA Capable device" : `Device ${index}: "${name}"`);
   };
-  const verdict: Sign[1] = ([word], at) => {
+  const verdict: Matcher[1] = ([word], at) => {
     if (open && at - open.end < VERDICT_REACH) open.lines.push(`Result = ${word}`);
     open = undefined;
   };
@@ -63,10 +63,10 @@ function findRuns(text: string): Run[] {
   scan(text, [
     [loose`CUDA Device Query \((?:Runtime|Driver) API\)`, (_, at) => start(at)],
     [loose`Starting\.\.\.|\[(?:Vector addition|Matrix Multiply|CUDA Bandwidth)`, () => (open = undefined)],
-    sign(loose`(?:Detected|Found) (\d{1,3}) CUDA Capable device`, (run, [count]) =>
+    matcher(loose`(?:Detected|Found) (\d{1,3}) CUDA Capable device`, (run, [count]) =>
       run.lines.push(`Found ${count} CUDA Capable device`),
     ),
-    sign(
+    matcher(
       loose`There (?:is|are) (no|\d{1,3}) (?:available )?device(?:s|\(s\))? (?:that )?support(?:ing)? CUDA`,
       (run, [count]) => run.lines.push(`Found ${count === "no" ? 0 : count} CUDA Capable device`),
     ),
@@ -76,35 +76,37 @@ function findRuns(text: string): Run[] {
       device,
     ],
     [loose`Device (\d{1,3}) : ([^":\s][^":]{0,80}?) (?=CUDA Driver Version)`, device],
-    sign(loose`CUDA Driver Version / Runtime Version:? ${VERSION} / ${VERSION}`, (run, [driver, runtime]) =>
-      run.lines.push(`CUDA Driver Version / Runtime Version ${driver} / ${runtime}`),
+    matcher(
+      loose`CUDA Driver Version / Runtime Version:? ${VERSION} / ${VERSION}`,
+      (run, [driver, runtime]) =>
+        run.lines.push(`CUDA Driver Version / Runtime Version ${driver} / ${runtime}`),
     ),
     [
       loose`CUDA (Driver|Runtime) Version: ${VERSION}(?![.\d])`,
       ([which, version = ""], at) => {
-        // People write these words themselves too, so they count only below a card's name.
+        // People write these words themselves too, so they count only below a GPU's name.
         if (!open || open.lastIndex < 0 || at - open.end > 200) return;
         open[which === "Driver" ? "driverCuda" : "runtimeCuda"] = series(version);
       },
     ],
-    cardLine(
+    gpuLine(
       loose`CUDA Capability Major / Minor version number : (\d{1,2})\.(\d)`,
       ([major, minor]) => `CUDA Capability Major/Minor version number: ${major}.${minor}`,
     ),
-    cardLine(
+    gpuLine(
       loose`Major revision number : (\d)[^]{1,120}?Minor revision number : (\d)`,
       ([major, minor]) => `CUDA Capability Major/Minor version number: ${major}.${minor}`,
     ),
-    cardLine(
+    gpuLine(
       loose`Total amount of global memory : (\d{1,15}) (MBytes|bytes)`,
       ([size, unit]) => `Total amount of global memory: ${size} ${unit}`,
     ),
-    cardLine(
+    gpuLine(
       loose`Device PCI (?:Domain ID / )?Bus ID / (?:PCI )?location ID : (?:(\d{1,5}) / )?(\d{1,3}) / (\d{1,2})`,
       ([domain, bus, slot]) => `Device PCI ID: ${domain && `${domain} / `}${bus} / ${slot}`,
     ),
     [loose`Peer(?:-to-Peer \(P2P\))? access from|Compute Mode:`, (_, at) => open && (open.end = at)],
-    sign(
+    matcher(
       loose`CUDA Driver Version = ${VERSION}, CUDA Runtime Version = ${VERSION}(?:, NumDevs = (\d{1,3}))?`,
       (run, [driver = "", runtime = "", count]) => {
         Object.assign(run, { driverCuda: series(driver), runtimeCuda: series(runtime) });
@@ -119,14 +121,14 @@ function findRuns(text: string): Run[] {
         open.summaryNames.push(name);
       },
     ],
-    sign(
+    matcher(
       loose`(?:cudaGetDeviceCount|cuDeviceGetCount|cuInit\(0\)) returned (\d{1,5})`,
       (run, [code], end) => {
         const words = errorTextAt(text, end);
         run.lines.push(`cudaGetDeviceCount returned ${code}${words ? ` -> ${words}` : ""}`);
       },
     ),
-    sign(loose`cudaGetDeviceCount FAILED`, (run) => run.lines.push("Result = FAIL")),
+    matcher(loose`cudaGetDeviceCount FAILED`, (run) => run.lines.push("Result = FAIL")),
     [
       loose`(?:CUDA error at [^\n]{0,200}?code=|checkCudaErrors\(\) Driver API error = )(\d{1,5})(?:\((\w{1,60})\))?`,
       ([code, name], at) => {

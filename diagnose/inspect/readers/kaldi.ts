@@ -1,9 +1,9 @@
 // Restores the lines of a pasted Kaldi log, and lets verification's parser judge them.
 import { parseKaldiLog } from "../../../recipes/apps/kaldi/log";
-import { loose, type Reading, scan, type SeenGpu, type Sign } from "../reading";
+import { loose, type Matcher, type Reading, scan, type SeenGpu } from "../reading";
 
 const SOURCE = String.raw`\([^\s()]{0,160}(?:\s[^\s()]{1,60})?(?:\(\)){1,2}:[\w./-]{1,80}:\d{1,5}\)`;
-const CARD = String.raw`([^:]{1,80}?) free: \d{1,7}M, used: \d{1,7}M, total: (\d{1,7})M, free/total: [\d.e-]{1,14}`;
+const GPU = String.raw`([^:]{1,80}?) free: \d{1,7}M, used: \d{1,7}M, total: (\d{1,7})M, free/total: [\d.e-]{1,14}`;
 const PHRASES = [
   "Manually selected to compute on CPU",
   "Tests without GPU use succeeded",
@@ -16,12 +16,12 @@ const PHRASES = [
 
 export function readKaldi(text: string): Reading[] {
   const lines: string[] = [];
-  const cards = new Map<number, SeenGpu>();
+  const byIndex = new Map<number, SeenGpu>();
   let start: number | undefined;
-  const card = ([index, name = "", memory, capability]: string[], at: number): void => {
+  const gpu = ([index, name = "", memory, capability]: string[], at: number): void => {
     start ??= at;
-    const known = cards.get(Number(index));
-    cards.set(Number(index), {
+    const known = byIndex.get(Number(index));
+    byIndex.set(Number(index), {
       // A pasted tab may be question marks.
       name: name.replace(/[?\ufffd\\]/g, " ").trim(),
       computeCapability: capability || known?.computeCapability,
@@ -33,8 +33,8 @@ export function readKaldi(text: string): Reading[] {
       loose`(?:LOG|WARNING|ERROR) \([^\s()]{0,120}\(\):(?:cu-|cuda-gpu)[\w-]{1,40}\.cc:\d`,
       (_, at) => (start ??= at),
     ],
-    [loose`cudaSetDevice\((\d{1,2})\): ${CARD}`, card],
-    [loose`The active GPU is \[(\d{1,2})\]: ${CARD}(?: version (\d{1,2}\.\d))?`, card],
+    [loose`cudaSetDevice\((\d{1,2})\): ${GPU}`, gpu],
+    [loose`The active GPU is \[(\d{1,2})\]: ${GPU}(?: version (\d{1,2}\.\d))?`, gpu],
     [
       loose`The active GPU is \[\d{1,2}\]:`,
       (_, at) => {
@@ -42,7 +42,7 @@ export function readKaldi(text: string): Reading[] {
         lines.push("The active GPU is [0]:");
       },
     ],
-    ...PHRASES.map((phrase): Sign => [
+    ...PHRASES.map((phrase): Matcher => [
       loose`${phrase.replace(/[()]/g, "\\$&").replace("### ", "")}`,
       (_, at) => {
         if (phrase.includes("GPU use") || phrase.startsWith("WE")) start ??= at;
@@ -69,6 +69,6 @@ export function readKaldi(text: string): Reading[] {
   ]);
   if (start === undefined) return [];
   const { ok, usedGpu, errorCode, errorText } = parseKaldiLog(lines.join("\n"));
-  const gpus = [...cards].sort(([a], [b]) => a - b).map(([, gpu]) => gpu);
+  const gpus = [...byIndex].sort(([a], [b]) => a - b).map(([, gpu]) => gpu);
   return [{ kind: "kaldi", at: start, ok, usedGpu, errorCode, errorText, gpus }];
 }

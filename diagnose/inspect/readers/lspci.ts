@@ -23,7 +23,7 @@ export function readLspci(text: string): Reading[] {
   const readings = new Readings("lspci");
   let seen = new Set<string>();
   let current: SeenGpu | undefined;
-  let cardEnd = -1;
+  let gpuEnd = -1;
   const add = (at: number, busId: string, gpu: SeenGpu): void => {
     if (seen.has(busId)) {
       seen = new Set();
@@ -32,14 +32,14 @@ export function readLspci(text: string): Reading[] {
     if (busId) seen.add(busId);
     current = Object.assign(gpu, { location: parsePciLocation(busId) });
     const reading = readings.open(at);
-    // Functions other than 0 are the virtual ones of the same card.
+    // Functions other than 0 are the virtual ones of the same GPU.
     if (/\.[1-7]$/.test(busId)) return;
     reading.gpus.push(gpu);
     if (gpu.fault) reading.ok = false;
   };
   scan(text, [
-    // Any other device ends the details of the card before it.
-    [loose`[\da-f]{2}:[\da-f]{2}\.\d "?[A-Z\d]`, (_, at) => at > cardEnd && (current = undefined)],
+    // Any other device ends the details of the GPU before it.
+    [loose`[\da-f]{2}:[\da-f]{2}\.\d "?[A-Z\d]`, (_, at) => at > gpuEnd && (current = undefined)],
     [
       loose`${DISPLAY}(?: \[03[\da-f]{2}\])?(?::|" ") ((?:NVIDIA|nVidia|Nvidia) Corp(?:oration|\.)?)?`,
       ([nvidia], at, end) => {
@@ -52,7 +52,7 @@ export function readLspci(text: string): Reading[] {
       loose`(${BUS_ID}) 030[02]: 10de:([\da-f]{4})`,
       ([busId = "", pciId], at, end) => {
         add(at, busId, { pciId });
-        cardEnd = end;
+        gpuEnd = end;
       },
     ],
     [

@@ -5,11 +5,11 @@ import {
   BUS_ID,
   DRIVER,
   loose,
+  type Matcher,
   type Reading,
   Readings,
   scan,
   type SeenGpu,
-  type Sign,
   UUID,
 } from "../reading";
 import { readRow, ROW } from "./smi-table";
@@ -24,7 +24,7 @@ const FAILURES = [
 
 export function readNvidiaSmi(text: string): Reading[] {
   const readings = new Readings("nvidia-smi");
-  /** Which of the tool's forms the last output has. Another form is another run, and lists the cards again. */
+  /** Which of the tool's forms the last output has. Another form is another run, and lists the GPUs again. */
   let form = "";
   let seen = new Set<string>();
   let driverEnd = -Infinity;
@@ -47,7 +47,7 @@ export function readNvidiaSmi(text: string): Reading[] {
     else if (!reading.notes) reading.ok ??= true;
     return reading;
   };
-  const field = (pattern: RegExp, values: (value: string) => SeenGpu): Sign => [
+  const field = (pattern: RegExp, values: (value: string) => SeenGpu): Matcher => [
     pattern,
     ([value = ""]) => queried && Object.assign(queried, { ...values(value), ...queried }),
   ];
@@ -78,7 +78,7 @@ export function readNvidiaSmi(text: string): Reading[] {
         if (!row) return;
         const reading = add(at, "table", busId, row.gpu);
         if (!row.sensorError) return;
-        addNote(reading, `nvidia-smi could not read a sensor of the card at ${busId} (ERR!).`);
+        addNote(reading, `nvidia-smi could not read a sensor of the GPU at ${busId} (ERR!).`);
         if (reading.ok) delete reading.ok;
       },
     ],
@@ -101,7 +101,7 @@ export function readNvidiaSmi(text: string): Reading[] {
     [
       loose`(?:Product Name : |<product_name>)([^\n<:]{1,80}?)(?= (?:\n|$|<|Product Brand|Display Mode))`,
       ([name = ""], at) => {
-        // After grep there is no heading. dmidecode has the same label, so the name must then be a card's.
+        // After grep there is no heading. dmidecode has the same label, so the name must then be a GPU's.
         if (!queried || queried.name) {
           if (!/^(NVIDIA|Tesla|GeForce|Quadro|TITAN|GRID)(?! ?DGX)/.test(name)) return;
           const gpu = {};
@@ -117,7 +117,7 @@ export function readNvidiaSmi(text: string): Reading[] {
     field(loose`(?:GPU UUID : |<uuid>)(${UUID})`, (uuid) => ({ uuid })),
     field(loose`(?:Device Id : 0x|<pci_device_id>)([\dA-F]{4})10DE`, (id) => ({ pciId: id.toLowerCase() })),
     [
-      // The card's own memory comes last, after that of each of its MIG devices.
+      // The GPU's own memory comes last, after that of each of its MIG devices.
       loose`(?:(?<!BAR1 |Protected |Shared )Memory Usage|<fb_memory_usage>)[^<]{0,80}?(?:Total : |<total>)(\d{1,7}) Mi?B`,
       ([size]) => queried && (queried.memoryMiB = Number(size)),
     ],
@@ -131,7 +131,7 @@ export function readNvidiaSmi(text: string): Reading[] {
           reading.gpus.push({ location: parsePciLocation(busId), fault: "nvidia-smi cannot reach it" });
       },
     ],
-    ...FAILURES.map((pattern): Sign => [
+    ...FAILURES.map((pattern): Matcher => [
       pattern,
       (_, at, end) => {
         const errorText = text.slice(at, end).replaceAll("\n", " ").trim();
@@ -141,7 +141,7 @@ export function readNvidiaSmi(text: string): Reading[] {
     [loose`NVML library version: (${DRIVER})`, ([nvml], at) => (open(at, "error", "nvml").nvml = nvml)],
     [
       loose`WARNING: infoROM is corrupted at gpu (${BUS_ID})`,
-      ([busId], at) => addNote(readings.open(at), `The infoROM of the card at ${busId} is corrupted.`),
+      ([busId], at) => addNote(readings.open(at), `The infoROM of the GPU at ${busId} is corrupted.`),
     ],
   ]);
   return readings.all;

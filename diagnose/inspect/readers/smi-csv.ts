@@ -5,11 +5,11 @@ import { BUS_ID, DRIVER, type Reading, Readings, type SeenGpu, UUID } from "../r
 const COLUMN = /^[a-z][\w.]{1,60}(?: ?\[[\w%]{1,5}\])?$/;
 const KNOWN =
   /^(?:(?:gpu_)?(?:name|uuid|bus_id)|driver_version|memory\.total|pci\.(?:bus|device)_id|compute_cap)$/;
-const CARD_NAME =
+const GPU_NAME =
   /^(?:(?:NVIDIA|Tesla|GeForce|Quadro|TITAN|GRID) ?\w|[AHLTV]\d{1,3}-|Orin\b)[\w ()./-]{0,60}$/;
 const SHAPES: Record<string, RegExp> = {
   index: /^\d{1,3}$/,
-  name: CARD_NAME,
+  name: GPU_NAME,
   driver_version: new RegExp(`^${DRIVER}$`),
   "memory.total": /^\d{1,7}(?: ?MiB)?$/,
   "pci.bus_id": new RegExp(`^${BUS_ID}$`),
@@ -45,10 +45,12 @@ function columnsOf(line: string): string[] | undefined {
 function columnsByShape(cells: string[]): string[] | undefined {
   const telling = ["name", "driver_version", "pci.bus_id", "uuid"];
   const names = cells.map((cell) => telling.find((it) => SHAPES[it]?.test(cell)) ?? "");
-  const hasProof = cells.some((cell, i) => /^\d+ ?MiB$/.test(cell) || !["", "name"].includes(names[i] ?? ""));
+  const isCertain = cells.some(
+    (cell, i) => /^\d+ ?MiB$/.test(cell) || !["", "name"].includes(names[i] ?? ""),
+  );
   // A power draw such as 250.00 has the shape of a driver's version.
   const sure = names.map((it, i) => (it === "driver_version" && /\.\d0$/.test(cells[i] ?? "") ? "" : it));
-  return names.includes("name") && hasProof ? sure : undefined;
+  return names.includes("name") && isCertain ? sure : undefined;
 }
 
 /** The cells that have their column's shape. Undefined if the line is no row of these columns. */
@@ -96,7 +98,7 @@ export function readSmiCsv(text: string): Reading[] {
     }
     const key = values.get("uuid") ?? values.get("pci.bus_id") ?? values.get("index");
     const driver = values.get("driver_version");
-    // With --loop, the same cards come round again.
+    // With --loop, the same GPUs come round again.
     if (!open || (key !== undefined && seen.has(key)) || open.driver !== driver) {
       [open, seen] = [readings.start(at, { ok: true, driver }), new Set()];
     }

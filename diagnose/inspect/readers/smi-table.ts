@@ -1,4 +1,4 @@
-// One card's rows in nvidia-smi's table. They are found by the bus id, the one cell that no layout has changed.
+// One GPU's rows in nvidia-smi's table. They are found by the bus id, the one cell that no layout has changed.
 import { parsePciLocation } from "../../../recipes/verify/read-device-query";
 import { BUS_ID, loose, type SeenGpu } from "../reading";
 
@@ -9,7 +9,7 @@ const MODE = loose`(?:On|Off|N/A|ERR!|WDDM|TCC|MCDM)\*?$`;
 
 export interface Row {
   gpu: SeenGpu;
-  /** A reading such as the fan's is ERR!, which healthy laptop cards show too. */
+  /** A reading such as the fan's is ERR!, which healthy laptop GPUs show too. */
   sensorError: boolean;
 }
 
@@ -29,7 +29,7 @@ export function readRow(text: string, busId: string, at: number, end: number): R
   else if (!/^(ERR!|N\/A|Unknown ?Error|)$/.test(name)) gpu.name = name;
   if (memory !== undefined) gpu.memoryMiB = Number(memory);
   if (rest.includes("Enabled")) gpu.mig = true;
-  // Two ERR!s can be the fan and the power of a card that computes.
+  // Two ERR!s can be the fan and the power of a GPU that computes.
   const errors = rest.split("ERR!").length - 1;
   if (cell.includes("ERR!") || errors > 2 || loose`^ \|? ERR!`.test(rest))
     gpu.fault = "nvidia-smi shows ERR!";

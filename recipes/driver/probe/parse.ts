@@ -1,5 +1,5 @@
 // The cards and their driver, from the probe's output.
-import { cardByPciId, isNvSwitch } from "../../../catalog/gpus";
+import { gpuByPciId, isNvSwitch } from "../../../catalog/gpus";
 import type { DriverFacts } from "../../../model/facts/driver";
 import type { Facts, Gpu } from "../../../model/facts/facts";
 import { isHandedOver } from "../../../model/facts/gpus";
@@ -54,7 +54,7 @@ export function readGpus(lines: TaggedLines): Gpu[] {
   const cards: { busId: string; pciId?: string; boundTo?: string }[] = onBus.length > 0 ? onBus : seen;
   return cards.map(({ busId, pciId, boundTo }) => {
     const row = rows.get(busId);
-    const known = pciId === undefined ? undefined : cardByPciId(pciId);
+    const known = pciId === undefined ? undefined : gpuByPciId(pciId);
     return {
       busId,
       pciId,

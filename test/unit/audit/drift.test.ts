@@ -156,7 +156,7 @@ describe("a provisioned node", () => {
   test("with an app from another source", () => {
     expect(told(running(stackOf("1")), stackOf("2"))).toEqual(["error app-version"]);
   });
-  test("with another kind of card", () => {
+  test("with another kind of GPU", () => {
     expect(told(running(stackOf("1")))).toEqual([]);
     expect(told(running(stackOf("1", 80)))).toEqual(["warning gpus-changed"]);
   });

@@ -35,7 +35,7 @@ test("with no most, it names both sides", () => {
   ]);
 });
 
-test("an old card that cannot follow is only noted", () => {
+test("an old GPU that cannot follow is only noted", () => {
   const k40 = { ...rtx, name: "Tesla K40c", computeCapability: "3.5" };
   const old = peer("old", { driver: "470.256.02", cuda: "11.4.4", cudnn: "8.2.4" }, { gpus: [k40] });
   expect(told(peer("a"), peer("b"), old).map((it) => it.split(":")[0])).toEqual([

@@ -1,5 +1,5 @@
 import type { GpuMeasurement } from "../../../audit/measurement";
-import { compareTwins } from "../../../diagnose/bench/compare-gpus";
+import { compareGpus } from "../../../diagnose/bench/compare-gpus";
 
 type Change = Partial<GpuMeasurement>;
 
@@ -15,9 +15,9 @@ const sound = {
   sgemmTflops: 20,
   ...link(4, 16),
 };
-/** Each card on a node of its own. */
+/** Each GPU on a node of its own. */
 const findings = (cards: Change[]) =>
-  compareTwins(
+  compareGpus(
     cards.map((it, i) => ({ name: `n${i}`, status: "measured", gpus: [{ ...sound, ...it }], findings: [] })),
   ).flatMap(({ name, findings }) => findings.map((it) => ({ name, ...it })));
 
@@ -45,7 +45,7 @@ test.each<[string, Change[], string[]]>([
   expect(findings(cards).map(({ name, code }) => `${name} ${code}`)).toEqual(wanted);
 });
 
-test("the evidence has the twin, the threshold and the conditions", () => {
+test("the evidence has the same-model GPU, the threshold and the conditions", () => {
   expect(findings([{}, { sgemmTflops: 10, underLoad: { wattLimit: 150 } }])[0]?.evidence.slice(0, 2)).toEqual(
     [
       "SGEMM 10 TFLOP/s is 50% below the 20 of n0 0000:3b:00.0; up to 15% is allowed",

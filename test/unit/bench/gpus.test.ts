@@ -111,7 +111,7 @@ test("percentiles are by rank, and the times keep their order", () => {
   expect(jitterOf(times, 0).times[0]).toBe(1000);
 });
 
-test("the generation's toolkit comes first, then those that know the card", () => {
+test("the generation's toolkit comes first, then those that know the GPU", () => {
   const toolkits = ["11.4", "12.8", "11.8"].map((version) => ({ path: version, version, nvcc: version }));
   const kepler = [{ ...card, computeCapability: "3.5" }];
   expect(toolkitsToTry({ toolkits, cudaLink: "12.8" }, kepler)).toEqual(["11.8", "11.4", "12.8", "PATH"]);

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { isKnownCapability } from "../../../catalog/architectures";
 import data from "../../../catalog/data/gpus.json";
-import { cardByPciId, findCard, isNvSwitch } from "../../../catalog/gpus";
+import { findGpu, gpuByPciId, isNvSwitch } from "../../../catalog/gpus";
 import { Refusal } from "../../../catalog/requirements";
 
 test.each([
@@ -35,23 +35,23 @@ test.each([
   ["sm_86", "8.6"],
   ["sm_120", "12.0"],
 ])("%s has compute capability %s", (text, capability) =>
-  expect(findCard(text).computeCapability).toBe(capability),
+  expect(findGpu(text).computeCapability).toBe(capability),
 );
 
 test.each(["TITAN X", "GTX 750", "GT 730", "RTX 6000", "T10", "1080"])("%s is not guessed at", (text) =>
-  expect(() => findCard(text)).toThrow(/different compute capabilities; did you mean .* or /),
+  expect(() => findGpu(text)).toThrow(/different compute capabilities; did you mean .* or /),
 );
 
 test("a mistyped name gets a suggestion, and nonsense gets none", () => {
-  expect(() => findCard("RTX 4900")).toThrow("did you mean GeForce RTX 4090");
-  expect(() => findCard("banana")).toThrow('no card "banana".');
+  expect(() => findGpu("RTX 4900")).toThrow("did you mean GeForce RTX 4090");
+  expect(() => findGpu("banana")).toThrow('no card "banana".');
 });
 
-test("any text gives a card or a refusal", () => {
+test("any text gives a GPU or a refusal", () => {
   fc.assert(
     fc.property(fc.string(), (text) => {
       try {
-        return /^\d+\.\d$/.test(findCard(text).computeCapability);
+        return /^\d+\.\d$/.test(findGpu(text).computeCapability);
       } catch (error) {
         return error instanceof Refusal;
       }
@@ -61,15 +61,15 @@ test("any text gives a card or a refusal", () => {
 });
 
 test("ids are looked up by device, then by range", () => {
-  expect(cardByPciId("0x1024")).toEqual({ name: "Tesla K40c", computeCapability: "3.5", pciId: "1024" });
-  expect(cardByPciId("237f")).toEqual({ name: "GH100 (10de:237f)", computeCapability: "9.0", pciId: "237f" });
-  expect(cardByPciId("ffff")).toBeUndefined();
-  expect(cardByPciId("8086:1024")).toBeUndefined();
+  expect(gpuByPciId("0x1024")).toEqual({ name: "Tesla K40c", computeCapability: "3.5", pciId: "1024" });
+  expect(gpuByPciId("237f")).toEqual({ name: "GH100 (10de:237f)", computeCapability: "9.0", pciId: "237f" });
+  expect(gpuByPciId("ffff")).toBeUndefined();
+  expect(gpuByPciId("8086:1024")).toBeUndefined();
 });
 
-test("an NVSwitch is no card", () => {
+test("an NVSwitch is no GPU", () => {
   expect(["1af1", "0x22A3", "2330"].map(isNvSwitch)).toEqual([true, true, false]);
-  expect(data.nvSwitches.filter(cardByPciId)).toEqual([]);
+  expect(data.nvSwitches.filter(gpuByPciId)).toEqual([]);
 });
 
 test("ranges are in order and apart, and hold every device", () => {
@@ -77,5 +77,5 @@ test("ranges are in order and apart, and hold every device", () => {
     [],
   );
   expect(data.ranges.filter((it) => !isKnownCapability(it.capability))).toEqual([]);
-  expect(data.devices.filter((line) => !cardByPciId(line.slice(0, 4)))).toEqual([]);
+  expect(data.devices.filter((line) => !gpuByPciId(line.slice(0, 4)))).toEqual([]);
 });

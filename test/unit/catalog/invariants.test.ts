@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { findCard } from "../../../catalog/gpus";
+import { findGpu } from "../../../catalog/gpus";
 import {
   type AvailableVersions,
   Refusal,
@@ -47,7 +47,7 @@ const cudnn: AvailableVersions["cudnn"] = [
 ];
 
 const wishes: fc.Arbitrary<Requirements> = fc.record({
-  cards: fc.array(fc.constantFrom(...cards.map(findCard)), { minLength: 1, maxLength: 2 }),
+  cards: fc.array(fc.constantFrom(...cards.map(findGpu)), { minLength: 1, maxLength: 2 }),
   os: rarely("ubuntu14.04", "ubuntu22.04", "ubuntu24.04", "debian13"),
   cuda: rarely("4.0", "7.5", "8", "10.2", "11", "11.2", "12.4", "12.7", ">=12", "13.0.1"),
   cudnn: rarely("none", "6", "7.6", "8", "9", "9.12"),
@@ -79,7 +79,7 @@ test("the sample holds both outcomes", () => {
   expect(Math.min(met.length, refused.length)).toBeGreaterThan(50);
 });
 
-test("a resolution is what was wished, with native code for each card and PTX last", () => {
+test("a resolution is what was requested, with native code for each GPU and PTX last", () => {
   for (const { wish, result } of met) {
     expect(matchesVersion(result.cudaRelease, wish.cuda ?? "auto")).toBe(true);
     if (wish.cudnn === "none") expect(result.cudnn).toBeNull();
@@ -98,7 +98,7 @@ test("a resolution is what was wished, with native code for each card and PTX la
   }
 });
 
-test("the order of cards and offers does not matter, and narrowing the offer to the answer keeps it", () => {
+test("the order of GPUs and offers does not matter, and narrowing the offer to the answer keeps it", () => {
   for (const { wish, result } of met) {
     const { cuda, cudnn, drivers } = wish.offer ?? {};
     const offer = { cuda: cuda?.toReversed(), cudnn: cudnn?.toReversed(), drivers: drivers?.toReversed() };
@@ -112,7 +112,7 @@ test("the order of cards and offers does not matter, and narrowing the offer to 
   }
 });
 
-test("a refusal's nearest set resolves, and only cards that cannot share a node have none", () => {
+test("a refusal's nearest stack resolves, and only GPUs that cannot share a node have none", () => {
   for (const { wish, result } of refused) {
     expect(result.message).not.toMatch(/undefined|NaN/);
     const { nearest } = result;

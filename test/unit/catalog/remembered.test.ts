@@ -1,7 +1,7 @@
 import { resolve } from "../../../catalog/resolve";
 import { remembered } from "../../../system/remembered";
 
-test("equal questions are answered once, and a question that has changed is asked anew", () => {
+test("equal questions are answered once, and a question that has changed is asked again", () => {
   const answer = jest.fn((list: number[]) => list.length);
   const length = remembered(answer);
   const list = [1];

@@ -5,7 +5,7 @@ import { refused, resolved } from "./requirements";
 
 const warns = (text: string): unknown => expect.arrayContaining([expect.stringContaining(text)]);
 
-describe("cards", () => {
+describe("GPUs", () => {
   test("a K40c with two K20m on Ubuntu 14.04 takes CUDA 7.5", () => {
     expect(resolved("K40c, K20m, K20m", { os: "ubuntu14.04", cuda: "7.5" })).toMatchObject({
       cuda: "7.5",
@@ -85,7 +85,7 @@ describe("refusals", () => {
     expect(refused("A100", kept).fix).toMatch(/`cuda: 11\.4`.*CUDA 12\.4.*`driver: auto`/);
   });
 
-  test("the card comes before the OS and the offer", () => {
+  test("the GPU comes before the OS and the offer", () => {
     expect(refused("K40c", { cuda: "12.4", os: "ubuntu24.04" }).reason).toContain("K40c");
     expect(refused("K40c", { cuda: "12.4", offer: { cuda: ["12.8.1"] } }).reason).toContain("K40c");
   });
@@ -132,7 +132,7 @@ describe("drivers", () => {
     expect(resolved("V100", { cuda: "10.2", installedDriver: "418.39" }).driverKept).toBe(false);
   });
 
-  test("an installed driver that cannot run the card is replaced", () => {
+  test("an installed driver that cannot run the GPU is replaced", () => {
     expect(resolved("K40c", { installedDriver: "535.104.05" })).toMatchObject({
       driver: "470",
       driverKept: false,
@@ -176,7 +176,7 @@ describe("frameworks", () => {
     );
   });
 
-  test("one with its own libraries needs only the card and the driver", () => {
+  test("one with its own libraries needs only the GPU and the driver", () => {
     expect(resolved("H100", { framework: "torch@2.5", cuda: "13.0" }).warnings).toEqual(warns("extensions"));
     expect(refused("K40c", { framework: "torch@1.6" }).fix).toContain("pytorch@1.2");
     expect(refused("RTX 5090", { framework: "torch@2.5" }).fix).toContain("pytorch@2.7");

@@ -55,10 +55,11 @@ test.each([
   expect(matchesVersion(version, wish)).toBe(matches),
 );
 
-test.each(["auto", "12", "8.0.61.2", "535.104.05", ">=12.2 <13", "~12.4", "12.x"])("%j is a wish", (text) =>
-  expect(isVersionConstraint(text)).toBe(true),
+test.each(["auto", "12", "8.0.61.2", "535.104.05", ">=12.2 <13", "~12.4", "12.x"])(
+  "%j is a request",
+  (text) => expect(isVersionConstraint(text)).toBe(true),
 );
-test.each(["", " ", "latest", "12.", "12,4", "12.4.1-1", "12 ||", "12; id"])("%j is no wish", (text) =>
+test.each(["", " ", "latest", "12.", "12,4", "12.4.1-1", "12 ||", "12; id"])("%j is no request", (text) =>
   expect(isVersionConstraint(text)).toBe(false),
 );
 

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { logRules } from "../../../audit/rules/log";
-import { causesOfFailure, explainLog, signs } from "../../../diagnose/explain/explain";
+import { causesOfFailure, explainLog, logPatterns } from "../../../diagnose/explain/explain";
 import { bounded } from "../../../diagnose/explain/log";
 import { describeSamples, samplesFolder } from "../../samples";
 import { faults, lookAlikes, pair, smiFailed } from "./messages";
@@ -100,7 +100,7 @@ test("a repository that apt only warns of is not the cause of a failure", () => 
 });
 
 test("no wording can run over more than a bounded stretch", () => {
-  for (const wording of signs.flatMap((sign) => sign.wordings))
+  for (const wording of logPatterns.flatMap((sign) => sign.regexes))
     expect(bounded(wording).source.replace(/\\.|\[(?:\\.|[^\]])*\]/g, "")).not.toMatch(/[+*]|,\}/);
 });
 

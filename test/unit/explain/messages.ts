@@ -1,4 +1,4 @@
-// Short messages, put together after the programs' own wordings: the codes expected, the text, and words of the answer.
+// Short messages, put together after the programs' own regexes: the codes expected, the text, and words of the answer.
 const repository = "https://developer.download.nvidia.com/compute/cuda/repos/ubuntu2204/x86_64";
 export const smiFailed = "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.";
 const unsigned = `E: The repository '${repository} InRelease' is not signed.`;

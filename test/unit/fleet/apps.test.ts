@@ -87,7 +87,7 @@ test.each([
   ["{nccl: 2.28}", "{caffe: {nccl: true}}", "2.28"],
   ["{nccl: none}", "{caffe: {nccl: true}}", undefined],
   ["{caffe: {nccl: true}}", "{caffe: false}", undefined],
-])("with the defaults %s, the node %s wishes for NCCL %s", (defaults, node, wish) => {
+])("with the defaults %s, the node %s requests for NCCL %s", (defaults, node, wish) => {
   expect(nodesOf(`defaults: ${defaults}\nnodes:\n  a: ${node}`)[0]?.settings.nccl).toBe(wish);
 });
 

@@ -49,7 +49,7 @@ test("what is written is read back the same", () => {
   expect(fs.readdirSync(dir)).toEqual(["fleet.lock"]);
 });
 
-test("the text does not depend on the order of targets and wishes, and has a line for each package", () => {
+test("the text does not depend on the order of targets and requests, and has a line for each package", () => {
   const [x, y] = [entry("x"), entry("y")];
   const text = textOf(lockOf({ b: { cuda: [y, x] }, a: { cuda: [x] } }));
   expect(textOf(lockOf({ a: { cuda: [x] }, b: { cuda: [x, y] } }))).toBe(text);
@@ -57,7 +57,7 @@ test("the text does not depend on the order of targets and wishes, and has a lin
 });
 
 test.each<[string, (text: string) => string]>([
-  [":7  `wish` is not as gpunode writes it", (it) => it.replace("wish: x", "wish: 12.10")],
+  [":7  `wish` is not as gpunode writes it", (it) => it.replace("request: x", "wish: 12.10")],
   [":3  A newer gpunode", (it) => it.replace("format: 2", "format: 3")],
   [":4  A merge conflict", (it) => it.replace("targets:", "<<<<<<< HEAD\ntargets:")],
   [":1  The lock file is empty", () => ""],

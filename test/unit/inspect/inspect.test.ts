@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import path from "node:path";
-import { cardOf, consequencesOf } from "../../../diagnose/inspect/consequences";
-import { readPaste } from "../../../diagnose/inspect/read-output";
+import { consequencesOf, modelOf } from "../../../diagnose/inspect/consequences";
+import { readToolOutput } from "../../../diagnose/inspect/read-output";
 import { outputs } from "./outputs";
 
 const bin = path.join(__dirname, "../../../bin/gpunode");
@@ -14,8 +14,8 @@ const inspect = (input: string | Buffer, ...flags: string[]) =>
   });
 const nvcc = (release: string) => `\nCuda compilation tools, release ${release}, V${release}.1\n`;
 function follows(text: string) {
-  const paste = readPaste(text);
-  return consequencesOf(paste, paste.gpus?.map(cardOf) ?? []);
+  const paste = readToolOutput(text);
+  return consequencesOf(paste, paste.gpus?.map(modelOf) ?? []);
 }
 
 test("UTF-16 gives JSON, with neither Pulumi nor SSH loaded", () => {
@@ -50,7 +50,7 @@ test("a newer minor is a remark, and the flags are for the pasted toolkit", () =
   });
 });
 
-test("a card that toolkit, driver and cuDNN have dropped", () => {
+test("a GPU that toolkit, driver and cuDNN have dropped", () => {
   const k40 = "03:00.0 3D controller: NVIDIA Corporation GK110BGL [Tesla K40m] (rev a1)";
   expect(follows(k40).gencode?.cuda).toBe("11.8");
   const { problems } = follows(

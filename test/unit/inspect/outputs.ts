@@ -1,8 +1,8 @@
 // Short outputs in each tool's formats, with made-up values, and all that each must give.
-import type { Paste } from "../../../diagnose/inspect/read-output";
+import type { ToolOutput } from "../../../diagnose/inspect/read-output";
 
 const uuid = (n: number) => `GPU-0000000${n}-aaaa-bbbb-cccc-0123456789ab`;
-const smi = { kinds: ["nvidia-smi"], ok: true } satisfies Paste;
+const smi = { kinds: ["nvidia-smi"], ok: true } satisfies ToolOutput;
 
 export const outputs = {
   deviceQuery: [
@@ -186,4 +186,4 @@ LOG (cu-vector-test[5.5]:main():cu-vector-test.cc:870) Tests with GPU use (if av
     "LOG (cu-vector-test[5.5]:main():cu-vector-test.cc:870) Tests with GPU use (if available) succeeded.",
     { kinds: ["kaldi"], ok: false, usedGpu: false },
   ],
-} satisfies Record<string, [string, Paste]>;
+} satisfies Record<string, [string, ToolOutput]>;

@@ -1,14 +1,14 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import fc from "fast-check";
-import { readPaste } from "../../../diagnose/inspect/read-output";
+import { readToolOutput } from "../../../diagnose/inspect/read-output";
 import { describeSamples, samplesFolder } from "../../samples";
 import { outputs } from "./outputs";
 
 const seeded = { seed: 5, numRuns: 100 };
 const samples = path.join(samplesFolder, "outputs");
 const together = (...names: (keyof typeof outputs)[]) =>
-  readPaste(names.map((it) => outputs[it][0]).join("\n$ next\n"));
+  readToolOutput(names.map((it) => outputs[it][0]).join("\n$ next\n"));
 const prefixed = (prefix: string) => (text: string) => text.replace(/^/gm, prefix);
 
 /** In the order in which they can befall a text. */
@@ -36,7 +36,7 @@ const reshapings: Record<string, (text: string) => string> = {
 };
 
 /** An error's own words keep their damage. */
-const factsOf = (text: string) => ({ ...readPaste(text), errorText: undefined });
+const factsOf = (text: string) => ({ ...readToolOutput(text), errorText: undefined });
 
 function survivesDamage(texts: string[]): void {
   fc.assert(
@@ -54,7 +54,7 @@ function survivesDamage(texts: string[]): void {
 }
 
 test.each(Object.entries(outputs))("%s gives its values and no others", (_, [text, paste]) => {
-  expect(readPaste(text)).toEqual(paste);
+  expect(readToolOutput(text)).toEqual(paste);
 });
 
 test("damage changes no value", () => survivesDamage(Object.values(outputs).map(([text]) => text)));
@@ -66,14 +66,14 @@ describeSamples("public samples", () => {
   test("each gives the values that its index lists", () => {
     expect(index().length).toBeGreaterThan(25);
     for (const { file, kind, expect: values } of index()) {
-      expect({ file, ...readPaste(read(file)) }).toMatchObject({ file, kinds: [kind], ...values });
+      expect({ file, ...readToolOutput(read(file)) }).toMatchObject({ file, kinds: [kind], ...values });
     }
   });
 
   test("damage changes no value", () => survivesDamage(index().map(({ file }) => read(file))));
 });
 
-test("a card that several tools list is one card, in any order", () => {
+test("a GPU that several tools list is one GPU, in any order", () => {
   const names = ["deviceQuery", "table", "lspci", "kaldi", "bandwidthTest"] as const;
   fc.assert(
     fc.property(fc.shuffledSubarray([...names], { minLength: names.length }), (order) => {
@@ -114,7 +114,9 @@ test("outputs that disagree are both named, and the loaded driver is reported", 
 
 test("another program's PASS is not deviceQuery's", () => {
   const cut = outputs.deviceQuery[0].replace("Result = PASS", "");
-  expect(readPaste(`${cut}\n[Matrix Multiply Using CUDA] - Starting...\nResult = PASS`).ok).toBeUndefined();
+  expect(
+    readToolOutput(`${cut}\n[Matrix Multiply Using CUDA] - Starting...\nResult = PASS`).ok,
+  ).toBeUndefined();
 });
 
 test.each([
@@ -123,7 +125,7 @@ test.each([
   "01:00.0 3D controller: NVIDIA Corporation GP107M [GeForce GTX 1050 Mobile] (rev ff)",
   "CUDA Device Query (Runtime API)\nDetected 0 CUDA Capable device(s)\nResult = PASS",
   outputs.table[0].replace("Tesla T4", "ERR!"),
-])("a failure: %s", (text) => expect(readPaste(text).ok).toBe(false));
+])("a failure: %s", (text) => expect(readToolOutput(text).ok).toBe(false));
 
 test.each([
   "CUDA Version: 11.8, and I have a GTX 1080",
@@ -132,15 +134,15 @@ test.each([
   "name, age\nTesla, 86",
   "nvidia-smi --query-gpu=name --format=csv",
   "ERROR (reading file): no such file",
-])("not recognised: %s", (text) => expect(readPaste(text)).toEqual({ kinds: [] }));
+])("not recognised: %s", (text) => expect(readToolOutput(text)).toEqual({ kinds: [] }));
 
-test("a paste that is cut at a line gives no card or version that the whole lacks", () => {
+test("a paste that is cut at a line gives no GPU or version that the whole lacks", () => {
   for (const [text, whole] of Object.values(outputs)) {
     const lines = text.split("\n");
     for (let count = 1; count < lines.length; count++) {
-      const { gpus = [], driver, driverCuda, cuda } = readPaste(lines.slice(0, count).join("\n"));
+      const { gpus = [], driver, driverCuda, cuda } = readToolOutput(lines.slice(0, count).join("\n"));
       expect(whole).toMatchObject(JSON.parse(JSON.stringify({ driver, driverCuda, cuda })));
-      gpus.forEach((gpu, i) => expect(readPaste(text).gpus?.[i]).toMatchObject(gpu));
+      gpus.forEach((gpu, i) => expect(readToolOutput(text).gpus?.[i]).toMatchObject(gpu));
     }
   }
 });

@@ -3,7 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import fc from "fast-check";
 import { hasEmptyPassphrase } from "../../../components/state-passphrase";
-import { approve, Approvals } from "../../../provider/approval";
+import { Approvals, approve } from "../../../provider/approval";
 import { fingerprint, stagedType } from "../../../provider/properties";
 import { recorded } from "../../released/recorded";
 
@@ -44,7 +44,7 @@ test("an approval of any other shape is none", async () => {
   await fc.assert(property, { seed: 1 });
 });
 
-test("a key that others can read, or that a link leads to, proves nothing", async () => {
+test("a key that others can read, or that a link leads to, verifies nothing", async () => {
   const sent = { ...inputs, __approval: approve(stagedType, "a", inputs) };
   const key = path.join(sent.__approval.folder, "gpunode-approval.key");
   fs.chmodSync(key, 0o644);

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import fc from "fast-check";
-import { localDeployment, stateFile, statePlace } from "../../../engine/state/backend";
+import { localDeployment, stateFile, stateLocation } from "../../../engine/state/backend";
 import { readState } from "../../../engine/state/read";
 import { repairStateFile } from "../../../engine/state/repair";
 
@@ -12,7 +12,7 @@ const salt = "encryptionsalt: v1:WE4yvGNyErw=:v1:nzc2D/gk53rbe6nu:X5KdCIkcsDokxC
 let dir: string;
 let file: string;
 const options = () => ({ fleet: { file: path.join(dir, "fleet.yaml") } });
-const mend = () => repairStateFile(statePlace(options()), dir);
+const mend = () => repairStateFile(stateLocation(options()), dir);
 
 beforeEach(() => {
   delete process.env.PULUMI_BACKEND_URL;
@@ -36,7 +36,7 @@ test("a state that is cut anywhere, or garbage, gives way to its backup and is k
     fs.writeFileSync(`${file}.bak`, sound);
     expect(await readState(options())).toEqual(latest);
     expect(mend()).toEqual([expect.stringContaining(`${file} was damaged`)]);
-    expect(localDeployment(statePlace(options()))).toEqual(latest);
+    expect(localDeployment(stateLocation(options()))).toEqual(latest);
     expect(fs.readdirSync(aside).map((it) => fs.readFileSync(path.join(aside, it), "utf8"))).toEqual([text]);
   });
   await fc.assert(property, { seed: 1, numRuns: 50 });
@@ -67,6 +67,6 @@ test.each([salt.slice(0, 10), salt.slice(0, -4), `<<<<<<< HEAD\n${salt}=======\n
 
 test("a damaged Pulumi.yaml does not send a team's run to a private state", () => {
   fs.writeFileSync(path.join(dir, "Pulumi.yaml"), "name: gpunode\nbackend: { url: s3://ou");
-  expect(() => statePlace(options())).toThrow("Pulumi.yaml  It is not valid YAML");
-  expect(statePlace({ ...options(), backend: "s3://ours" }).url).toBe("s3://ours");
+  expect(() => stateLocation(options())).toThrow("Pulumi.yaml  It is not valid YAML");
+  expect(stateLocation({ ...options(), backend: "s3://ours" }).url).toBe("s3://ours");
 });

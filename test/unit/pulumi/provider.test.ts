@@ -176,7 +176,7 @@ test("an unknown plan previews as a change", async () => {
   expect(await current.preview(unknowns)).toMatchObject({ changes: true, inputs: { cuda: unknown } });
 });
 
-test("a refresh shows drift, and not the differences that the last run mended", async () => {
+test("a refresh shows drift, and not the differences that the last run repaired", async () => {
   expect(await current.refresh()).toBe(false);
   jest.mocked(differences).mockReturnValue({ stage: [], switch: [missing] });
   expect(await current.refresh()).toBe(true);

@@ -3,7 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import fc from "fast-check";
 import { writeProject } from "../../../engine/project";
-import { stackNameOf, statePlace } from "../../../engine/state/backend";
+import { stackNameOf, stateLocation } from "../../../engine/state/backend";
 import { hasDeployed } from "../../../engine/state/has-deployed";
 import { defaultRollout, type Rollout } from "../../../fleet/schema/rollout";
 import type { NodePlan } from "../../../plan/plan";
@@ -37,12 +37,12 @@ describe("the state's place", () => {
   });
 
   test("is the fleet's folder, unless its own project or the caller names another", () => {
-    expect(statePlace({ fleet })).toEqual({ url: `file://${dir}`, stack: "fleet", folder: dir });
+    expect(stateLocation({ fleet })).toEqual({ url: `file://${dir}`, stack: "fleet", folder: dir });
     fs.writeFileSync(path.join(dir, "Pulumi.yaml"), "name: other\nbackend: { url: s3://theirs }\n");
-    expect(statePlace({ fleet }).folder).toBe(dir);
+    expect(stateLocation({ fleet }).folder).toBe(dir);
     fs.writeFileSync(path.join(dir, "Pulumi.yaml"), "name: gpunode\nbackend: { url: s3://ours }\n");
-    expect(statePlace({ fleet })).toEqual({ url: "s3://ours", stack: "fleet" });
-    expect(statePlace({ fleet, backend: "file://~/state" }).folder).toBe(path.join(os.homedir(), "state"));
+    expect(stateLocation({ fleet })).toEqual({ url: "s3://ours", stack: "fleet" });
+    expect(stateLocation({ fleet, backend: "file://~/state" }).folder).toBe(path.join(os.homedir(), "state"));
   });
 });
 
@@ -96,7 +96,7 @@ describe("hasDeployed", () => {
 });
 
 describe("writeProject", () => {
-  test("overwrites nothing, and mends a link to a gpunode that has moved", () => {
+  test("overwrites nothing, and repairs a link to a gpunode that has moved", () => {
     fs.writeFileSync(path.join(dir, "package.json"), "mine");
     expect(writeProject(dir)).toEqual(expect.arrayContaining(["Pulumi.yaml", "index.cjs"]));
     expect(fs.readFileSync(path.join(dir, "package.json"), "utf8")).toBe("mine");

@@ -76,7 +76,7 @@ export function auditOf(...nodes: NodeAudit[]): Audit {
 
 const nameAt = (i: number) => `gpu${String(i + 1).padStart(3, "0")}`;
 
-/** The second node has another driver, the third has lost a card, and of many the 200th is down. */
+/** The second node has another driver, the third has lost a GPU, and of many the 200th is down. */
 export function fleetOf(count: number): Audit {
   const nodes = Array.from({ length: count }, (_, i) => node(nameAt(i)));
   const ignored = [
@@ -92,7 +92,7 @@ export function fleetOf(count: number): Audit {
   return auditOf(...nodes);
 }
 
-/** The first card of the second node is slow, and that of the third is busy. */
+/** The first GPU of the second node is slow, and that of the third is busy. */
 export function benchOf(count: number, cards: number): Measurement {
   let seed = 1;
   const near = (value: number) => value * (0.98 + (0.04 * (seed = (seed * 48271) % 2147483647)) / 2147483647);
