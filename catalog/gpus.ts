@@ -127,7 +127,7 @@ function unknownGpu(text: string): Refusal {
 export function findGpu(input: string): GpuModel {
   const text = input.trim();
   const computeCapability = readCapability(text);
-  if (computeCapability) return { name: `sm_${smOf(computeCapability)} card`, computeCapability };
+  if (computeCapability) return { name: `sm_${smOf(computeCapability)} GPU`, computeCapability };
 
   const gpus = entriesNamed(text).map(({ gpu }) => gpu);
   // "1080" is both a GTX 1080 and the id of a GTX 580. "3090" is only an unused id within a range.

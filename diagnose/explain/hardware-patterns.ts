@@ -26,18 +26,18 @@ function xidReading(xid: number, address: string): Reading {
 export const hardwarePatterns: LogPattern[] = [
   {
     code: "xid-event",
-    regexes: [/\bXid ?\((?<place>[^)]{0,40})\) ?: ?(?<xid>\d{1,4})\b/],
-    read: ({ xid, place = "" }) => xidReading(Number(xid), place),
+    regexes: [/\bXid ?\((?<address>[^)]{0,40})\) ?: ?(?<xid>\d{1,4})\b/],
+    read: ({ xid, address = "" }) => xidReading(Number(xid), address),
   },
   {
     code: "gpu-off-bus",
     regexes: [
-      /GPU (?:at )?(?<place>[\da-f:.]{7,20}) (?:GPU )?has fallen off the bus/,
-      /GPU (?<place>[\da-f:.]{7,20}) \(PCI ID: [\da-f:]{9}\) installed in this system has fallen off the bus/,
-      /unable to determine the device handle for GPU ?(?:\d+: )?(?<place>[\da-f:.]{7,20}) GPU is lost/,
+      /GPU (?:at )?(?<address>[\da-f:.]{7,20}) (?:GPU )?has fallen off the bus/,
+      /GPU (?<address>[\da-f:.]{7,20}) \(PCI ID: [\da-f:]{9}\) installed in this system has fallen off the bus/,
+      /unable to determine the device handle for GPU ?(?:\d+: )?(?<address>[\da-f:.]{7,20}) GPU is lost/,
     ],
-    read: ({ place = "" }) => {
-      const gpu = busIdIn(place);
+    read: ({ address = "" }) => {
+      const gpu = busIdIn(address);
       return { subject: gpu, detail: gpu && `The GPU is ${gpu}.` };
     },
   },
@@ -52,10 +52,10 @@ export const hardwarePatterns: LogPattern[] = [
   {
     code: "gpu-off-bus",
     regexes: [
-      /unable to determine the device handle for GPU ?(?:\d+: )?(?<place>[\da-f:.]{7,20}) unknown error/,
+      /unable to determine the device handle for GPU ?(?:\d+: )?(?<address>[\da-f:.]{7,20}) unknown error/,
     ],
-    read: ({ place = "" }) => ({
-      subject: busIdIn(place),
+    read: ({ address = "" }) => ({
+      subject: busIdIn(address),
       cause:
         "The driver cannot talk to the GPU. Mostly it has fallen off the bus, from power, heat or seating; or its firmware has hung. `dmesg` tells which: Xid 79 means the bus, and Xid 119 or 120 the firmware.",
     }),

@@ -69,8 +69,8 @@ export class Log {
   }
 
   /** The first group of the first of these regexes that the log has. */
-  value(...wordings: RegExp[]): string | undefined {
-    return wordings.map((it) => this.first(it)?.[1]).find(Boolean);
+  value(...regexes: RegExp[]): string | undefined {
+    return regexes.map((it) => this.first(it)?.[1]).find(Boolean);
   }
 
   private indexAt(offset: number): number {

@@ -99,7 +99,7 @@ function judgeToolkit(output: ToolOutput, gpus: GpuModel[], consequences: Conseq
     consequences.gencode = { cuda: toolkit.series, flags: gencode(toolkit, gpus) };
 }
 
-/** `cards` has `cardOf` of each GPU. */
+/** `found` has `modelOf` of each GPU. */
 export function consequencesOf(output: ToolOutput, found: (GpuModel | undefined)[]): Consequences {
   const known = found.flatMap((gpu) => (gpu && isKnownCapability(gpu.computeCapability) ? [gpu] : []));
   const gpus = [...new Map(known.map((gpu) => [gpu.computeCapability, gpu])).values()];

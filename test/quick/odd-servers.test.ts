@@ -52,7 +52,7 @@ const cases: [name: string, make: string, labels: string[], text: string][] = [
     "a log that has lost its start",
     `edit ${log}; echo 'NVRM: Xid (PCI:0000:3b:00): 74, x' >${log}`,
     ["error xid-event", "unknown xid"],
-    "lost its start",
+    "no longer goes back to the boot",
   ],
   [
     "RHEL's kernels",

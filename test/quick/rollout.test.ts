@@ -89,7 +89,7 @@ describeLab("a rollout", () => {
   test("with more nodes out of reach than it tolerates, none switches", async () => {
     const { code, stderr, statuses } = await up();
     expect([code, statuses]).toEqual([1, ["unreachable", "pending", "pending"]]);
-    expect(stderr).toContain("node1, off cannot be reached, and it tolerates 1");
+    expect(stderr).toContain("node1, off cannot be reached. The limit of unreachable nodes is 1");
     expect(await releases(["node2", "node3"])).toEqual(["12.4", "12.4"]);
   });
 

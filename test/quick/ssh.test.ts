@@ -436,7 +436,7 @@ ${["a", "b", "c"].map((it) => `Host ${it}\nHostName ${lab.node(it).address}`).jo
           [{ knownHosts: write(`\n${host} ${hostKey("b")}`) }, /file\d+:2\b.*ssh-keygen -R/],
           [{ knownHosts: write(`${host} ${hostKey("a", "extra_rsa")}`) }, /Offending RSA key/],
           [{ knownHosts: write(`${host} ${hostKey("a")}\n@revoked * ${hostKey("a")}`) }, /is revoked/],
-          [{ hostKey: hostKey("b") }, /but hostKey is/],
+          [{ hostKey: hostKey("b") }, /but that is not the key in hostKey/],
         ];
         for (const [more, message] of cases) {
           await fails(
@@ -456,7 +456,7 @@ ${["a", "b", "c"].map((it) => `Host ${it}\nHostName ${lab.node(it).address}`).jo
       await fails(run(target), "unknown-host-key", new RegExp(`^${to("a").host} .*not a known host`));
       expect(await who({ ...target, acceptNewHostKey: true })).toBe("admin");
       expect(fs.readFileSync(knownHosts, "utf8")).toContain(hostKey("a"));
-      await fails(run(configured("c", "Host c\nProxyJump a\nHost a\nProxyJump c")), "config", /circle/);
+      await fails(run(configured("c", "Host c\nProxyJump a\nHost a\nProxyJump c")), "config", /forms a loop/);
     });
 
     test("is lent to a pool that is given the folder, and to no other", async () => {

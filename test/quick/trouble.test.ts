@@ -76,7 +76,7 @@ const troubles: [string, string, string[], string][] = [
     "bus: 2, in nvidia-smi: 1",
   ],
   [
-    "a card lost as the driver loads",
+    "a GPU lost as the driver loads",
     log(
       "The NVIDIA GPU 0000:b3:00.0",
       "(PCI ID: 10de:26b5) installed in this system has",
@@ -91,7 +91,7 @@ const troubles: [string, string, string[], string][] = [
     ["error gpu-off-bus"],
     `"subject":"${card}"`,
   ],
-  ["a card that the driver does not list", fault("unlisted"), ["error gpu-missing"], card],
+  ["a GPU that the driver does not list", fault("unlisted"), ["error gpu-missing"], card],
   [
     "a closed kernel log",
     `${xid(74)}; touch /etc/gpunode-lab/dmesg-restrict`,

@@ -49,7 +49,7 @@ export const checkGpus: Check = (subject) => {
   const own = ownGpus(facts).filter((it) => !accepted.includes(it.busId));
   const isListing = facts.driver.smi === "ok";
   const counts = [
-    `cards on the bus: ${facts.gpus.length}${isListing ? `, in nvidia-smi: ${listed.length}` : ""}`,
+    `GPUs on the bus: ${facts.gpus.length}${isListing ? `, in nvidia-smi: ${listed.length}` : ""}`,
   ];
   const offBus = [...lost].map(([busId, evidence]) =>
     finding(rules["gpu-off-bus"], {

@@ -76,7 +76,7 @@ function GpuTable({ nodes }: Measurement): VNode {
       <summary>Every GPU's figures</summary>
       <Table
         label="Every GPU's figures"
-        kind="cards"
+        kind="gpus"
         titles={[...titles, "Median µs", "p99 µs", "Wrong", "PCIe"]}
       >
         {rows}

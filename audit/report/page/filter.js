@@ -33,7 +33,7 @@ function passing({ text, nodes, facets }, choice) {
   const wanted = ["severity", "component", "code"].map((name) => choice.get(name));
   const fits = (facet) => wanted.every((it, i) => !it || it === facet[i]);
   if (wanted.some(Boolean) && !facets.some(fits)) return [];
-  if (choice.has("troubled") && !facets.some(([sign]) => severities.includes(sign))) return [];
+  if (choice.has("troubled") && !facets.some(([badge]) => severities.includes(badge))) return [];
   const words = choice.get("text").toLowerCase().split(/\s+/);
   return nodes.filter((name) =>
     words.every((word) => text.includes(word) || name.toLowerCase().includes(word)),

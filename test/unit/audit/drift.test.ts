@@ -75,7 +75,7 @@ test.each<[string, string[], string[]]>([
     ],
     ["error nccl-header-mismatch"],
   ],
-  ["a card and no driver", ["nvrm none"], ["error driver-missing"]],
+  ["a GPU and no driver", ["nvrm none"], ["error driver-missing"]],
   ["a driver of the same major", [driver("535.216.03")], ["warning driver-too-old"]],
   ["a driver of an older major", [driver("470.239.06")], ["error driver-too-old"]],
   [

@@ -103,7 +103,7 @@ const cases: [string, string[], RegExp | undefined, string[]][] = [
   ["a log that has lost its start", ["kernel-log dmesg partial"], /^kernel-log/, ["unknown xid"]],
   ["that, beside a whole journal", ["kernel-log dmesg partial", "kernel-log journal"], /^kernel-log/, []],
   ["a closed /boot", ["next-kernel unread"], undefined, ["unknown next-kernel"]],
-  ["an nvidia-smi that listed the cards and ran out of time", [], /^(smi exit|memory)/, ["unknown ecc"]],
+  ["an nvidia-smi that listed the GPUs and ran out of time", [], /^(smi exit|memory)/, ["unknown ecc"]],
   [
     "Fabric Manager stopped on a B200, whose switches are not on the bus",
     [...stoppedFabric, "smi 00000000:3B:00.0, 0x290110DE, 535.183.01, NVIDIA B200, 10.0, Disabled"],
@@ -111,13 +111,13 @@ const cases: [string, string[], RegExp | undefined, string[]][] = [
     ["error fabric-manager-stopped"],
   ],
   [
-    "a container that was given one card of two",
+    "a container that was given one GPU of two",
     ["health container", "pci 0000:5e:00.0 0x20b0 0x030200 nvidia", "pci 0000:05:00.0 0x22a3 0x068000"],
     /^(module|headers|kernel-log)/,
     ["unknown xid"],
   ],
-  ["a machine with libraries and no card", [], /^(pci|nvrm|smi|memory|kernel-log)/, []],
-  ["a card passed to a guest", ["pci 0000:3b:00.0 0x20b0 0x030200 vfio-pci"], /^(pci|nvrm|smi|memory)/, []],
+  ["a machine with libraries and no GPU", [], /^(pci|nvrm|smi|memory|kernel-log)/, []],
+  ["a GPU passed to a guest", ["pci 0000:3b:00.0 0x20b0 0x030200 vfio-pci"], /^(pci|nvrm|smi|memory)/, []],
   ["the GPU Operator's driver", [], /^(module|libcuda|package)/, []],
   ["Secure Boot with a module that loaded", ["secure-boot 6 0 0 0 1"], undefined, []],
   ["a module deleted from disk", [], /^module/, ["error module-missing-next-kernel"]],
@@ -151,7 +151,7 @@ const cases: [string, string[], RegExp | undefined, string[]][] = [
     ["error driver-failing", "unknown ecc"],
   ],
   [
-    "a lost card that only nvidia-smi tells of",
+    "a lost GPU that only nvidia-smi tells of",
     [
       "smi Unable to determine the device handle for GPU 0000:3B:00.0: GPU is lost.  Reboot the system to recover this GPU",
       "smi exit=1",
@@ -160,7 +160,7 @@ const cases: [string, string[], RegExp | undefined, string[]][] = [
     ["error gpu-off-bus", "unknown ecc"],
   ],
   [
-    "a card without ECC",
+    "a GPU without ECC",
     memory("00000000:3B:00.0, [N/A], [Not Supported], [N/A], [N/A], [N/A]"),
     /^memory/,
     [],

@@ -46,7 +46,7 @@ test("an idle H100", () => {
 });
 
 test.each<[string, string, string, RegExp]>([
-  ["a busy card", recorded("busy"), "skipped", /^Busy/],
+  ["a busy GPU", recorded("busy"), "skipped", /^Busy/],
   ["a job that arrived", recorded("arrived"), "skipped", /discarded/],
   [
     "a job that came and went",
@@ -54,13 +54,13 @@ test.each<[string, string, string, RegExp]>([
     "skipped",
     /discarded/,
   ],
-  ["no last look", upTo("program after"), "failed", /did not tell/],
+  ["no last look", upTo("program after"), "failed", /did not report/],
   ["a hang", upTo("| rate sgemm").replace("bench 0", "bench 124"), "failed", /hung/],
   ["a result that was not checked", idle.replace("| checked sgemm 1 0\n", ""), "failed", /no full result/],
   ["999 runs", idle.replace(/microseconds \S+/, "microseconds"), "failed", /no full result/],
   ["a rate of infinity", idle.replace(/rate sgemm .*/, "rate sgemm inf"), "failed", /no full result/],
   ["a wrong result beside a job", recorded("arrived").replace("sgemm 1 0", "sgemm 1 1"), "failed", /wrong/],
-  ["a card that CUDA lacks", `${upTo("| sizes")}| failed open unseen 0 x\n`, "failed", /does not see/],
+  ["a GPU that CUDA lacks", `${upTo("| sizes")}| failed open unseen 0 x\n`, "failed", /does not see/],
 ])("%s gives no figures, and no success", (_, text, status, reason) => {
   const [gpu] = judge(text).gpus;
   expect(gpu).toMatchObject({ status, reason: expect.stringMatching(reason) });
@@ -122,7 +122,7 @@ test("the generation's toolkit comes first, then those that know the GPU", () =>
 });
 
 testUnless(needsLinux).each([
-  ["an idle card", "before", "", "0, 81559, 0", "idle"],
+  ["an idle GPU", "before", "", "0, 81559, 0", "idle"],
   ["a desktop", "before", "", "900, 24576, 4", "idle"],
   ["a driver that is starting", "before", "", "23, 11519, 99", "idle"],
   ["an old GeForce", "before", "[Not Supported]", "10, 4096, [Not Supported]", "idle"],

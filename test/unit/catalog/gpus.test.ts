@@ -44,7 +44,7 @@ test.each(["TITAN X", "GTX 750", "GT 730", "RTX 6000", "T10", "1080"])("%s is no
 
 test("a mistyped name gets a suggestion, and nonsense gets none", () => {
   expect(() => findGpu("RTX 4900")).toThrow("did you mean GeForce RTX 4090");
-  expect(() => findGpu("banana")).toThrow('no card "banana".');
+  expect(() => findGpu("banana")).toThrow('no GPU "banana".');
 });
 
 test("any text gives a GPU or a refusal", () => {

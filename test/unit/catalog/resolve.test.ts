@@ -45,7 +45,7 @@ describe("GPUs", () => {
   ])("no set serves %s", (cards, why) => {
     const refusal = refused(cards, { cuda: "12.8" });
     expect(refusal).toMatchObject({ field: "gpu", nearest: undefined, reason: expect.stringContaining(why) });
-    expect(refusal.fix).toContain("No set serves both");
+    expect(refusal.fix).toContain("No stack supports both");
   });
 });
 
@@ -93,7 +93,7 @@ describe("refusals", () => {
   test.each<[string, Partial<Requirements>, string, string]>([
     ["V100", { cudnn: "9.12" }, "cudnn", "7.5 or higher"],
     ["K40c", { cudnn: "9" }, "cudnn", "5.0 or higher"],
-    ["RTX 5090", { cudnn: "9.1" }, "cudnn", "so new a card"],
+    ["RTX 5090", { cudnn: "9.1" }, "cudnn", "too new for it"],
     ["H100", { cuda: "13.0", cudnn: "8" }, "cudnn", "CUDA 13.0"],
     ["V100", { driver: "590" }, "driver", "last branch is 580"],
     ["H100", { driver: "470" }, "driver", "520 or newer"],
@@ -102,7 +102,7 @@ describe("refusals", () => {
     ["K40c", { os: "ubuntu24.04" }, "os", "does not package"],
     ["H100", { cuda: "latest" }, "cuda", "not a version"],
     ["H100", { os: "ubuntu" }, "os", "not an OS"],
-    ["H100", { cards: [] }, "gpu", "no NVIDIA card"],
+    ["H100", { cards: [] }, "gpu", "no NVIDIA GPU"],
     ["4.0", {}, "gpu", "No known CUDA"],
   ])("%s with %j blames %s", (cards, wish, field, reason) =>
     expect(refused(cards, wish)).toMatchObject({ field, reason: expect.stringContaining(reason) }),
@@ -226,7 +226,7 @@ describe("offers", () => {
 
   test("a refusal lists the offer", () => {
     const refusal = refused("H100", { offer, cuda: "12.5" });
-    expect(refusal.fix).toContain("On offer: 12.4.0, 12.4.1, 12.8.1, 13.0.2.");
+    expect(refusal.fix).toContain("Available: 12.4.0, 12.4.1, 12.8.1, 13.0.2.");
     expect(refusal.nearest?.cudaRelease).toBe("12.4.1");
   });
 

@@ -100,7 +100,7 @@ test.each(Object.entries(releases.official.archives))(
 test("downloads nothing for a platform with no checksum", async () => {
   runOn("linux", "ppc64");
   onPath = ["micromamba"];
-  await expect(find()).rejects.toThrow(/no engine for linux-ppc64[^]*put `pulumi` on PATH/);
+  await expect(find()).rejects.toThrow(/no Pulumi download for linux-ppc64[^]*put `pulumi` on PATH/);
   expect(unpackOfficial).not.toHaveBeenCalled();
 });
 

@@ -28,7 +28,7 @@ test.each<[string, NodeAudit, NodeAudit, string[]]>([
     ["changed driver-version"],
   ],
   [
-    "another card has it",
+    "another GPU has it",
     n({ findings: [offBus] }),
     n({ findings: [{ ...offBus, subject: "b" }] }),
     ["new gpu-off-bus", "resolved gpu-off-bus"],

@@ -91,7 +91,7 @@ test("what bench saves goes into an audit's page", async () => {
 
 test.each<[string, () => Parameters<typeof prepare>[0]]>([
   ["--json and --format csv both", () => ({ json: true, format: "csv" })],
-  ["ending names no report", () => ({ output: [inDir("a.txt")] })],
+  ["extension is not that of a report format", () => ({ output: [inDir("a.txt")] })],
   ["folder does not exist", () => ({ output: [inDir("none/a.csv")] })],
   ["cannot be written (ENOTDIR)", () => ({ output: [`${saved("file", "")}/a.csv`] })],
   ["not a regular file", () => ({ output: [fs.mkdirSync(inDir("a.csv"), { recursive: true })!] })],
