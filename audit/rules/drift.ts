@@ -270,7 +270,7 @@ const fixedRules = rulesOf({
   "app-architecture": {
     severity: "error",
     component: "apps",
-    title: "An app has no GPU code for a GPU",
+    title: "An app was not compiled for one of the GPUs",
     cause: "It was compiled for other compute capabilities than the GPU's.",
     fix: "Build it again with a `-gencode` for the GPU. For an app of the fleet file, `gpunode up` does that.",
   },

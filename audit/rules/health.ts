@@ -155,7 +155,7 @@ export const healthRules = rulesOf({
     component: "gpus",
     title: "A GPU has fallen off the bus",
     cause:
-      "The GPU stopped answering on PCIe. The usual causes are power, heat, a loose GPU or riser, or a failing GPU.",
+      "The GPU stopped answering on PCIe. The usual causes are power, heat, a loose board or riser, or failing hardware.",
     fix: "Drain the node and cut its power; a warm reboot may not be enough. Check the GPU's seating, power cables and cooling, and compare `lspci -d 10de:` with `nvidia-smi -L`. Reinstalling the driver does not help.",
   },
   "gpu-failed": {

@@ -98,7 +98,7 @@ test("a resolution is what was requested, with native code for each GPU and PTX 
   }
 });
 
-test("the order of GPUs and offers does not matter, and narrowing the offer to the answer keeps it", () => {
+test("the order of GPUs and available versions does not matter, and narrowing them to the answer keeps it", () => {
   for (const { wish, result } of met) {
     const { cuda, cudnn, drivers } = wish.offer ?? {};
     const offer = { cuda: cuda?.toReversed(), cudnn: cudnn?.toReversed(), drivers: drivers?.toReversed() };

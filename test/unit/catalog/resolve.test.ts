@@ -85,7 +85,7 @@ describe("refusals", () => {
     expect(refused("A100", kept).fix).toMatch(/`cuda: 11\.4`.*CUDA 12\.4.*`driver: auto`/);
   });
 
-  test("the GPU comes before the OS and the offer", () => {
+  test("the GPU comes before the OS and the available versions", () => {
     expect(refused("K40c", { cuda: "12.4", os: "ubuntu24.04" }).reason).toContain("K40c");
     expect(refused("K40c", { cuda: "12.4", offer: { cuda: ["12.8.1"] } }).reason).toContain("K40c");
   });

@@ -59,8 +59,9 @@ test.each(["auto", "12", "8.0.61.2", "535.104.05", ">=12.2 <13", "~12.4", "12.x"
   "%j is a request",
   (text) => expect(isVersionConstraint(text)).toBe(true),
 );
-test.each(["", " ", "latest", "12.", "12,4", "12.4.1-1", "12 ||", "12; id"])("%j is no request", (text) =>
-  expect(isVersionConstraint(text)).toBe(false),
+test.each(["", " ", "latest", "12.", "12,4", "12.4.1-1", "12 ||", "12; id"])(
+  "%j is not a version constraint",
+  (text) => expect(isVersionConstraint(text)).toBe(false),
 );
 
 test("a range with a full version agrees with compareVersions", () => {

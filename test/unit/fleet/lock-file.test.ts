@@ -57,7 +57,7 @@ test("the text does not depend on the order of targets and requests, and has a l
 });
 
 test.each<[string, (text: string) => string]>([
-  [":7  `wish` is not as gpunode writes it", (it) => it.replace("request: x", "wish: 12.10")],
+  [":7  `wish` is not as gpunode writes it", (it) => it.replace("wish: x", "wish: 12.10")],
   [":3  A newer gpunode", (it) => it.replace("format: 2", "format: 3")],
   [":4  A merge conflict", (it) => it.replace("targets:", "<<<<<<< HEAD\ntargets:")],
   [":1  The lock file is empty", () => ""],

@@ -136,7 +136,7 @@ test.each([
   "ERROR (reading file): no such file",
 ])("not recognised: %s", (text) => expect(readToolOutput(text)).toEqual({ kinds: [] }));
 
-test("a paste that is cut at a line gives no GPU or version that the whole lacks", () => {
+test("an output that is cut at a line gives no GPU or version that the whole lacks", () => {
   for (const [text, whole] of Object.values(outputs)) {
     const lines = text.split("\n");
     for (let count = 1; count < lines.length; count++) {

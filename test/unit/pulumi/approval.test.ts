@@ -44,7 +44,7 @@ test("an approval of any other shape is none", async () => {
   await fc.assert(property, { seed: 1 });
 });
 
-test("a key that others can read, or that a link leads to, verifies nothing", async () => {
+test("a key that others can read, or that a link leads to, approves nothing", async () => {
   const sent = { ...inputs, __approval: approve(stagedType, "a", inputs) };
   const key = path.join(sent.__approval.folder, "gpunode-approval.key");
   fs.chmodSync(key, 0o644);

@@ -130,7 +130,7 @@ export function benchOf(count: number, cards: number): Measurement {
   const slow = found({
     code: "gpu-slow",
     component: "gpus",
-    title: "A card is slower than its twins",
+    title: "A GPU is slower than others of the same model",
     subject: "0000:1b:00.0",
   });
   const nodes = Array.from({ length: count }, (_, i) => ({
