@@ -55,7 +55,8 @@ export function wrongShape(value: unknown, expected: string[]): string {
     return explain("It has no value.", `Give it ${wanted}, or remove it.`);
   if (typeof value === "number")
     return explain("It is a number, which cannot tell 12.10 from 12.1.", "Give it as text.");
-  if (Array.isArray(value)) return explain("A list is not allowed here.", `Give it ${wanted}, with no dashes or brackets.`);
+  if (Array.isArray(value))
+    return explain("A list is not allowed here.", `Give it ${wanted}, with no dashes or brackets.`);
   if (typeof value === "object")
     return explain("A map is not allowed here.", `Give it ${wanted}. Check the indentation below it.`);
   return explain(

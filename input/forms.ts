@@ -16,7 +16,12 @@ export function checkForm<Given extends object, Needed extends keyof Given & str
   for (const key of missing)
     reject(context, `${form} needs \`${key}\`.`, `Give all of: ${needed.join(", ")}.`);
   for (const [key] of extra) {
-    reject(context, `This key cannot be used with ${form.toLowerCase()}.`, `Keep only: ${allowed.join(", ")}.`, key);
+    reject(
+      context,
+      `This key cannot be used with ${form.toLowerCase()}.`,
+      `Keep only: ${allowed.join(", ")}.`,
+      key,
+    );
   }
   return missing.length + extra.length === 0;
 }

@@ -10,7 +10,7 @@ import { peerRules } from "./peer";
 export const ruleGroups: Record<string, Rule[]> = {
   "Reading a node": Object.values(nodeRules),
   Drift: Object.values(driftRules),
-  "Health": Object.values(healthRules),
+  Health: Object.values(healthRules),
   "With no lock": Object.values(peerRules),
   "From bench": Object.values(benchRules),
   "Only in logs": Object.values(logRules),

@@ -93,7 +93,12 @@ export function drain(baseDir: string): z.ZodType<DrainSetting> {
     }
     if (method === "wait" && rest.name !== undefined) {
       const fix = "Add `with: slurm` or `commands`, or remove it.";
-      return reject(context, "`name` is the scheduler's name for the node, but no scheduler is set.", fix, "name");
+      return reject(
+        context,
+        "`name` is the scheduler's name for the node, but no scheduler is set.",
+        fix,
+        "name",
+      );
     }
     return { ...shared, with: method };
   });

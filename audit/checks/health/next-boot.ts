@@ -72,7 +72,8 @@ export const checkNextBoot: Check = (subject) => {
     return [{ check: "next-kernel", component: "kernel", reason: "modinfo is missing. Install kmod." }];
   }
   const isNouveauReported = facts.gpus.some((it) => it.boundTo === "nouveau");
-  const reason = "/boot is not readable by this login, or has no kernel. If it is not readable, audit as root.";
+  const reason =
+    "/boot is not readable by this login, or has no kernel. If it is not readable, audit as root.";
   return [
     facts.kernel.isNextUnread ? ({ check: "next-kernel", component: "kernel", reason } as const) : undefined,
     missingModule(subject) ?? missingHeaders(subject),
