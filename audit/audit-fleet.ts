@@ -4,7 +4,7 @@ import type { PlannedNode } from "../plan/plan";
 import { toolkitPaths } from "../recipes/cuda/schema";
 import { SshError } from "../ssh/connection";
 import type { Pool } from "../ssh/pool";
-import { PromptCancelled } from "../ssh/prompter";
+import { Interrupted } from "../system/interrupt";
 import type { Audit, NodeAudit, Status } from "./audit";
 import { type Checked, checkerFor, type CheckNode } from "./checks/check-node";
 import { oddOnesOut } from "./checks/peers";
@@ -28,19 +28,19 @@ async function auditNode(
   { pool, timeoutMs = 45_000, loginShell }: AuditOptions,
 ): Promise<Checked> {
   const connection = pool.get(node.address);
-  const examined = await probeForAudit(connection, {
+  const probed = await probeForAudit(connection, {
     toolkitPaths: toolkitPaths(node.settings),
     timeoutMs,
     loginShell,
   });
   // Each open login holds an ssh process.
   connection.disconnect();
-  return "code" in examined ? { node, runs: {}, findings: [examined], unknown: [] } : check(node, examined);
+  return "code" in probed ? { node, runs: {}, findings: [probed], unknown: [] } : check(node, probed);
 }
 
-/** One node's odd answer must not cost the report on all the others. */
+/** An unexpected answer from one node must not lose the report on all the others. */
 function unchecked(node: PlannedNode, error: unknown): Checked {
-  if (error instanceof PromptCancelled || (error instanceof SshError && error.kind === "config")) throw error;
+  if (error instanceof Interrupted || (error instanceof SshError && error.kind === "config")) throw error;
   return { node, runs: {}, findings: [faultFinding(error)], unknown: [] };
 }
 

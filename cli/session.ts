@@ -1,13 +1,14 @@
 import type { Writable } from "node:stream";
 import { isatty } from "node:tty";
-import type { StateOptions } from "../engine/state";
+import type { StateOptions } from "../engine/state/backend";
 import type { Fleet } from "../fleet/fleet";
 import { limitMatcher } from "../fleet/limit";
 import { loadFleet } from "../fleet/load";
 import { FleetError } from "../input/problems";
 import type { PlannedNode } from "../plan/plan";
 import { Pool } from "../ssh/pool";
-import { PromptCancelled, type Prompter } from "../ssh/prompter";
+import type { Prompter } from "../ssh/prompter";
+import { Interrupted } from "../system/interrupt";
 import { withoutLiveView } from "./print/live-view";
 import { createOutput, type Output, plain } from "./print/output";
 
@@ -52,7 +53,7 @@ async function untilEndOfInput<T>(
   } catch (error) {
     // The library throws this on Ctrl-C.
     const isCancelled = end.signal.aborted || (error as Error).name === "ExitPromptError";
-    throw isCancelled ? new PromptCancelled() : error;
+    throw isCancelled ? new Interrupted("SIGINT") : error;
   } finally {
     process.stdin.off("keypress", onKey);
   }

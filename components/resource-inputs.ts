@@ -1,5 +1,4 @@
 // Turns a node's plan into the inputs of its two resources. Nothing here loads Pulumi.
-import { createHash } from "node:crypto";
 import type { SiteCommand } from "../fleet/fleet";
 import type { Rollout } from "../fleet/schema/rollout";
 import { describeDifference } from "../model/difference";
@@ -8,6 +7,7 @@ import { leftOut, type NodePlan, type PlannedNode } from "../plan/plan";
 import { mostBatches, type RolloutStatus, rolloutStatusOf } from "../plan/rollout";
 import type { Target } from "../ssh/connection";
 import { defined } from "../system/defined";
+import { sha256Of } from "../system/digest";
 
 /** What one run is to do with a node: its plan, or its removal, which needs none. */
 export type Intent = NodePlan | { status: "absent"; node: PlannedNode };
@@ -22,7 +22,7 @@ export interface PlanInputs {
   state: "present" | "absent";
   reboot: boolean;
   policy: Policy;
-  standing: RolloutStatus;
+  rolloutStatus: RolloutStatus;
   stack?: string;
   pending?: string;
   stage: string[];
@@ -49,23 +49,24 @@ export function commandName(resource: string, command: SiteCommand): string {
   return `${resource}/${command.name}`;
 }
 
-/** Planning has by now waited for sshd and recorded a new host key, so neither wish is kept in the state. */
+/** Planning has already waited for sshd and recorded a new host key, so neither option is kept in the state. */
 export function publicTarget(address: Target): Target {
   const { host, port, user, identityFile, sshConfig, knownHosts, hostKey } = address;
   return defined({ host, port, user, identityFile, sshConfig, knownHosts, hostKey });
 }
 
-/** `place` is where a fleet is at home, such as its lock file. */
-export function fleetId(place: string): string {
-  return createHash("sha256").update(place).digest("hex").slice(0, 16);
+/** `home` is what identifies a fleet, such as the path of its lock file. */
+export function fleetId(home: string): string {
+  return sha256Of(home).slice(0, 16);
 }
 
 export function planInputs(intent: Intent, fleet?: string): PlanInputs {
   const { reboot, replaceDriver, drain, keep } = intent.node.settings;
   const origin = intent.status === "ready" ? intent.origin : undefined;
   const policy = defined({ name: intent.node.name, replaceDriver, drain, keep, origin, fleet });
-  const standing: RolloutStatus = intent.status === "absent" ? { kind: "free" } : rolloutStatusOf(intent);
-  const idle = { state: "present" as const, reboot, policy, standing, stage: [], switch: [] };
+  const rolloutStatus: RolloutStatus =
+    intent.status === "absent" ? { kind: "free" } : rolloutStatusOf(intent);
+  const idle = { state: "present" as const, reboot, policy, rolloutStatus, stage: [], switch: [] };
   if (intent.status === "absent") return { ...idle, state: "absent" };
   if (intent.status !== "ready") return { ...idle, pending: intent.reason || intent.status };
   const stage = intent.differences.stage.map(describeDifference);

@@ -2,6 +2,7 @@
 import { createDecipheriv, pbkdf2Sync } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { remembered } from "../system/remembered";
 
 /** What the environment gives the engine. With `none`, plain `pulumi` asks, or has another secrets provider. */
 export function statePassphrase(): "none" | "empty" | "set" {
@@ -17,7 +18,7 @@ export function statePassphrase(): "none" | "empty" | "set" {
   }
 }
 
-/** Pulumi keeps `v1:SALT:v1:NONCE:CIPHERTEXT`, a known word under AES-GCM, by which it tests a passphrase. */
+/** Pulumi tests a passphrase with `v1:SALT:v1:NONCE:CIPHERTEXT`, which is a known word encrypted with AES-GCM. */
 function opensWithNoPassphrase(encryptionSalt: string): boolean {
   const [, salt, , nonce, sealed] = encryptionSalt.split(":").map((it) => Buffer.from(it, "base64"));
   if (!salt || !nonce || !sealed) return false;
@@ -31,16 +32,17 @@ function opensWithNoPassphrase(encryptionSalt: string): boolean {
   }
 }
 
-const tested = new Map<string, boolean>();
+/** The test takes a million rounds, and each node asks. */
+const isSaltOfEmptyPassphrase = remembered(opensWithNoPassphrase);
 
-/** One that was typed at Pulumi's prompt is not in the environment, so the Pulumi stack's settings are tested. */
+/**
+ * A passphrase that was typed at Pulumi's prompt is not in the environment, so the Pulumi stack's settings are tested.
+ */
 export function hasEmptyPassphrase(settingsFile: string, folder = process.cwd()): boolean {
   if (statePassphrase() !== "none") return statePassphrase() === "empty";
   const file = path.join(folder, settingsFile);
   if (!existsSync(file))
     return folder !== path.dirname(folder) && hasEmptyPassphrase(settingsFile, path.dirname(folder));
   const salt = /^encryptionsalt: *["']?([^\s"']+)/m.exec(readFileSync(file, "utf8"))?.[1] ?? "";
-  const isEmpty = tested.get(salt) ?? opensWithNoPassphrase(salt);
-  tested.set(salt, isEmpty);
-  return isEmpty;
+  return isSaltOfEmptyPassphrase(salt);
 }

@@ -6,20 +6,21 @@ import type { Fleet } from "../fleet/fleet";
 import type { NodePlan, PlannedNode } from "../plan/plan";
 import { runFolder } from "../ssh/openssh/run-folder";
 import type { Pool } from "../ssh/pool";
+import { ControllerError } from "../system/controller-error";
 import { fullDiskText } from "../system/full-disk";
 import { deferringInterrupts } from "../system/interrupt";
-import { skippingCheckpoints, skipsCheckpoints, UnsavedMoves } from "./checkpoints";
-import { hasPluginCommands } from "./command-migration";
-import { hasDanglingDependencies } from "./dangling-dependencies";
-import { folderWithoutRoom, refuseFullDisk } from "./disk-room";
-import { EngineError, type NodeResult, RunCutOff } from "./engine-error";
-import type { EngineJob } from "./engine-process";
-import { hostProvider } from "./hosted-provider";
-import { privateNetwork } from "./isolation";
+import { type NodeResult, RunCutOff } from "./engine-error";
 import { NodeEvents, type RunListener } from "./node-events";
-import { repairState } from "./repair-state";
-import { runEngine } from "./run-engine";
-import { type Deployment, localDeployment, type StateOptions, statePlace } from "./state";
+import { folderWithoutSpace, refuseFullDisk } from "./run/disk-space";
+import type { EngineJob } from "./run/engine-process";
+import { hostProvider } from "./run/hosted-provider";
+import { privateNetwork } from "./run/isolation";
+import { runEngine } from "./run/run-engine";
+import { type Deployment, localDeployment, stateLocation, type StateOptions } from "./state/backend";
+import { skippingCheckpoints, skipsCheckpoints, UnsavedMoves } from "./state/checkpoints";
+import { hasPluginCommands } from "./state/command-migration";
+import { hasDanglingDependencies } from "./state/dangling-dependencies";
+import { repairState } from "./state/repair";
 
 export type { NodeResult };
 
@@ -34,7 +35,7 @@ export interface EngineOptions extends StateOptions, RunListener {
   pool: Pool;
 }
 
-/** All that can refuse a run for a cause on this machine. It comes before any of the operator's files is written. */
+/** Makes every check on this machine that can refuse a run. Call it before any of the operator's files is written. */
 export async function prepareEngine(
   options: StateOptions & { fleet: Fleet },
   recorded: Deployment | undefined,
@@ -42,9 +43,9 @@ export async function prepareEngine(
   refuseFullDisk(options);
   const launcher = await privateNetwork(options);
   const isExposed = launcher.length === 0 && !isSet("GPUNODE_PRIVATE_CONTROLLER");
-  const engine = await (await import("./engine.js")).findEngine({ isExposed });
+  const engine = await (await import("./install/find-engine.js")).findEngine({ isExposed });
   repairState(options);
-  if (isExposed) await (await import("./open-backend.js")).refuseOthersStacks(options, engine);
+  if (isExposed) await (await import("./run/open-backend.js")).refuseOthersStacks(options, engine);
   const root = path.isAbsolute(engine.command) ? path.resolve(engine.command, "../..") : undefined;
   return { launcher, root, isOutdated: hasPluginCommands(recorded) || hasDanglingDependencies(recorded) };
 }
@@ -66,7 +67,7 @@ export async function destroyNodes(
       .filter(({ name }) => !gone.has(name))
       .map((node) => removalOf(node, () => false));
     await run(kept, options).catch((error: unknown) => {
-      throw error instanceof EngineError
+      throw error instanceof ControllerError
         ? new RunCutOff(error instanceof RunCutOff ? error.cause : error, results)
         : error;
     });
@@ -77,8 +78,8 @@ export async function destroyNodes(
 async function run(intents: Intent[], options: EngineOptions): Promise<NodeResult[]> {
   const { engine, fleet, backend, stack } = options;
   const events = new NodeEvents(intents, options);
-  const place = statePlace(options);
-  const unsaved = new UnsavedMoves(place, intents);
+  const location = stateLocation(options);
+  const unsaved = new UnsavedMoves(location, intents);
   const nodes = intents.map(({ node: { name, address, commands } }) => ({ name, address, commands }));
   const job: EngineJob = {
     root: engine.root,
@@ -86,11 +87,11 @@ async function run(intents: Intent[], options: EngineOptions): Promise<NodeResul
     state: { fleet: { file: fleet.file }, backend, stack },
     fleet: { nodes, commandResources: "gpunode", rollout: fleet.rollout, lost: unsaved.lost() },
     inputs: [...inputsOf(intents, fleetId(fleet.lockFile))],
-    envVars: skipsCheckpoints(place, intents) ? skippingCheckpoints : {},
+    envVars: skipsCheckpoints(location, intents) ? skippingCheckpoints : {},
   };
-  if (skipsCheckpoints(place, intents)) unsaved.begin();
+  if (skipsCheckpoints(location, intents)) unsaved.begin();
   // An engine that reports a node's failure may still be killed before it writes.
-  const writtenAt = (): string | undefined => localDeployment(place)?.manifest?.time;
+  const writtenAt = (): string | undefined => localDeployment(location)?.manifest?.time;
   const before = writtenAt();
   const provider = await hostProvider(options.pool, events);
   return deferringInterrupts(async (signal) => {
@@ -112,12 +113,12 @@ async function run(intents: Intent[], options: EngineOptions): Promise<NodeResul
       if (writtenAt() !== before) unsaved.saved();
       return events.resultsOfStoppedRun();
     }
-    const full = folderWithoutRoom(options);
+    const full = folderWithoutSpace(options);
     if (failure && full === undefined && !events.hasBegun) throw failure;
-    const cut = new EngineError(
+    const cut = new ControllerError(
       `Pulumi's log in ${path.dirname(runFolder())} was cut short. Check that this machine has room there.`,
     );
-    const cause = full === undefined ? (failure ?? cut) : new EngineError(fullDiskText(full));
+    const cause = full === undefined ? (failure ?? cut) : new ControllerError(fullDiskText(full));
     throw new RunCutOff(cause, events.resultsOfCutOffRun());
   });
 }

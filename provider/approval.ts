@@ -65,8 +65,8 @@ export class Approvals {
   private readonly unused = new Set<string>();
 
   /**
-   * Runs `check` on the inputs without their approval, which so never enters the state. Inputs with none pass too,
-   * as those of a preview must, but cannot be acted on.
+   * Runs `check` on the inputs without their approval, so that the approval never enters the state. Inputs with no
+   * approval pass too, because a preview has none, but `use` refuses them.
    */
   async check<Checked extends { inputs?: unknown }>(
     urn: string,
@@ -83,7 +83,7 @@ export class Approvals {
     return checked;
   }
 
-  /** Throws unless Check gave these very inputs for an approval that has not been used. */
+  /** Throws unless Check returned exactly these inputs for an approval that has not been used yet. */
   use(urn: string, inputs: object): void {
     if (this.unused.delete(fingerprint([urn, inputs]))) return;
     throw new Error(

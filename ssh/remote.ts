@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { printable } from "../system/printable";
+import { tailLine } from "../system/sanitise";
 import type { Channel, Transport } from "./channel";
 import { SshError } from "./connection";
 import type { Link } from "./login/link";
@@ -56,19 +56,19 @@ export class RemoteTransport implements Transport {
         } else if (lane.running > 0 || idleRefusals++ < MAX_REFUSALS) {
           // The one command that runs may be the node's lock, which ends only after this one.
           if (lane.running === 1 && ++loneRefusals >= MAX_REFUSALS && this.lanes.length === 1) {
-            this.lanes.push({ link: this.link.twin(), running: 0 });
+            this.lanes.push({ link: this.link.duplicate(), running: 0 });
           }
           // sshd allows only MaxSessions commands at once.
           await sleep(lane.running > 1 ? 200 : 50);
         } else if (session.isBorrowed) {
-          // Its owner's commands have taken all its sessions.
+          // The commands of the login's owner use all its sessions.
           lane.link.drop();
           idleRefusals = 0;
         } else {
-          const cause = printable((error as Error).message);
+          const cause = tailLine((error as Error).message);
           throw new SshError(
             "login",
-            `${this.name} runs no command (${cause}). Check \`MaxSessions\` in its sshd_config.`,
+            `${this.name} refuses to run a command (${cause}). Check \`MaxSessions\` in its sshd_config.`,
           );
         }
       }
@@ -81,7 +81,7 @@ export class RemoteTransport implements Transport {
 
   private lost({ ended }: Session): SshError {
     if (ended.reason instanceof SshError && ended.reason.kind === "lost") return ended.reason;
-    const cause = printable((ended.reason as Error).message);
+    const cause = tailLine((ended.reason as Error).message);
     const fix = "What was running there may go on. Check the node and the network, then run again.";
     return new SshError("lost", `Lost the connection to ${this.name}: ${cause}. ${fix}`);
   }

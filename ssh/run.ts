@@ -1,5 +1,5 @@
 import type { Readable } from "node:stream";
-import { printable } from "../system/printable";
+import { tailLine } from "../system/sanitise";
 import type { Channel, Transport } from "./channel";
 import { type RunOptions, type RunResult, SshError, type SshErrorDetail } from "./connection";
 import type { Prompts } from "./login/prompts";
@@ -71,7 +71,7 @@ export class Run {
       kill = false;
       return result;
     } finally {
-      // With no reason, it would make an error and its stack.
+      // Without a reason, `abort` would spend time creating an error and its stack trace.
       this.over.abort(null);
       source?.off("close", cutShort);
       if (this.channel) source?.unpipe(this.channel.stdin);
@@ -102,7 +102,7 @@ export class Run {
     if (signal.aborted) return channel.release(true);
     this.channel = channel;
     channel.stdin.write(this.request.starter);
-    // sudo would take the script for a password, so under sudo it is held back until root's shell is ready.
+    // sudo would read the script as a password, so under sudo it is sent only when root's shell is ready.
     if (!sudo) this.send(channel);
   }
 
@@ -216,7 +216,7 @@ export class Run {
         ? sudoRefused(name, this.stderr.noise)
         : sudoRefusedUnasked(name, this.stderr.noise, this.sudo.refused());
     }
-    const said = printable(`${this.stdout.noise} ${this.stderr.noise}`);
+    const said = tailLine(`${this.stdout.noise} ${this.stderr.noise}`);
     const fix =
       "Check that the account has a shell and no forced command, and that no rc file exits or reads its input.";
     return new SshError(

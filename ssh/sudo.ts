@@ -1,4 +1,4 @@
-import { printable } from "../system/printable";
+import { tailLine } from "../system/sanitise";
 import { SshError } from "./connection";
 
 const OR_ROOT = "or log in as root.";
@@ -21,16 +21,16 @@ export function sudoRefused(name: string, said: string): SshError {
   const fix = /must have a tty/.test(said)
     ? "Set `Defaults:USER !requiretty` for this user in sudoers,"
     : "Let this user run any command in sudoers,";
-  return new SshError("sudo", `${name}: sudo refused: "${printable(said)}" ${fix} ${OR_ROOT}`);
+  return new SshError("sudo", `${name}: sudo refused: "${tailLine(said)}" ${fix} ${OR_ROOT}`);
 }
 
-/** The same of `sudo -n`. The second wording is that of sudo-rs. */
+/** The same for `sudo -n`. The second message is that of sudo-rs. */
 export function sudoRefusedUnasked(name: string, said: string, refused: boolean): SshError {
   if (/a password is required|interactive authentication is required/i.test(said)) {
     return sudoWantsPassword(name, refused);
   }
   const error = sudoRefused(name, said);
   if (/must have a tty/.test(said)) return error;
-  // sudo speaks the node's language.
+  // sudo's messages are in the node's language, so the pattern above may have missed them.
   return new SshError("sudo", `${error.message} If it wants a password, set GPUNODE_SUDO_PASSWORD.`);
 }

@@ -1,4 +1,4 @@
-// With no lock, what most nodes run stands in for it.
+// With no lock, each node is compared with what most nodes run.
 import type { GpuModel } from "../../catalog/requirements";
 import { tryResolve } from "../../catalog/resolve";
 import type { Gpu } from "../../model/facts/facts";
@@ -19,9 +19,9 @@ interface Comparison {
   component: Component;
   /** Tells apart nodes that have no reason to agree on it. */
   among?: (peer: Peer) => string;
-  /** A difference that is often meant. */
+  /** The difference is often intended. */
   isMinor?: boolean;
-  /** A difference that follows from this one's is not told again. */
+  /** A difference that follows from one in this component is not reported too. */
   follows?: Component;
 }
 
@@ -33,7 +33,7 @@ const comparisons: Comparison[] = [
   { component: "openblas", among: ({ os }) => os },
   { component: "apps", isMinor: true },
   { component: "kernel", among: ({ os }) => os, isMinor: true },
-  // Among servers with the same model of card, one with fewer may have lost one.
+  // Among servers with the same model of GPU, one with fewer may have lost one.
   {
     component: "gpus",
     among: ({ gpus }) => [...new Set(gpus.map((it) => it.name))].sort().join(),
@@ -49,21 +49,23 @@ function tally([value, peers]: [string | undefined, Peer[]]): string {
   return `${value ?? "none"}: ${names.join(", ")}${more}`;
 }
 
-/** An old card beside new ones has to stay behind. */
+/** A node with an old GPU may be unable to run the version that the others have. */
 function cannotRun({ gpus }: Peer, component: Component, value: string | undefined): boolean {
   const version = /\d+\.\d+/.exec(value ?? "")?.[0];
   const cards = gpus.filter((it): it is Gpu & GpuModel => it.computeCapability !== undefined);
   if (version === undefined || cards.length === 0) return false;
-  const wish = { cards, packaged: false, cuda: "auto", cudnn: "none", driver: "auto" };
+  const requirements = { cards, packaged: false, cuda: "auto", cudnn: "none", driver: "auto" };
   const major = version.split(".")[0] ?? "";
-  const wishes: Partial<Record<Component, object>> = {
+  const constraints: Partial<Record<Component, object>> = {
     driver: { driver: major },
     cuda: { cuda: version },
     nvcc: { cuda: version },
     cudnn: { cudnn: major },
   };
   return (
-    wishes[component] !== undefined && !tryResolve({ ...wish, ...wishes[component] }) && !!tryResolve(wish)
+    constraints[component] !== undefined &&
+    !tryResolve({ ...requirements, ...constraints[component] }) &&
+    !!tryResolve(requirements)
   );
 }
 
@@ -87,15 +89,17 @@ function compare(peers: Peer[], { component, isMinor }: Comparison): [Peer, Find
           severity: isMinor || isBound ? "info" : undefined,
           expected: usual ?? "none",
           actual: value ?? null,
-          evidence: isTie ? ["No version has the most nodes.", ...evidence] : evidence,
-          fix: isBound ? `Its cards cannot run ${usual}, so it has to differ.` : undefined,
+          evidence: isTie ? ["No version is on more nodes than the others.", ...evidence] : evidence,
+          fix: isBound ? `Its GPUs cannot run ${usual}, so it has to differ.` : undefined,
         }),
       ];
     });
   });
 }
 
-/** The findings of each node that differs from most of its kind, by name. With no most, all sides are named. */
+/**
+ * By node name, the findings of each node that differs from the majority of its kind. In a tie, every node gets one.
+ */
 export function oddOnesOut(all: Peer[]): Map<string, Finding[]> {
   // An inventory also lists login and storage nodes.
   const peers = all.filter(({ gpus, runs }) => gpus.length > 0 || runs.driver !== undefined);

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { support } from "../../catalog/drivers";
 import { toolkitOf } from "../../catalog/toolkits";
 import { matchesVersion } from "../../catalog/version";
@@ -12,6 +11,7 @@ import { describeDriver, isSameDriver, settledDriver } from "../../recipes/drive
 import { driverWish } from "../../recipes/driver/resolve";
 import type { Settings } from "../../recipes/settings";
 import { generationId, type Stack } from "../../recipes/stack";
+import { sha256Of } from "../../system/digest";
 import { recordOf } from "../../system/tagged-lines";
 import { driftRules } from "../rules/drift";
 
@@ -24,14 +24,16 @@ export interface Wanted {
 /** What the lock says that a node should run. It reads nothing from the node or the network. */
 export type WantedOf = (node: PlannedNode, facts: Facts) => Promise<Wanted>;
 
-/** `up` leaves a driver that serves the toolkit. An audit holds it against the lock's all the same. */
+/** `up` keeps a driver that supports the toolkit. An audit still compares it with the locked driver. */
 function withLockedDriver(stack: Stack, lock: Lock, target: string, settings: Settings, facts: Facts): Stack {
   if (stack.driver || settings.driver.version === "keep") return stack;
-  const wish = driverWish(settings);
-  const pins = (lock.targets[target]?.driver ?? []).filter((it) => it.wish === wish).map((it) => it.pin);
+  const constraint = driverWish(settings);
+  const pins = (lock.targets[target]?.driver ?? [])
+    .filter((it) => it.wish === constraint)
+    .map((it) => it.pin);
   const present = settledDriver(facts);
   const same = present && pins.find((it) => isSameDriver(it, present));
-  // The owner's own install of the same driver is not gpunode's to pin or set up.
+  // gpunode does not pin or set up the same driver if the administrator installed it.
   if (same && !facts.records.includes("driver")) return stack;
   return { ...stack, driver: same ?? pins[0] };
 }
@@ -45,10 +47,10 @@ function notLocked(facts: Facts, evidence: string[]): Finding {
 function driverFindings(stack: Stack, { driver }: Settings, facts: Facts, evidence: string[]): Finding[] {
   const present = settledDriver(facts);
   if (stack.driver || !present) return [];
-  const isWished =
+  const isRequested =
     (driver.version === "keep" || matchesVersion(present.version, driver.version)) &&
     (driver.modules ?? present.modules) === present.modules;
-  if (!isWished) {
+  if (!isRequested) {
     const fix = `Run \`gpunode plan\`, which says what moving the node to that driver takes. To leave it, set \`driver: keep\`.`;
     const seen = { expected: describeDriver(driver), actual: describeDriver(present), fix };
     return [finding(driftRules["driver-version"], seen)];
@@ -70,7 +72,7 @@ async function wanted(lock: Lock, settings: Settings, facts: Facts): Promise<Wan
     return { stack, findings: driverFindings(stack, settings, facts, planned.reasons) };
   }
 
-  // With other cards, another OS or another toolkit of the owner's, it still runs what the lock gave it before.
+  // After a change of GPUs, OS or unmanaged toolkit, the node still runs what the lock gave it before.
   for (const target of facts.current === undefined ? [] : Object.keys(lock.targets)) {
     const { stack } = await lockedGeneration(lock, settings, { ...asTarget(facts, target), toolkits: [] });
     if (!stack || generationId(stack) !== facts.current) continue;
@@ -80,8 +82,8 @@ async function wanted(lock: Lock, settings: Settings, facts: Facts): Promise<Wan
   return { findings: [notLocked(facts, planned.reasons)] };
 }
 
-/** Without what tells equal nodes apart, and does not bear on a stack. */
-function impersonal(facts: Facts): Facts {
+/** Drops the facts that differ between equal nodes and do not affect the stack. */
+function withoutIdentity(facts: Facts): Facts {
   const { generations, notes, gpus } = facts;
   return {
     ...facts,
@@ -110,10 +112,8 @@ function impersonal(facts: Facts): Facts {
 export function wantedBy(lock: Lock): WantedOf {
   const answers = new Map<string, Promise<Wanted>>();
   return ({ settings }, all) => {
-    const facts = impersonal(all);
-    const key = createHash("sha256")
-      .update(JSON.stringify([settings, facts]))
-      .digest("hex");
+    const facts = withoutIdentity(all);
+    const key = sha256Of(JSON.stringify([settings, facts]));
     const answer = answers.get(key) ?? wanted(lock, settings, facts);
     answers.set(key, answer);
     return answer;

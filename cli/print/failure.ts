@@ -1,14 +1,12 @@
 // How a command's error is printed, and which exit code it gets.
 import { CommanderError } from "commander";
-import { ReportError } from "../../audit/report/report-error";
 import { counted } from "../../audit/report/text";
 import { Refusal } from "../../catalog/requirements";
-import { EngineError } from "../../engine/engine-error";
 import { FleetError } from "../../input/problems";
 import { NodeError } from "../../model/node-error";
 import { PlanRefused } from "../../plan/plan";
 import { SshError } from "../../ssh/connection";
-import { PromptCancelled } from "../../ssh/prompter";
+import { ControllerError } from "../../system/controller-error";
 import { fullDiskText, isDiskFull } from "../../system/full-disk";
 import { Interrupted } from "../../system/interrupt";
 import { createOutput, hasDocument, type Output } from "./output";
@@ -20,10 +18,9 @@ const explain = (): typeof import("../../diagnose/explain/explain") =>
 /** 2 for bad input or a request that cannot be met, 1 for work that failed, undefined for a bug in gpunode. */
 export function exitCodeOf(error: unknown): number | undefined {
   if (error instanceof Interrupted) return error.exitCode;
-  if (error instanceof PromptCancelled) return 130;
   if (error instanceof SshError) return error.kind === "config" ? 2 : 1;
   if ([FleetError, Refusal, PlanRefused, CommanderError].some((kind) => error instanceof kind)) return 2;
-  return [NodeError, EngineError, ReportError].some((kind) => error instanceof kind) ? 1 : undefined;
+  return [NodeError, ControllerError].some((kind) => error instanceof kind) ? 1 : undefined;
 }
 
 /** A refusal has its own cause and fix, unless it only passes on what apt said. */

@@ -1,4 +1,4 @@
-// Making a cause and a fix exact, with the versions in a log and what the catalog knows of them.
+// Makes a cause and a fix more specific, from the versions in a log and from the catalog.
 import { neededDriver } from "../../catalog/drivers";
 import { maxGcc, newestPerSeries, toolkitOf, toolkitReleases } from "../../catalog/toolkits";
 import { compareVersions, majorOf } from "../../catalog/version";
@@ -12,14 +12,14 @@ export function toolkitsFor(target: string | undefined): Reading {
   const having = toolkits.filter(({ rules }) => rules.targets.includes(Number(target)));
   const [first, last] = [having[0], having.at(-1)];
   const list =
-    "`nvcc --list-gpu-arch` lists what it takes, and `gpunode resolve --gpu NAME` gives the CUDA and the -gencode flags for a card.";
+    "`nvcc --list-gpu-arch` lists what it takes, and `gpunode resolve --gpu NAME` gives the CUDA and the -gencode flags for a GPU.";
   if (!first || !last)
     return {
       cause: `This CUDA cannot compile for ${target ? `compute_${target}` : "the GPU architecture asked for"}.`,
-      fix: `Correct the build's architecture list, or use a CUDA that knows the card. ${list}`,
+      fix: `Correct the build's architecture list, or use a CUDA that knows the GPU. ${list}`,
     };
   const dropped = toolkits[toolkits.indexOf(last) + 1];
-  const remove = `Remove compute_${target} and sm_${target} from the build's -gencode list (CUDA_ARCH in Kaldi and Caffe) if no card needs them.`;
+  const remove = `Remove compute_${target} and sm_${target} from the build's -gencode list (CUDA_ARCH in Kaldi and Caffe) if no GPU needs them.`;
   if (!dropped)
     return {
       cause: `The build asks for compute_${target}, which came with CUDA ${first.series}. The nvcc that ran is older.`,
@@ -28,7 +28,7 @@ export function toolkitsFor(target: string | undefined): Reading {
   const since = first === toolkits[0] ? "" : ` and which came with CUDA ${first.series}`;
   return {
     cause: `The build asks for the GPU architecture compute_${target}, which CUDA ${dropped.series} removed${since}.`,
-    fix: `${remove} For such a card, use CUDA ${since && `${first.series} to `}${last.series}${since ? "" : " or older"}. ${list}`,
+    fix: `${remove} For such a GPU, use CUDA ${since && `${first.series} to `}${last.series}${since ? "" : " or older"}. ${list}`,
   };
 }
 
@@ -41,7 +41,7 @@ export function compilerFor({ most, refused, cuda }: Partial<Record<string, stri
   const next = toolkits.find(({ rules }) => compareVersions(rules.maxGcc, gcc) > 0);
   return {
     detail: `${cuda ? `CUDA ${cuda}` : "This CUDA"} accepts gcc up to ${gcc}.`,
-    fix: `Install ${name} and name it to the build: \`CXX=${name}\`, and \`nvcc -ccbin ${name}\` or \`CUDAHOSTCXX\`. Leave the system's default alone.${
+    fix: `Install ${name} and tell the build to use it: \`CXX=${name}\`, and \`nvcc -ccbin ${name}\` or \`CUDAHOSTCXX\`. Leave the system's default alone.${
       next ? ` CUDA ${next.series} is the first to accept a newer gcc.` : ""
     }`,
   };
@@ -68,19 +68,19 @@ export function driverFor(cuda: string | undefined, log: Log): Reading {
     }`,
     fix: `Upgrade the driver, or use a build for a CUDA no newer than ${
       served ??
-      "the one that `nvidia-smi` shows. If `nvidia-smi` fails in the same shell or container, mend that first"
+      "the one that `nvidia-smi` shows. If `nvidia-smi` fails in the same shell or container, repair that first"
     }.`,
   };
 }
 
-export function cardsArchitecture(known: string | undefined, log: Log): Reading {
+export function gpuArchitecture(known: string | undefined, log: Log): Reading {
   const target =
     known ??
     log.value(/(?:compute capability:?|capability major\/minor version number:) (\d+\.\d)/)?.replace(".", "");
   const first = toolkits.find(({ rules }) => rules.targets.includes(Number(target)));
   const flag = first
     ? `\`-gencode arch=compute_${target},code=sm_${target}\``
-    : "a -gencode flag for each card";
+    : "a -gencode flag for each GPU";
   return {
     cause: `The program holds no code for this GPU's architecture${
       first ? `, sm_${target}` : ""

@@ -5,7 +5,7 @@ import type { NodeLock } from "../../platform/platform";
 import { driverServices } from "../../recipes/services";
 import type { Stack } from "../../recipes/stack";
 import type { Connection } from "../../ssh/connection";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 import { loadScript } from "../../system/script";
 import type { ApplyOptions } from "../outcome";
 

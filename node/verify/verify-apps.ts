@@ -11,7 +11,7 @@ import { judgeLibrary, type Outcome } from "../../recipes/library/verdict";
 import { partOf, versionOf } from "../../recipes/pins";
 import { overallStatus } from "../../recipes/verify/verdict";
 import type { Connection } from "../../ssh/connection";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 import { loadScript, readAsset } from "../../system/script";
 import { secondsPerProgram } from "./verify-generation";
 

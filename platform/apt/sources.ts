@@ -6,7 +6,7 @@ import { SourceError } from "../../model/refusal";
 import type { Location } from "../../model/source";
 import { packageArgument, type Step } from "../../model/step";
 import type { RunOptions } from "../../ssh/connection";
-import { presentable } from "../../system/presentable";
+import { presentable } from "../../system/sanitise";
 import { TaggedLines } from "../../system/tagged-lines";
 import type { DryRun, RepositoryPackage, RunScript } from "../package-manager";
 import { driverGuard } from "./driver-guard";

@@ -1,4 +1,4 @@
-import { describeCard } from "../../catalog/architectures";
+import { describeGpu } from "../../catalog/architectures";
 import data from "../../catalog/data/tensorrt.json";
 import { compareVersions, majorOf, nearestBelow } from "../../catalog/version";
 import type { LibraryHost, Misfit } from "../library/resolve";
@@ -14,12 +14,12 @@ export function misfit(version: string, { gpus, cudnn }: LibraryHost): Misfit | 
   const tooOld = gpus.find((it) => compareVersions(it.computeCapability, minCapability) < 0);
   if (tooOld)
     return {
-      reason: `cannot run on ${describeCard(tooOld)}. It needs compute capability ${minCapability} or newer`,
+      reason: `cannot run on ${describeGpu(tooOld)}. It needs compute capability ${minCapability} or newer`,
     };
   const tooNew = gpus.find((it) => maxCapability && compareVersions(it.computeCapability, maxCapability) > 0);
   if (tooNew)
     return {
-      reason: `cannot run on ${describeCard(tooNew)}. It supports compute capability ${maxCapability} at most`,
+      reason: `cannot run on ${describeGpu(tooNew)}. It supports compute capability ${maxCapability} at most`,
     };
 
   if (series.cudnn === undefined || (cudnn !== undefined && majorOf(cudnn) === series.cudnn))

@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import pLimit from "p-limit";
-import { printable } from "../../system/printable";
+import { tailLine } from "../../system/sanitise";
 import { SshError, type Target } from "../connection";
 import { environmentWithoutSecrets } from "../login/secrets";
 
@@ -26,7 +26,7 @@ export interface ResolvedTarget {
   aliveCount?: number;
 }
 
-/** What holds for all the hosts of one ssh config. */
+/** The facts that are the same for all hosts of one ssh config. */
 export interface Client {
   /** 902 for OpenSSH 9.2. */
   version: number;
@@ -75,7 +75,7 @@ export function destination({ host, port, user, sshConfig, identityFile, knownHo
   ];
 }
 
-/** It keeps the terminal, on which a `Match exec` command may want to renew a certificate. */
+/** ssh keeps the terminal, because a `Match exec` command may need it to renew a certificate. */
 function printConfig(target: Target, flags: string[]): Promise<{ stdout: string; stderr: string }> {
   const args = ["-G", "-T", ...flags, ...destination(target)];
   const options = { env: environmentWithoutSecrets(), timeout: LOOKUP_SECONDS * 1000, maxBuffer: 2 ** 26 };
@@ -86,7 +86,7 @@ function printConfig(target: Target, flags: string[]): Promise<{ stdout: string;
         if (error.code === "ENOENT") {
           return reject(new SshError("config", "There is no ssh on PATH. Install OpenSSH's client."));
         }
-        const said = printable(stderr.replace(/^(debug\d: |OpenSSH_).*/gm, ""));
+        const said = tailLine(stderr.replace(/^(debug\d: |OpenSSH_).*/gm, ""));
         const cause = error.killed ? `it did not end in ${LOOKUP_SECONDS} s` : `it said: "${said}"`;
         reject(
           /Could not resolve host/.test(said)
@@ -172,6 +172,6 @@ export async function describeClient(target: Target): Promise<Client> {
 
 /** How messages name a login. */
 export function loginName({ user, host, port = 22 }: Pick<Target, "user" | "host" | "port">): string {
-  const place = port === 22 ? host : `${host.includes(":") ? `[${host}]` : host}:${port}`;
-  return user === undefined ? place : `${user}@${place}`;
+  const address = port === 22 ? host : `${host.includes(":") ? `[${host}]` : host}:${port}`;
+  return user === undefined ? address : `${user}@${address}`;
 }

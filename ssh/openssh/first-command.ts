@@ -3,16 +3,22 @@ import { connect } from "node:net";
 import { PassThrough } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Channel } from "../channel";
-import { abortion, polled } from "../login/session";
+import { polled, whenAborted } from "../login/session";
 import type { Master } from "./master";
 
-/** A master ends with its own command, unless someone is connected to its socket. Resolves once it has greeted us. */
+/**
+ * A master exits with its own command, unless a client is connected to its socket. Resolves once the master has
+ * answered.
+ */
 export function holdOpen(socket: string, ended: AbortSignal): Promise<void> {
   const holder = connect(socket)
     .on("error", () => undefined)
     .unref();
   ended.addEventListener("abort", () => holder.destroy());
-  return Promise.race([new Promise<void>((resolve) => holder.on("data", () => resolve())), abortion(ended)]);
+  return Promise.race([
+    new Promise<void>((resolve) => holder.on("data", () => resolve())),
+    whenAborted(ended),
+  ]);
 }
 
 /** Call it before the master can have printed anything. It rejects if sshd refuses the session. */

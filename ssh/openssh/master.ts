@@ -1,18 +1,18 @@
 // Logs in with the system's ssh, which then stays as the master of a control socket.
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { printable } from "../../system/printable";
 import { quote } from "../../system/quote";
+import { tailLine } from "../../system/sanitise";
 import { Answers, type Asked, sshAsks } from "../login/answers";
-import { abortion, type Attempt, polled } from "../login/session";
+import { type Attempt, polled, whenAborted } from "../login/session";
 import { noAnswer, Unreachable } from "../login/unreachable";
 import { type Question, serveQuestions } from "./ask-server";
 import { asOptions, destination, fileOption } from "./config";
-import { loginFailure, spoken, triedKeys } from "./failure";
+import { loginFailure, triedKeys, withoutDebugLines } from "./failure";
 import { givenKeys } from "./known-hosts";
 import { environment } from "./mux";
 import { spawnWatched, type Watched } from "./run-folder";
 
-/** Turns off what a config may ask for that suits a person at a terminal, and would break a script or expose a key. */
+/** Turns off the config options for interactive use, which would break a script or expose a key. */
 export function unattended(version: number): string[] {
   const since87 = version >= 807 ? ["ForkAfterAuthentication=no", "StdinNull=no", "SessionType=default"] : [];
   const always = ["RemoteCommand=none", "ClearAllForwardings=yes", "PermitLocalCommand=no", "Tunnel=no"];
@@ -58,7 +58,7 @@ function commandLine(
       ...["ControlMaster=yes", "ControlPersist=no", "LogLevel=DEBUG1", "BatchMode=no"],
       // The limit on tries is gpunode's, which sends no password twice.
       "NumberOfPasswordPrompts=6",
-      // Before 8.5 a server's prompt could pass for ssh's own question for a key's passphrase.
+      // Before 8.5 a server could imitate ssh's own prompt for a key's passphrase.
       ...(version < 805 ? ["KbdInteractiveAuthentication=no", "ChallengeResponseAuthentication=no"] : []),
       ...hostKeyOptions(attempt, socket, version),
       // ssh's clock would run on while a host on the way asks for a password.
@@ -92,8 +92,8 @@ export function startMaster(attempt: Attempt, socket: string, version: number, e
   let [stderr, isReady] = ["", false];
 
   const answer = async ({ prompt, hint, asker }: Question): Promise<string> => {
-    if (hint === "none") process.stderr.write(`${account.name}: ${printable(prompt)}\n`);
-    const agrees = hint === "confirm" && (await memory.prompts.inTurn((it) => it.confirm(printable(prompt))));
+    if (hint === "none") process.stderr.write(`${account.name}: ${tailLine(prompt)}\n`);
+    const agrees = hint === "confirm" && (await memory.prompts.inTurn((it) => it.confirm(tailLine(prompt))));
     if (hint) return agrees ? "yes" : "no";
     const [isOwn, understood] = [asker === child.pid, sshAsks(prompt)];
     // The options that keep a server from asking do not reach an ssh that a ProxyCommand starts.
@@ -130,7 +130,7 @@ export function startMaster(attempt: Attempt, socket: string, version: number, e
     for (const suffix of ["", ".log", ".keys"]) rmSync(socket + suffix, { force: true });
     if (life.signal.aborted) return;
     if (!isReady) return life.abort(loginFailure(account, answers, { log: lastLog, stderr, version }));
-    const last = printable(spoken(lastLog).trim().split("\n").at(-1) ?? "");
+    const last = tailLine(withoutDebugLines(lastLog).trim().split("\n").at(-1) ?? "");
     const isSilent = /^Timeout, server/.test(last);
     life.abort(
       isSilent
@@ -139,7 +139,7 @@ export function startMaster(attempt: Attempt, socket: string, version: number, e
     );
   });
 
-  const listening = Promise.race([polled(() => existsSync(socket), life.signal), abortion(life.signal)]);
+  const listening = Promise.race([polled(() => existsSync(socket), life.signal), whenAborted(life.signal)]);
   const ready = listening.then(() => {
     isReady = true;
     answers.accept();

@@ -4,16 +4,16 @@ import { connect } from "node:net";
 import path from "node:path";
 import { PassThrough } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { printable } from "../../system/printable";
+import { tailLine } from "../../system/sanitise";
 import type { Channel } from "../channel";
 import { environmentWithoutSecrets } from "../login/secrets";
 import type { Session } from "../login/session";
 import { noAnswer, Unreachable } from "../login/unreachable";
 import { asOptions } from "./config";
-import { spoken } from "./failure";
+import { withoutDebugLines } from "./failure";
 import { spawnWatched } from "./run-folder";
 
-/** Where the socket fails it, ssh would silently make a new login. A ProxyCommand that fails prevents that. */
+/** If the socket does not work, ssh would silently log in again. A ProxyCommand that always fails prevents that. */
 export const NO_NEW_LOGIN = asOptions(["ControlMaster=no", "ProxyCommand=false", "BatchMode=yes"]);
 
 /** A login that is not ours may have died unnoticed, as when a laptop has slept. */
@@ -32,7 +32,7 @@ export function isListening(socket: string): Promise<boolean> {
   });
 }
 
-/** Another account could have made a folder anew under the name of one that is gone. */
+/** Another account could have re-created a deleted folder under the same name. */
 export function isInOwnFolder(socket: string): boolean {
   try {
     const { uid, mode } = lstatSync(path.dirname(socket));
@@ -120,7 +120,7 @@ export class MuxSession implements Session {
         if (isOpen) return;
         settle();
         letGo();
-        reject(new Error(printable(/.*request failed.*/.exec(said)?.[0] ?? spoken(said))));
+        reject(new Error(tailLine(/.*request failed.*/.exec(said)?.[0] ?? withoutDebugLines(said))));
       });
     });
   }
@@ -128,7 +128,7 @@ export class MuxSession implements Session {
   /** Finds out whether the login itself is over. */
   private async afterFailure(said: string, wasOpen: boolean, signal: AbortSignal): Promise<void> {
     if (signal.aborted || this.ended.aborted || /session request failed/i.test(said)) return;
-    // A master of ours that has died is about to say why.
+    // If our own master has died, its log will soon give the reason.
     if (!this.isBorrowed)
       await sleep(500, undefined, { ref: false, signal: this.ended }).catch(() => undefined);
     if (!wasOpen) this.life.abort(new Unreachable("its control socket is closed"));

@@ -1,4 +1,4 @@
-// The libcuda.so.1 that each shell loads. nvidia-smi does not use it, so it can be wrong on a node that looks well.
+// The libcuda.so.1 that each shell loads. nvidia-smi does not use it, so it can be wrong on a node that looks healthy.
 import { compareVersions } from "../../../catalog/version";
 import { ownGpus } from "../../../model/facts/gpus";
 import { type Finding, finding, type Unknown } from "../../../model/finding";
@@ -7,7 +7,7 @@ import { driftRules } from "../../rules/drift";
 import { healthRules } from "../../rules/health";
 import type { Subject } from "../check";
 import { isCompat, loaded, pathOf } from "../in-use";
-import { byHand, placesOf, shellNames } from "./toolkit";
+import { linesNaming, manualFix, shellNames } from "./toolkit";
 
 const name = "libcuda.so.1";
 
@@ -21,7 +21,7 @@ function removal({ folder }: LibraryFile, shell: Shell, subject: Subject): strin
       (_, lib) => `/usr/local/cuda${lib ? "/lib64" : ""}`,
     ),
   ];
-  return byHand(placesOf(subject, "LD_LIBRARY_PATH", spellings), `puts ${folder} on LD_LIBRARY_PATH`);
+  return manualFix(linesNaming(subject, "LD_LIBRARY_PATH", spellings), `puts ${folder} on LD_LIBRARY_PATH`);
 }
 
 function inShell(shell: Shell, module: string, subject: Subject): Finding | Unknown | undefined {
@@ -42,7 +42,7 @@ function inShell(shell: Shell, module: string, subject: Subject): Finding | Unkn
   const fix = removal(file, shell, subject);
   if (file.folder.endsWith("/stubs"))
     return finding(driftRules["libcuda-missing"], { ...seen, actual: `the stub ${pathOf(file)}`, fix });
-  // The checks for trouble hold the system's own library against the module.
+  // The health checks compare the system's own library with the module.
   const isSystems = file === loaded(name, undefined, software) && !isCompat(file) && facts.driver.library;
   if (isSystems || (file.version && [module, facts.driver.library].includes(file.version))) return undefined;
   if (!file.version) {
@@ -52,7 +52,7 @@ function inShell(shell: Shell, module: string, subject: Subject): Finding | Unkn
   const isForward = isCompat(file) && compareVersions(file.version, module) > 0;
   if (isForward && !ownGpus(facts).every((it) => /GeForce|TITAN/i.test(it.name))) return undefined;
   const cause = isForward
-    ? "cuda-compat's libcuda is loaded, and it does not work on GeForce cards. CUDA fails with error 804."
+    ? "cuda-compat's libcuda is loaded, and it does not work on GeForce GPUs. CUDA fails with error 804."
     : "A libcuda of another version than the kernel module is loaded in place of the driver's. CUDA fails with error 803.";
   const rule = { ...healthRules["driver-library-mismatch"], cause };
   return finding(rule, { ...seen, actual: `${pathOf(file)} (${file.version})`, fix });

@@ -30,7 +30,7 @@ function driverFix({ facts, settings }: Subject, stack: Stack): string {
   const change = driverChange(stack, facts);
   const { loaded, library = loaded } = facts.driver;
   if (loaded !== undefined && library !== loaded)
-    return `\`up\` refuses while the library, ${library}, is not of the loaded driver. Reboot when the node is idle, then run \`gpunode up --replace-driver\`.`;
+    return `\`up\` refuses while the library, ${library}, does not match the loaded driver. Reboot when the node is idle, then run \`gpunode up --replace-driver\`.`;
   if (!change) return "Run `gpunode up`, which puts the locked packages back.";
   const [from, to] = [change.from.version, change.to.version];
   if (facts.driver.unpackaged)
@@ -48,7 +48,7 @@ function damagedFiles({ damagedFiles = [], current }: Facts): string[] {
 
 function grouped(found: Coded[], subject: Subject, stack: Stack): Finding[] {
   const groups = groupedBy(found, (it) => (it.code === "app-missing" ? it.subject : it.code));
-  const places: Partial<Record<string, Component>> = { openblas: "openblas", apps: "apps" };
+  const components: Partial<Record<string, Component>> = { openblas: "openblas", apps: "apps" };
   return groups.map((all) => {
     const [first] = all;
     const { code } = first;
@@ -74,7 +74,7 @@ function grouped(found: Coded[], subject: Subject, stack: Stack): Finding[] {
         ...more,
         ...(shown.actual === "damaged" ? damagedFiles(subject.facts) : []),
       ],
-      component: code === "package-version" ? places[first.recipe] : undefined,
+      component: code === "package-version" ? components[first.recipe] : undefined,
       severity: isLeft ? "warning" : undefined,
       fix: beaten?.fix ?? fixes[code],
     });
@@ -118,7 +118,7 @@ function otherGeneration(stack: Stack, facts: Facts): Finding[] {
   return found?.length ? found : differ("generation-differs", "the current generation", id, current);
 }
 
-/** What needs no stack to be seen: the current generation against its own listings. */
+/** Compares the current generation with its own file lists, which needs no stack. */
 function damage(facts: Facts): Finding[] {
   const { current } = facts;
   return damagedParts(facts, current).map((name) => {
@@ -190,7 +190,7 @@ function differingFromLock(subject: Subject): Finding[] {
     const seen = {
       subject: "the driver",
       expected: begun.to.version,
-      actual: `on its way from ${begun.from.version}`,
+      actual: `still changing from ${begun.from.version}`,
     };
     return [
       finding(driftRules["change-unfinished"], {

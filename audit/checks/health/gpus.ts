@@ -1,4 +1,4 @@
-// Each card's own health. A card that is lost gives that one finding, and none for what followed from it.
+// The health of each GPU. A GPU that is off the bus gives that one finding, and none for its consequences.
 import { describeXid, type XidBlame } from "../../../catalog/xids";
 import { ownGpus } from "../../../model/facts/gpus";
 import { acceptedGpus, howToAccept, knownGpus, missingGpus } from "../../../model/facts/known-gpus";
@@ -8,11 +8,11 @@ import { busIdIn } from "../../probe/kernel-log";
 import { healthRules as rules } from "../../rules/health";
 import type { Check, Subject } from "../check";
 
-const unnamed = "a card";
+const unnamed = "a GPU";
 
-/** The cards that have fallen off the bus since the boot, with the evidence. */
-export function lostCards({ health: { cards } }: Subject): Map<string, string[]> {
-  const signs = [
+/** The GPUs that have fallen off the bus since the boot, with the evidence. */
+export function gpusOffBus({ health: { cards } }: Subject): Map<string, string[]> {
+  const evidence = [
     ...cards.silent.map((busId) => ({ busId, line: `${busId} answers with all ones (lspci: rev ff)` })),
     ...(cards.events ?? []).filter((it) => it.kind === "off-bus"),
     ...cards.smiMessages
@@ -20,43 +20,43 @@ export function lostCards({ health: { cards } }: Subject): Map<string, string[]>
       .map((it) => ({ busId: busIdIn(it.replace("GPU0", "GPU 0")), line: `nvidia-smi: ${it}` })),
   ];
   const lost = new Map<string, string[]>();
-  for (const { busId = unnamed, line } of signs) lost.set(busId, [...(lost.get(busId) ?? []), line]);
+  for (const { busId = unnamed, line } of evidence) lost.set(busId, [...(lost.get(busId) ?? []), line]);
   if (lost.size > 1) lost.delete(unnamed);
   return lost;
 }
 
-function failedCards({ facts, name }: Subject): Finding[] {
+function failedGpuFindings({ facts, name }: Subject): Finding[] {
   return knownGpus(facts).present.flatMap((gpu) => {
     if (gpu.failure === undefined) return [];
     return finding(rules["gpu-failed"], {
       subject: gpu.busId,
       severity: gpu.isAccepted && "info",
       expected: `${gpu.name} verified`,
-      actual: gpu.isAccepted ? "failed, and given up" : "failed",
+      actual: gpu.isAccepted ? "failed, and accepted as broken" : "failed",
       evidence: [gpu.failure],
       fix: gpu.isAccepted
         ? "Keep jobs off this GPU. It counts again once it passes `gpunode verify`."
-        : `${rules["gpu-failed"].fix} To give it up, run ${howToAccept(gpu, name)}.`,
+        : `${rules["gpu-failed"].fix} To use the node without it, run ${howToAccept(gpu, name)}.`,
     });
   });
 }
 
-export const checkCards: Check = (subject) => {
+export const checkGpus: Check = (subject) => {
   const { facts, health } = subject;
   const { listed, events = [] } = health.cards;
-  const lost = lostCards(subject);
-  const givenUp = acceptedGpus(facts).map((it) => it.busId);
-  const own = ownGpus(facts).filter((it) => !givenUp.includes(it.busId));
+  const lost = gpusOffBus(subject);
+  const accepted = acceptedGpus(facts).map((it) => it.busId);
+  const own = ownGpus(facts).filter((it) => !accepted.includes(it.busId));
   const isListing = facts.driver.smi === "ok";
   const counts = [
-    `cards on the bus: ${facts.gpus.length}${isListing ? `, in nvidia-smi: ${listed.length}` : ""}`,
+    `GPUs on the bus: ${facts.gpus.length}${isListing ? `, in nvidia-smi: ${listed.length}` : ""}`,
   ];
-  const offBus = [...lost].map(([busId, signs]) =>
+  const offBus = [...lost].map(([busId, evidence]) =>
     finding(rules["gpu-off-bus"], {
       subject: busId,
       expected: "on the bus",
       actual: "fallen off",
-      evidence: [...signs, ...counts],
+      evidence: [...evidence, ...counts],
     }),
   );
   const unlisted = (isListing && !health.isContainer ? own : [])
@@ -72,7 +72,7 @@ export const checkCards: Check = (subject) => {
         ],
       }),
     );
-  // A sandbox shows no bus, so there only nvidia-smi can tell that a card has gone.
+  // A sandbox shows no bus, so there only nvidia-smi can tell that a GPU has gone.
   const gone = (!health.isContainer || isListing ? missingGpus(facts) : [])
     .filter(({ busId }) => !lost.has(busId))
     .slice(0, 64)
@@ -85,46 +85,44 @@ export const checkCards: Check = (subject) => {
         fix: `${rules["gpu-missing"].fix} If it was taken out on purpose, run ${howToAccept(gpu, subject.name)}.`,
       }),
     );
-  const told = [...offBus, ...unlisted, ...gone];
+  const reported = [...offBus, ...unlisted, ...gone];
   return [
-    ...told,
-    ...failedCards(subject).filter((it) => !told.some((other) => other.subject === it.subject)),
+    ...reported,
+    ...failedGpuFindings(subject).filter((it) => !reported.some((other) => other.subject === it.subject)),
   ];
 };
 
-function memoryFaults(card: CardMemory): string[] {
+function memoryFaults(gpu: CardMemory): string[] {
   return [
-    card.hasRemapFailed && "row remapping failed",
-    card.uncorrected > 0 && `${card.uncorrected} uncorrected`,
-    card.isRepairPending && "bad memory awaits a reset",
-    card.corrected > 0 && `${card.corrected} corrected`,
+    gpu.hasRemapFailed && "row remapping failed",
+    gpu.uncorrected > 0 && `${gpu.uncorrected} uncorrected`,
+    gpu.isRepairPending && "bad memory awaits a reset",
+    gpu.corrected > 0 && `${gpu.corrected} corrected`,
   ].filter((it) => it !== false);
 }
 
-const isBroken = (card: CardMemory): boolean => card.hasRemapFailed || card.uncorrected > 0;
+const isBroken = (gpu: CardMemory): boolean => gpu.hasRemapFailed || gpu.uncorrected > 0;
 const memoryEvents = ({ health }: Subject, busId: string): string[] =>
   (health.cards.events ?? []).flatMap((it) => (it.busId === busId && isOfMemory(it.xid) ? it.line : []));
 const isOfMemory = (xid = 0): boolean => xid === 63 || describeXid(xid).blame === "memory";
 
-function memoryFinding(subject: Subject, card: CardMemory): Finding {
-  const faults = memoryFaults(card).join(", ");
-  const severity = isBroken(card) ? "error" : card.isRepairPending ? "warning" : "info";
-  const advice = card.hasRemapFailed
-    ? "The card cannot repair its memory. Drain the node and have the card replaced."
+function memoryFinding(subject: Subject, gpu: CardMemory): Finding {
+  const faults = memoryFaults(gpu).join(", ");
+  const severity = isBroken(gpu) ? "error" : gpu.isRepairPending ? "warning" : "info";
+  const advice = gpu.hasRemapFailed
+    ? "The GPU cannot repair its memory. Drain the node and have the GPU replaced."
     : undefined;
   return finding(rules["ecc-errors"], {
-    subject: card.busId,
+    subject: gpu.busId,
     severity,
     expected: "no errors",
     actual: faults,
     evidence: [
       `nvidia-smi, since the driver was loaded: ${faults}`,
-      ...(isBroken(card) ? memoryEvents(subject, card.busId) : []),
+      ...(isBroken(gpu) ? memoryEvents(subject, gpu.busId) : []),
     ],
     fix:
-      severity === "info"
-        ? "No result was harmed. If the count keeps rising, have the card checked."
-        : advice,
+      severity === "info" ? "No result was harmed. If the count keeps rising, have the GPU checked." : advice,
   });
 }
 
@@ -138,24 +136,22 @@ export const checkMemory: Check = (subject) => {
       absent: facts.driver.loaded
         ? "nvidia-smi is not installed. Install it"
         : "The driver is not loaded. Load it",
-      hung: "nvidia-smi did not answer in time. Raise --timeout, or mend the driver,",
+      hung: "nvidia-smi did not answer in time. Raise --timeout, or repair the driver,",
       failed: "nvidia-smi fails. Repair the driver",
       ok: facts.driver.isSmiSlow
         ? "nvidia-smi is slow. Turn persistence mode on (`sudo nvidia-smi -pm 1`), or raise --timeout,"
         : "nvidia-smi did not give its ECC counters. Run `nvidia-smi -q -d ECC` on the node",
     }[facts.driver.smi];
-    return [unknown(`${why} to see the cards' memory errors.`)];
+    return [unknown(`${why} to see the GPUs' memory errors.`)];
   }
-  const lost = lostCards(subject);
+  const lost = gpusOffBus(subject);
   return memory
-    .filter((card) => !lost.has(card.busId))
-    .flatMap((card): (Finding | Unknown)[] => {
-      if (memoryFaults(card).length > 0) return [memoryFinding(subject, card)];
-      if (card.error === undefined) return [];
+    .filter((gpu) => !lost.has(gpu.busId))
+    .flatMap((gpu): (Finding | Unknown)[] => {
+      if (memoryFaults(gpu).length > 0) return [memoryFinding(subject, gpu)];
+      if (gpu.error === undefined) return [];
       return [
-        unknown(
-          `nvidia-smi gave "${card.error}" for ${card.busId}. Run \`nvidia-smi -q -d ECC\` on the node.`,
-        ),
+        unknown(`nvidia-smi gave "${gpu.error}" for ${gpu.busId}. Run \`nvidia-smi -q -d ECC\` on the node.`),
       ];
     });
 };
@@ -163,9 +159,9 @@ export const checkMemory: Check = (subject) => {
 const xidAdvice: Record<XidBlame, { severity: Severity; fix?: string }> = {
   application: {
     severity: "info",
-    fix: "This is usually a program's mistake: run the program under compute-sanitizer. Suspect the card only if programs that work elsewhere fail on it.",
+    fix: "This is usually a program's mistake: run the program under compute-sanitizer. Suspect the GPU only if programs that work elsewhere fail on it.",
   },
-  notice: { severity: "info", fix: "Alone, this needs nothing done." },
+  notice: { severity: "info", fix: "This needs no action, unless another Xid came with it." },
   unclear: { severity: "warning" },
   memory: { severity: "error", fix: rules["ecc-errors"].fix },
   hardware: { severity: "error" },
@@ -174,7 +170,7 @@ const xidAdvice: Record<XidBlame, { severity: Severity; fix?: string }> = {
 function unreadLog({ facts, health }: Subject): Unknown[] {
   const { events, isLogWhole } = health.cards;
   if (isLogWhole || ownGpus(facts).length === 0) return [];
-  const what = events ? "has lost its start, so older Xids are not seen" : "could not be read";
+  const what = events ? "no longer goes back to the boot, so older Xids are not seen" : "could not be read";
   const way = health.isContainer
     ? "Audit the host, since a container does not see it."
     : events
@@ -186,10 +182,10 @@ function unreadLog({ facts, health }: Subject): Unknown[] {
 export const checkXids: Check = (subject) => {
   const { health } = subject;
   const { events = [], memory = [] } = health.cards;
-  const lost = lostCards(subject);
+  const lost = gpusOffBus(subject);
   const found = events.flatMap(({ kind, busId = unnamed, xid = 0, count, line }) => {
     if (kind !== "xid" || lost.has(busId)) return [];
-    // A lost card makes the driver ask for a reboot on every other card too.
+    // A GPU that is off the bus makes the driver ask for a reboot on every other GPU too.
     if (xid === 154 && lost.size > 0) return [];
     if (isOfMemory(xid) && memory.some((it) => it.busId === busId && isBroken(it))) return [];
     const { blame, meaning } = describeXid(xid);

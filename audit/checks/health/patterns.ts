@@ -1,4 +1,4 @@
-// Matching the patterns in a node's settings. They are the node's text, so none may run for long.
+// Matches the patterns in a node's settings. They are untrusted text, so no match may take long.
 
 /** One that is not valid, or could backtrack without end, matches nothing: it then counts as no protection. */
 export function matchesRegex(pattern: string, text: string): boolean {
@@ -15,13 +15,13 @@ export function matchesRegex(pattern: string, text: string): boolean {
 export function matchesWildcards(pattern: string, text: string): boolean {
   const accepts = (part: string, letter: string): boolean =>
     part.length > 1 ? matchesRegex(part.replace(/^\[!/, "[^"), letter) : part === "?" || part === letter;
-  const places = [...Array(text.length + 1).keys()];
-  // The places in the text where the pattern so far can end, in order.
+  const positions = [...Array(text.length + 1).keys()];
+  // The positions in the text where the pattern so far can end, in order.
   let ends = [0];
   for (const part of pattern.match(/\[[^[\]]+\]|./gs) ?? []) {
     ends =
       part === "*"
-        ? places.slice(ends[0] ?? places.length)
+        ? positions.slice(ends[0] ?? positions.length)
         : ends.filter((at) => at < text.length && accepts(part, text.charAt(at))).map((at) => at + 1);
   }
   return ends.includes(text.length);

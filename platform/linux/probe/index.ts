@@ -1,6 +1,6 @@
 import type { Facts } from "../../../model/facts/facts";
 import { type Connection, SshError } from "../../../ssh/connection";
-import { printable } from "../../../system/printable";
+import { tailLine } from "../../../system/sanitise";
 import { loadLeanScript } from "../../../system/script";
 import { TaggedLines } from "../../../system/tagged-lines";
 import { readProgress } from "./progress";
@@ -19,7 +19,7 @@ export async function probe(
   if (facts) return facts;
   const { at } = readProgress(new TaggedLines(stdout));
   const fix = at
-    ? `It was reading ${printable(at)}. Check that this login can read that, and \`dmesg\` for disk errors.`
+    ? `It was reading ${tailLine(at)}. Check that this login can read that, and \`dmesg\` for disk errors.`
     : "Check that this login can run /bin/sh on a Linux machine.";
   throw new SshError("output", `The probe ended early, with exit code ${code}. ${fix}`);
 }

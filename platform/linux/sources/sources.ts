@@ -11,7 +11,7 @@ import { isOnController, type Location } from "../../../model/source";
 import type { Step } from "../../../model/step";
 import { type Connection, type RunOptions, type RunResult, SshError } from "../../../ssh/connection";
 import { withOptions } from "../../../ssh/with-options";
-import { presentable } from "../../../system/presentable";
+import { presentable } from "../../../system/sanitise";
 import { loadScript } from "../../../system/script";
 import type { DryRun, PackageManager, RepositoryPackage, RunScript } from "../../package-manager";
 import { proxyEnvironment } from "../proxy";

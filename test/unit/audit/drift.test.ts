@@ -75,7 +75,7 @@ test.each<[string, string[], string[]]>([
     ],
     ["error nccl-header-mismatch"],
   ],
-  ["a card and no driver", ["nvrm none"], ["error driver-missing"]],
+  ["a GPU and no driver", ["nvrm none"], ["error driver-missing"]],
   ["a driver of the same major", [driver("535.216.03")], ["warning driver-too-old"]],
   ["a driver of an older major", [driver("470.239.06")], ["error driver-too-old"]],
   [
@@ -156,7 +156,7 @@ describe("a provisioned node", () => {
   test("with an app from another source", () => {
     expect(told(running(stackOf("1")), stackOf("2"))).toEqual(["error app-version"]);
   });
-  test("with another kind of card", () => {
+  test("with another kind of GPU", () => {
     expect(told(running(stackOf("1")))).toEqual([]);
     expect(told(running(stackOf("1", 80)))).toEqual(["warning gpus-changed"]);
   });

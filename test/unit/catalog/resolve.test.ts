@@ -1,11 +1,11 @@
 import { bringsOwnLibraries, parseFramework } from "../../../catalog/frameworks";
 import type { AvailableVersions, Requirements } from "../../../catalog/requirements";
 import { maxGcc } from "../../../catalog/toolkits";
-import { refused, resolved } from "./wishes";
+import { refused, resolved } from "./requirements";
 
 const warns = (text: string): unknown => expect.arrayContaining([expect.stringContaining(text)]);
 
-describe("cards", () => {
+describe("GPUs", () => {
   test("a K40c with two K20m on Ubuntu 14.04 takes CUDA 7.5", () => {
     expect(resolved("K40c, K20m, K20m", { os: "ubuntu14.04", cuda: "7.5" })).toMatchObject({
       cuda: "7.5",
@@ -45,7 +45,7 @@ describe("cards", () => {
   ])("no set serves %s", (cards, why) => {
     const refusal = refused(cards, { cuda: "12.8" });
     expect(refusal).toMatchObject({ field: "gpu", nearest: undefined, reason: expect.stringContaining(why) });
-    expect(refusal.fix).toContain("No set serves both");
+    expect(refusal.fix).toContain("No stack supports both");
   });
 });
 
@@ -85,7 +85,7 @@ describe("refusals", () => {
     expect(refused("A100", kept).fix).toMatch(/`cuda: 11\.4`.*CUDA 12\.4.*`driver: auto`/);
   });
 
-  test("the card comes before the OS and the offer", () => {
+  test("the GPU comes before the OS and the available versions", () => {
     expect(refused("K40c", { cuda: "12.4", os: "ubuntu24.04" }).reason).toContain("K40c");
     expect(refused("K40c", { cuda: "12.4", offer: { cuda: ["12.8.1"] } }).reason).toContain("K40c");
   });
@@ -93,7 +93,7 @@ describe("refusals", () => {
   test.each<[string, Partial<Requirements>, string, string]>([
     ["V100", { cudnn: "9.12" }, "cudnn", "7.5 or higher"],
     ["K40c", { cudnn: "9" }, "cudnn", "5.0 or higher"],
-    ["RTX 5090", { cudnn: "9.1" }, "cudnn", "so new a card"],
+    ["RTX 5090", { cudnn: "9.1" }, "cudnn", "too new for it"],
     ["H100", { cuda: "13.0", cudnn: "8" }, "cudnn", "CUDA 13.0"],
     ["V100", { driver: "590" }, "driver", "last branch is 580"],
     ["H100", { driver: "470" }, "driver", "520 or newer"],
@@ -102,7 +102,7 @@ describe("refusals", () => {
     ["K40c", { os: "ubuntu24.04" }, "os", "does not package"],
     ["H100", { cuda: "latest" }, "cuda", "not a version"],
     ["H100", { os: "ubuntu" }, "os", "not an OS"],
-    ["H100", { cards: [] }, "gpu", "no NVIDIA card"],
+    ["H100", { cards: [] }, "gpu", "no NVIDIA GPU"],
     ["4.0", {}, "gpu", "No known CUDA"],
   ])("%s with %j blames %s", (cards, wish, field, reason) =>
     expect(refused(cards, wish)).toMatchObject({ field, reason: expect.stringContaining(reason) }),
@@ -132,7 +132,7 @@ describe("drivers", () => {
     expect(resolved("V100", { cuda: "10.2", installedDriver: "418.39" }).driverKept).toBe(false);
   });
 
-  test("an installed driver that cannot run the card is replaced", () => {
+  test("an installed driver that cannot run the GPU is replaced", () => {
     expect(resolved("K40c", { installedDriver: "535.104.05" })).toMatchObject({
       driver: "470",
       driverKept: false,
@@ -176,7 +176,7 @@ describe("frameworks", () => {
     );
   });
 
-  test("one with its own libraries needs only the card and the driver", () => {
+  test("one with its own libraries needs only the GPU and the driver", () => {
     expect(resolved("H100", { framework: "torch@2.5", cuda: "13.0" }).warnings).toEqual(warns("extensions"));
     expect(refused("K40c", { framework: "torch@1.6" }).fix).toContain("pytorch@1.2");
     expect(refused("RTX 5090", { framework: "torch@2.5" }).fix).toContain("pytorch@2.7");
@@ -226,7 +226,7 @@ describe("offers", () => {
 
   test("a refusal lists the offer", () => {
     const refusal = refused("H100", { offer, cuda: "12.5" });
-    expect(refusal.fix).toContain("On offer: 12.4.0, 12.4.1, 12.8.1, 13.0.2.");
+    expect(refusal.fix).toContain("Available: 12.4.0, 12.4.1, 12.8.1, 13.0.2.");
     expect(refusal.nearest?.cudaRelease).toBe("12.4.1");
   });
 

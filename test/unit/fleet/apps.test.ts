@@ -87,7 +87,7 @@ test.each([
   ["{nccl: 2.28}", "{caffe: {nccl: true}}", "2.28"],
   ["{nccl: none}", "{caffe: {nccl: true}}", undefined],
   ["{caffe: {nccl: true}}", "{caffe: false}", undefined],
-])("with the defaults %s, the node %s wishes for NCCL %s", (defaults, node, wish) => {
+])("with the defaults %s, the node %s requests for NCCL %s", (defaults, node, wish) => {
   expect(nodesOf(`defaults: ${defaults}\nnodes:\n  a: ${node}`)[0]?.settings.nccl).toBe(wish);
 });
 
@@ -106,20 +106,20 @@ test.each([
   ["caffe: {cudnn: 9}", "caffe.cudnn: It is not a boolean."],
   ["caffe: {branch: x}", "Did you mean `ref`?"],
   ["caffe: {git: 'https://h/c'}", "A git source needs `ref`."],
-  ["caffe: {folder: x, ref: y}", "caffe.ref: It does not go with a folder."],
+  ["caffe: {folder: x, ref: y}", "caffe.ref: This key cannot be used with a folder."],
   ["caffe: {folder: 'https://h/c'}", "A folder cannot be downloaded."],
-  [`caffe: {ref: x, sha256: ${SUM}}`, "caffe.sha256: It does not go with a git source."],
+  [`caffe: {ref: x, sha256: ${SUM}}`, "caffe.sha256: This key cannot be used with a git source."],
   ["kaldi: {archive: k.tgz}", "An archive needs `sha256`."],
   ["kaldi: {openfst: {version: 1.8.4}}", "kaldi.openfst: An archive needs `archive`."],
   ["openblas: {folder: x}", "needs `version`"],
   ["nccl: true", "`true` is not a version."],
-  ["apps: [x]", "apps: It is a list."],
+  ["apps: [x]", "apps: A list is not allowed here."],
   ["apps: {x: true}", "apps.x: It is not false or a map."],
   ["apps: {x: {build: a, check: b}}", "apps.x: An app needs a source."],
   ["apps: {x: {folder: x, check: b}}", "An app needs `build`."],
   ["apps: {x: {folder: x, build: a}}", "An app needs `check`."],
   ["apps: {x: {folder: x, build: [], check: b}}", "apps.x.build: It is empty."],
-  ["apps: {x: {folder: x, build: [a: b], check: b}}", "apps.x.build.0: It is a map."],
+  ["apps: {x: {folder: x, build: [a: b], check: b}}", "apps.x.build.0: A map is not allowed here."],
   ["apps: {x: {ref: v1, build: a, check: b}}", "A git source needs `git`."],
   [`apps: {caffe: {${OWN}}}`, "Write `caffe:` beside `apps:`"],
   [`apps: {cuda: {${OWN}}}`, "Choose another name."],

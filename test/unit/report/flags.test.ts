@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { ReportError } from "../../../audit/report/report-error";
 import { prepareBenchReports, prepareReports } from "../../../cli/print/reports";
+import { ControllerError } from "../../../system/controller-error";
 import { auditOf, benchOf, fleetOf, node } from "./made-up";
 
 let dir: string;
@@ -46,7 +46,7 @@ test("a file that fails late costs neither the table nor the other files", async
   fs.mkdirSync(inDir("sub"));
   const show = prepare({ output: [inDir("sub/a.csv"), inDir("b.csv")] });
   fs.rmdirSync(inDir("sub"));
-  await expect(show(fleetOf(3))).rejects.toThrow(ReportError);
+  await expect(show(fleetOf(3))).rejects.toThrow(ControllerError);
   expect(read("b.csv")).toContain("gpu003");
   expect(output.say).toHaveBeenCalled();
 });
@@ -91,7 +91,7 @@ test("what bench saves goes into an audit's page", async () => {
 
 test.each<[string, () => Parameters<typeof prepare>[0]]>([
   ["--json and --format csv both", () => ({ json: true, format: "csv" })],
-  ["ending names no report", () => ({ output: [inDir("a.txt")] })],
+  ["extension is not that of a report format", () => ({ output: [inDir("a.txt")] })],
   ["folder does not exist", () => ({ output: [inDir("none/a.csv")] })],
   ["cannot be written (ENOTDIR)", () => ({ output: [`${saved("file", "")}/a.csv`] })],
   ["not a regular file", () => ({ output: [fs.mkdirSync(inDir("a.csv"), { recursive: true })!] })],
