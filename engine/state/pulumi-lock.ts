@@ -5,9 +5,9 @@ import path from "node:path";
 import * as z from "zod";
 import { cacheFolder } from "../../system/cache-folder";
 import { ControllerError } from "../../system/controller-error";
+import { isDamaged } from "../../system/damaged-file";
 import { sha256Of } from "../../system/digest";
 import { projectName, type StateLocation } from "./backend";
-import { isDamaged } from "./repair";
 
 const holder = z.object({
   username: z.string(),

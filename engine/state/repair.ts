@@ -1,11 +1,12 @@
 // Repairs the files of a Pulumi state that a crash, a full disk or a merge has damaged. Little is lost, because every
 // run reads the nodes again. A damaged file that may hold useful data is moved aside, never deleted.
-import { copyFileSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { copyFileSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import path from "node:path";
 import { parse } from "yaml";
 import * as z from "zod";
 import { shownName } from "../../input/text-file";
 import { ControllerError } from "../../system/controller-error";
+import { isDamaged } from "../../system/damaged-file";
 import { plain } from "../../system/sanitise";
 import { engineError } from "../engine-error";
 import { checkpointIn, stateFile, type StateLocation, stateLocation, type StateOptions } from "./backend";
@@ -21,21 +22,6 @@ const stackSettings = z
       .nullish(),
   })
   .nullable();
-
-/** A file that is missing, or that this user may not read, is not damaged. */
-export function isDamaged(file: string, isSound: (text: string) => unknown): boolean {
-  let text: string;
-  try {
-    text = readFileSync(file, "utf8");
-  } catch {
-    return false;
-  }
-  try {
-    return !isSound(text);
-  } catch {
-    return true;
-  }
-}
 
 function isDamagedYaml(file: string, schema: z.ZodType): boolean {
   return isDamaged(file, (text) => schema.safeParse(parse(text, { logLevel: "error" })).success);
