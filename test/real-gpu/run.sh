@@ -132,5 +132,12 @@ build_and_run ". /opt/gpunode/use.sh $series &&"
 [ ! -e /opt/gpunode/current/cuda/bin/ncu ] || /opt/gpunode/current/cuda/bin/ncu --version || miss "ncu does not start."
 step "destroy"
 destroy_and_compare
+
+step "up, with \`cuda: none\`: the driver alone is verified"
+echo "nodes: { here: { host: local, driver: keep, cuda: none } }" >"$site/fleet/fleet.yaml"
+up_and_audit
+grep 'kernel that the driver compiled' "$site/up.json" || miss "The driver's check did not run."
+step "destroy"
+destroy_and_compare
 [ "$failures" = 0 ] || fail "$failures checks."
 step "PASSED"
