@@ -8,7 +8,7 @@ import { partOf } from "../recipes/pins";
 import type { RequestedVersions } from "../recipes/restore";
 import type { Settings } from "../recipes/settings";
 import { operator } from "../system/operator";
-import { hasNotLeft } from "./guards/staleness";
+import { hasNotStarted } from "./guards/staleness";
 import { transitionOf } from "./guards/transitions";
 import type { NodePlan, PlanOptions } from "./plan";
 
@@ -37,7 +37,7 @@ export function withOrigins(plans: NodePlan[], lock: Lock, { lockFile, command }
     const seen = { generation: facts.current, driver: installedDriver(facts) };
     // Whichever command finishes a rollback, the node has gone back, and a second rollback goes further.
     const move = transitionOf(lock, node.name);
-    const isRollback = move?.rollback && hasNotLeft(move, facts);
+    const isRollback = move?.rollback && hasNotStarted(move, facts);
     const origin = {
       ...shared,
       command: isRollback ? "rollback" : command,

@@ -29,7 +29,7 @@ import {
 } from "./plan";
 import { LockBuilder } from "./resolve/lock-builder";
 import { NodeContext, type Shared } from "./resolve/node-context";
-import { resolveStack, targetOf } from "./resolve/resolve-stack";
+import { resolveStack, sectionOf } from "./resolve/resolve-stack";
 
 /** Each rehearsal fetches the package indexes, and a site's link is shared. */
 const rehearsalsAtOnce = 8;
@@ -78,7 +78,7 @@ async function planNode(
   shared: Shared,
   options: PlanOptions,
 ): Promise<NodePlan> {
-  const supply = options.supply ?? mirrorAt(node.settings.mirror);
+  const supply = options.downloadSource ?? mirrorAt(node.settings.mirror);
   const { packages } = platformOf(facts);
   const sources = new Sources(
     packages,
@@ -87,10 +87,12 @@ async function planNode(
     supply,
     facts.closedPackageFiles,
   );
-  const context = new NodeContext(node.settings, facts, targetOf(facts), sources, shared, (line) =>
+  const context = new NodeContext(node.settings, facts, sectionOf(facts), sources, shared, (line) =>
     options.progress?.(node.name, line),
   );
-  const stack = await shared.book.restoring(options.restore?.get(node.name), () => resolveStack(context));
+  const stack = await shared.lockBuilder.restoring(options.restore?.get(node.name), () =>
+    resolveStack(context),
+  );
   const { warnings } = context;
   const unread = new Set([
     ...packages.unread(facts, "sources"),
@@ -130,7 +132,7 @@ function earlierMoves(
 export async function planFleet(nodes: PlannedNode[], options: PlanOptions): Promise<FleetPlan> {
   await refuseSameAddress(nodes);
   const lock = options.lock ?? (options.lockFile === undefined ? emptyLock() : readLock(options.lockFile));
-  const shared: Shared = { book: new LockBuilder(lock, options.update ?? []), reads: new Map() };
+  const shared: Shared = { lockBuilder: new LockBuilder(lock, options.update ?? []), reads: new Map() };
   const refusals = new Refusals();
   const seen = await Promise.all(
     nodes.map(async (node) => ({ node, facts: await refusals.around(node, () => look(node, options)) })),
@@ -182,15 +184,23 @@ export async function planFleet(nodes: PlannedNode[], options: PlanOptions): Pro
   }
 
   const sawAll = !options.partial && resolved.every(({ status }) => status === "ready");
-  const { lock: pinned, lockChanges } = shared.book.close(sawAll);
+  const { lock: pinned, lockChanges } = shared.lockBuilder.close(sawAll);
   const after = moves.size > 0 ? { ...pinned, moves: Object.fromEntries(moves) } : pinned;
   const hasNewMoves = !isDeepStrictEqual(after.moves, lock.moves);
   // An unchanged lock is not rewritten, so its digest must be that of the file in its old format.
   if (lockChanges.length === 0 && !after.moves) after.format = lock.format;
-  return { nodes: withOrigins(plans, after, options), lock: after, lockChanges, hasNewMoves };
+  return {
+    nodes: withOrigins(plans, after, options),
+    lock: after,
+    lockChanges,
+    hasNewTransitions: hasNewMoves,
+  };
 }
 
 /** The one place where the lock is written. */
-export function saveLock({ lock, lockChanges, hasNewMoves }: FleetPlan, lockFile: string): void {
+export function saveLock(
+  { lock, lockChanges, hasNewTransitions: hasNewMoves }: FleetPlan,
+  lockFile: string,
+): void {
   if (lockChanges.length > 0 || hasNewMoves) writeLock(lockFile, lock);
 }

@@ -14,7 +14,7 @@ import { shellWord } from "../system/shell-word";
 import type { PlannedNode } from "./plan";
 
 export const upgradeKeys = ["cuda", "cudnn", "driver"] as const;
-export type UpgradeWish = [key: (typeof upgradeKeys)[number], version: string];
+export type UpgradeRequest = [key: (typeof upgradeKeys)[number], version: string];
 
 type Toolkits = Pick<Facts, "toolkits" | "realPaths">;
 
@@ -61,7 +61,7 @@ function keptEnvironment(names: string[]): string {
 export function upgradeEdits(
   editor: FleetEditor,
   nodes: FleetNode[],
-  wishes: UpgradeWish[],
+  wishes: UpgradeRequest[],
   isLimited: boolean,
   toolkits = new Map<string, Toolkits>(),
 ): { edits: Edits; notes: string[] } {

@@ -63,7 +63,7 @@ export interface PlanOptions {
    */
   partial?: boolean;
   /** Takes the place of each node's network and mirror while versions are resolved. */
-  supply?: DownloadSource;
+  downloadSource?: DownloadSource;
   progress?: (node: string, line: string) => void;
 }
 
@@ -82,7 +82,7 @@ export interface FleetPlan {
   /** Empty when the lock file already has all these pins. */
   lockChanges: LockChange[];
   /** Whether the lock's record of the nodes' moves differs from the file's. */
-  hasNewMoves?: boolean;
+  hasNewTransitions?: boolean;
   /** The nodes that the Pulumi state has, and the fleet no longer does. The CLI adds them. */
   unmanaged?: string[];
 }

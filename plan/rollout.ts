@@ -5,7 +5,7 @@ import { driverChange, unfinishedChange } from "../recipes/driver/change";
 import { unverifiedSwitch } from "../recipes/environment";
 import { generationId } from "../recipes/stack";
 import type { NodePlan, ReadyPlan } from "./plan";
-import { targetOf } from "./resolve/resolve-stack";
+import { sectionOf } from "./resolve/resolve-stack";
 
 /** What a node is to a rollout. `free` has nothing to do, or nothing that could harm its users. */
 export type RolloutStatus =
@@ -49,8 +49,8 @@ export function rolloutStatusOf(plan: NodePlan): RolloutStatus {
   if (plan.status !== "ready") return { kind: plan.status === "unreachable" ? "unreachable" : "left-out" };
   if (!moves(plan)) return { kind: "free" };
   const { facts, stack } = plan;
-  const busy = facts.generations[generationId(stack)]?.proof?.status === "not-tested";
-  return { kind: "moving", target: targetOf(facts), interrupted: isInterrupted(plan), busy };
+  const busy = facts.generations[generationId(stack)]?.verification?.status === "not-tested";
+  return { kind: "moving", target: sectionOf(facts), interrupted: isInterrupted(plan), busy };
 }
 
 function count(share: Share, of: number): number {

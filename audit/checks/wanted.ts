@@ -5,8 +5,8 @@ import type { Lock } from "../../fleet/lock";
 import type { Facts } from "../../model/facts/facts";
 import { type Finding, finding } from "../../model/finding";
 import type { PlannedNode } from "../../plan/plan";
-import { asTarget, lockedGeneration, lockedStack } from "../../plan/resolve/locked-stack";
-import { targetOf } from "../../plan/resolve/resolve-stack";
+import { factsForSection, lockedGeneration, lockedStack } from "../../plan/resolve/locked-stack";
+import { sectionOf } from "../../plan/resolve/resolve-stack";
 import { describeDriver, isSameDriver, settledDriver } from "../../recipes/driver/change";
 import { driverWish } from "../../recipes/driver/resolve";
 import type { Settings } from "../../recipes/settings";
@@ -39,7 +39,7 @@ function withLockedDriver(stack: Stack, lock: Lock, target: string, settings: Se
 }
 
 function notLocked(facts: Facts, evidence: string[]): Finding {
-  const expected = `pins for its settings under "${targetOf(facts)}"`;
+  const expected = `pins for its settings under "${sectionOf(facts)}"`;
   return finding(driftRules["not-locked"], { expected, actual: null, evidence });
 }
 
@@ -61,7 +61,7 @@ function driverFindings(stack: Stack, { driver }: Settings, facts: Facts, eviden
 }
 
 async function wanted(lock: Lock, settings: Settings, facts: Facts): Promise<Wanted> {
-  const own = targetOf(facts);
+  const own = sectionOf(facts);
   const planned = await lockedStack(lock, settings, facts);
   if (planned.stack)
     return { stack: withLockedDriver(planned.stack, lock, own, settings, facts), findings: [] };
@@ -74,7 +74,10 @@ async function wanted(lock: Lock, settings: Settings, facts: Facts): Promise<Wan
 
   // After a change of GPUs, OS or unmanaged toolkit, the node still runs what the lock gave it before.
   for (const target of facts.current === undefined ? [] : Object.keys(lock.targets)) {
-    const { stack } = await lockedGeneration(lock, settings, { ...asTarget(facts, target), toolkits: [] });
+    const { stack } = await lockedGeneration(lock, settings, {
+      ...factsForSection(facts, target),
+      toolkits: [],
+    });
     if (!stack || generationId(stack) !== facts.current) continue;
     const findings = target === own ? [notLocked(facts, planned.reasons)] : [];
     return { stack: withLockedDriver(stack, lock, target, settings, facts), findings };
@@ -100,7 +103,7 @@ function withoutIdentity(facts: Facts): Facts {
     })),
     notes: { "driver-change": notes["driver-change"] ?? "" },
     generations: recordOf(
-      Object.entries(generations).map(([id, { parts, sealed, manifest }]) => [
+      Object.entries(generations).map(([id, { parts, isFinalised: sealed, manifest }]) => [
         id,
         { parts, sealed, manifest },
       ]),

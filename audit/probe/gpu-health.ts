@@ -3,7 +3,7 @@ import type { TaggedLines } from "../../system/tagged-lines";
 import { busIdIn, type GpuEvent, readGpuEvents } from "./kernel-log";
 
 /** Counts are since the driver was loaded. A card without ECC has none. */
-export interface CardMemory {
+export interface GpuMemory {
   busId: string;
   uncorrected: number;
   corrected: number;
@@ -14,7 +14,7 @@ export interface CardMemory {
   error?: string;
 }
 
-export interface CardHealth {
+export interface GpuHealth {
   /** The cards whose configuration space reads as all ones. */
   silent: string[];
   /** The cards that nvidia-smi listed. */
@@ -26,7 +26,7 @@ export interface CardHealth {
   /** Whether a log that was read goes back to the boot. */
   isLogWhole: boolean;
   /** Absent where nvidia-smi was not asked, or did not answer. */
-  memory?: CardMemory[];
+  memory?: GpuMemory[];
 }
 
 const isRow = (line: string): boolean => /^[0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\.\d,/i.test(line);
@@ -40,12 +40,12 @@ function rowsOf(lines: string[]): Map<string, string[]> {
   return new Map(rows.map(([busId = "", ...values]) => [busIdIn(busId) ?? busId, values]));
 }
 
-function readMemory(lines: string[]): CardMemory[] | undefined {
+function readMemory(lines: string[]): GpuMemory[] | undefined {
   if (lines.at(-1) !== "exit=0") return undefined;
   // An older nvidia-smi tells of remapped rows in a query of their own.
   const split = lines.includes("rows") ? lines.indexOf("rows") : lines.length;
   const remapped = rowsOf(lines.slice(split));
-  const cards = [...rowsOf(lines.slice(0, split))].map(([busId, own]): CardMemory => {
+  const cards = [...rowsOf(lines.slice(0, split))].map(([busId, own]): GpuMemory => {
     const values = [...own, ...(remapped.get(busId) ?? [])];
     const [uncorrected, corrected, retiring, remapping, failed] = values;
     return {
@@ -61,7 +61,7 @@ function readMemory(lines: string[]): CardMemory[] | undefined {
 }
 
 /** Several logs are read where the first has lost its start. They overlap, so the highest count stands. */
-function readEvents(lines: TaggedLines): CardHealth["events"] {
+function readEvents(lines: TaggedLines): GpuHealth["events"] {
   if (lines.first("kernel-log") === undefined) return undefined;
   const events = lines.words("kernel-event").flatMap(([, count, ...words]) => {
     return readGpuEvents([words.join(" ")]).map((event) => ({ ...event, count: countOf(count) }));
@@ -70,7 +70,7 @@ function readEvents(lines: TaggedLines): CardHealth["events"] {
   return [...new Map(events.map((it) => [`${it.kind} ${it.busId} ${it.xid}`, it])).values()];
 }
 
-export function readCardHealth(lines: TaggedLines): CardHealth {
+export function readGpuHealth(lines: TaggedLines): GpuHealth {
   const smi = lines.all("smi");
   return {
     silent: lines

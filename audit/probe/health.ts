@@ -1,7 +1,7 @@
 // Turns the output of health.sh into what an audit knows of trouble ahead.
 import type { TaggedLines } from "../../system/tagged-lines";
 import { type AptUpdates, readAptUpdates } from "./apt/parse";
-import { type CardHealth, readCardHealth } from "./gpu-health";
+import { type GpuHealth, readGpuHealth } from "./gpu-health";
 import { readRepositories, type Repositories } from "./repositories";
 import { type DnfUpdates, readDnfUpdates } from "./updates";
 
@@ -19,7 +19,7 @@ export interface Health {
   fabricManager?: { version?: string };
   /** The package manager's last entry that changed the driver. Read only where the driver is out of step. */
   driverChange: string[];
-  cards: CardHealth;
+  gpus: GpuHealth;
   /** Absent where unattended-upgrades is not installed, or nothing starts it. */
   aptUpdates?: AptUpdates;
   dnfUpdates?: DnfUpdates;
@@ -37,7 +37,7 @@ export function readHealth(lines: TaggedLines): Health {
     allowedNouveau: lines.first("nouveau-allowed"),
     fabricManager: has("fabric-manager") ? { version } : undefined,
     driverChange: lines.all("driver-change").slice(0, 4),
-    cards: readCardHealth(lines),
+    gpus: readGpuHealth(lines),
     aptUpdates: has("unattended") ? readAptUpdates(lines) : undefined,
     dnfUpdates: readDnfUpdates(lines),
     repositories: readRepositories(lines, has("sqv")),

@@ -17,7 +17,7 @@ export function nodeStateText(facts: Facts, isJobRunning: boolean): string {
   return [
     facts.records.includes(unverifiedSwitch)
       ? `Its switch is unfinished: it runs ${current}, which has not been verified since.`
-      : `It runs ${current}${facts.generations[current]?.proof?.status === "failed" ? ", which has failed verification" : ""}.`,
+      : `It runs ${current}${facts.generations[current]?.verification?.status === "failed" ? ", which has failed verification" : ""}.`,
     !change && facts.driver.loaded === undefined && "No NVIDIA driver is loaded, so it cannot run GPU jobs.",
     change &&
       `Its change from driver ${change.from.version} to ${change.to.version} is unfinished, so it is not fit for jobs.`,

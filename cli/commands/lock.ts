@@ -30,7 +30,7 @@ export async function run(
   warningLines(plan.nodes).forEach(output.note);
   for (const change of plan.lockChanges) output.say(lockChangeText(change));
   output.say(
-    plan.lockChanges.length > 0 || plan.hasNewMoves
+    plan.lockChanges.length > 0 || plan.hasNewTransitions
       ? `Wrote ${shownName(fleet.lockFile)}. No node was changed.`
       : "The lock file is up to date.",
   );

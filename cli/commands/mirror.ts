@@ -60,7 +60,8 @@ export async function run([given]: string[], flags: Flags): Promise<number> {
   const folder = folderOf(session, given);
   const fromLock = flags.nodes ? undefined : planFromLock(session);
   const gatherer = openGatherer(folder, update.length > 0, session);
-  const plan = fromLock ?? (await planSession(session, { update, resolveOnly: true, supply: gatherer }));
+  const plan =
+    fromLock ?? (await planSession(session, { update, resolveOnly: true, downloadSource: gatherer }));
   const plans = await whilePlanning(session, (progress) =>
     gatherNodes(plan.nodes, gatherer, { pool, progress }),
   );

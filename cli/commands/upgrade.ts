@@ -2,16 +2,16 @@ import { limitMatcher } from "../../fleet/limit";
 import { schemas } from "../../fleet/schema";
 import { check } from "../../input/check";
 import { explain, FleetError, type Problem, refuse } from "../../input/problems";
-import { ownToolkits, upgradeEdits, upgradeKeys, type UpgradeWish } from "../../plan/plan-upgrade";
+import { ownToolkits, upgradeEdits, upgradeKeys, type UpgradeRequest } from "../../plan/plan-upgrade";
 import { planSession } from "../apply/planning";
 import { rollOut } from "../apply/roll-out";
 import { openEditor, proposeEdit } from "../fleet/edit";
 import { type EngineFlags, nodesOf, openSession } from "../session";
 
-type Flags = EngineFlags & Partial<Record<UpgradeWish[0], string>>;
+type Flags = EngineFlags & Partial<Record<UpgradeRequest[0], string>>;
 
-function requestedVersions(flags: Flags): UpgradeWish[] {
-  const requested = upgradeKeys.flatMap((key): UpgradeWish[] =>
+function requestedVersions(flags: Flags): UpgradeRequest[] {
+  const requested = upgradeKeys.flatMap((key): UpgradeRequest[] =>
     flags[key] === undefined ? [] : [[key, flags[key]]],
   );
   if (requested.length === 0)

@@ -84,7 +84,7 @@ function afterSwitch(facts: Facts, id: string): Facts {
   return {
     ...facts,
     current: id,
-    generations: { ...facts.generations, [id]: { parts: {}, ...facts.generations[id], sealed: true } },
+    generations: { ...facts.generations, [id]: { parts: {}, ...facts.generations[id], isFinalised: true } },
     notes: { ...facts.notes, generations: recent },
     records: facts.records.filter((it) => it !== unverifiedSwitch),
     times: facts.times && { ...facts.times, lastSwitch: facts.times.now },

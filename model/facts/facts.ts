@@ -72,7 +72,7 @@ export interface Facts extends PackageFacts, EnvironmentFacts, GenerationsFacts 
   /** Toolkits outside the generations. */
   toolkits: InstalledToolkit[];
   /** Each /usr/local/cuda-X.Y, with or without an nvcc, that gpunode did not install. */
-  ownersFolders?: string[];
+  unmanagedFolders?: string[];
   /** The packages that gpunode installed, and may remove. */
   ownPackages?: string[];
   /** The first few of each such package. */

@@ -9,9 +9,9 @@ export interface GenerationFacts {
   /** Each recipe that finished in it, and whether its files are still as it left them. */
   parts: Record<string, "whole" | "damaged">;
   /** Whether it has a manifest, which is written last. */
-  sealed: boolean;
+  isFinalised: boolean;
   /** The last verification that was recorded, and the driver and GPUs that it saw. */
-  proof?: { status: string; subject: string; busIds?: string[] };
+  verification?: { status: string; subject: string; busIds?: string[] };
   /** Its manifest, parsed but not checked. */
   manifest?: unknown;
   /** When it was last built or verified, in seconds by the node's clock. */

@@ -35,7 +35,7 @@ export function knownGpusText(gpus: KnownGpu[]): string {
 export function recordedGpus({ notes, generations, current = "" }: Facts): KnownGpu[] {
   const note = notes[knownGpusNote];
   if (note !== undefined) return note.split("\n").flatMap(parseLine);
-  return (generations[current]?.proof?.busIds ?? []).map((busId) => ({ busId, name: "NVIDIA GPU" }));
+  return (generations[current]?.verification?.busIds ?? []).map((busId) => ({ busId, name: "NVIDIA GPU" }));
 }
 
 const isSameKind = (a: KnownGpu, b: KnownGpu): boolean => (a.pciId ?? b.pciId) === (b.pciId ?? a.pciId);

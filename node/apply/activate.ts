@@ -40,7 +40,7 @@ async function switchOrGoBack(node: HeldNode, stack: Stack, facts: Facts): Promi
 async function activateOnSameDriver(node: HeldNode, stack: Stack, facts: Facts): Promise<Outcome> {
   const { connection, options } = node;
   const id = generationId(stack);
-  const { sealed, proof } = facts.generations[id] ?? {};
+  const { isFinalised: sealed, verification: proof } = facts.generations[id] ?? {};
   // A node that was left drained is not given jobs before something has been seen to work on it.
   if (!sealed || !proof || proof.status === "failed" || proof.subject !== verifiedHardware(facts))
     return notStaged(stack);

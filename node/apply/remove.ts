@@ -4,7 +4,7 @@ import { removalSteps } from "../../recipes/cleanup/removal";
 import type { Connection } from "../../ssh/connection";
 import { presentable } from "../../system/sanitise";
 import { resumeIfLeftDrained } from "../drain";
-import { byHand, readNote } from "../drain/note";
+import { readNote, resumeByHand } from "../drain/note";
 import { undoAbandonedChange } from "../driver/change";
 import type { ApplyOptions, Outcome } from "../outcome";
 import { ownSession } from "./prune";
@@ -21,7 +21,10 @@ export async function remove(connection: Connection, options: ApplyOptions): Pro
     }
     const { whyNot } = await resumeIfLeftDrained(connection, options);
     if (whyNot !== undefined)
-      return { status: "pending", reason: `Nothing was removed. ${whyNot} Mend the driver, or ${byHand}.` };
+      return {
+        status: "pending",
+        reason: `Nothing was removed. ${whyNot} Mend the driver, or ${resumeByHand}.`,
+      };
     await jobs.run(removalSteps(await ownSession(connection)));
     // Last, and outside the job, whose own log is in there. /opt/gpunode may be a mount point, which stays.
     const script = "rm -rf /var/lib/gpunode && { rmdir /opt/gpunode 2>/dev/null || true; }";

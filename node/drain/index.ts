@@ -5,11 +5,11 @@ import type { NodeLock } from "../../platform/platform";
 import { type Connection, SshError } from "../../ssh/connection";
 import type { ApplyOptions, Outcome } from "../outcome";
 import { SiteCommands } from "./commands";
-import { byHand, hasAnythingToUndo, readNote, saveNote } from "./note";
+import { hasAnythingToUndo, readNote, resumeByHand, saveNote } from "./note";
 import { Deferred } from "./scheduler";
 import { runDrainScript } from "./script";
 import { resumeInSlurm } from "./slurm";
-import { Emptying } from "./wait";
+import { Drainer } from "./wait";
 
 const untilSettled = "The node stays drained until its driver change is settled.";
 const untilMended = "The node stays drained. A run that finds its driver working resumes it.";
@@ -45,7 +45,7 @@ async function resume(connection: Connection, options: ApplyOptions, note: Drain
   if (note.commands) {
     if (drain?.with !== "commands") {
       throw new NodeError(
-        `The node was drained by \`drain.commands\`, which the fleet file no longer has. Put them back, or ${byHand}.`,
+        `The node was drained by \`drain.commands\`, which the fleet file no longer has. Put them back, or ${resumeByHand}.`,
       );
     }
     await new SiteCommands(connection, options, note, drain.commands).resume();
@@ -117,7 +117,7 @@ export async function whileDrained(
   if (earlier) await saveNote(connection, note);
   let outcome: Outcome;
   try {
-    await new Emptying(connection, options, note, lock).run();
+    await new Drainer(connection, options, note, lock).run();
     outcome = await work();
   } catch (error) {
     if (!(error instanceof Deferred)) {

@@ -5,7 +5,7 @@ import type { Connection } from "../../ssh/connection";
 import { TaggedLines } from "../../system/tagged-lines";
 import { runDrainScript } from "./script";
 
-export const byHand = "resume the node yourself and delete /var/lib/gpunode/notes/drain there";
+export const resumeByHand = "resume the node yourself and delete /var/lib/gpunode/notes/drain there";
 
 export function hasAnythingToUndo({ slurm, commands, services }: DrainNote): boolean {
   return slurm !== undefined || commands === true || services.length > 0;
@@ -21,7 +21,7 @@ export async function readNote(connection: Connection): Promise<{ note?: DrainNo
   const text = lines.first("note");
   if (text === undefined) return { unsettled };
   const note = parseDrainNote(text);
-  if (!note) throw new NodeError(`The note of an earlier run's drain is damaged. To go on, ${byHand}.`);
+  if (!note) throw new NodeError(`The note of an earlier run's drain is damaged. To go on, ${resumeByHand}.`);
   return { note, unsettled };
 }
 

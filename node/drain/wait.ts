@@ -38,7 +38,7 @@ function neverEnding(daemons: Holder[]): Deferred {
   );
 }
 
-export class Emptying {
+export class Drainer {
   private readonly setting: DrainSetting;
   private readonly scheduler?: Scheduler;
   private readonly deadline: number;

@@ -4,7 +4,7 @@ import { generationId } from "../../recipes/stack";
 import { arrival, arrivalText, type Attempt, notedEvents, type Origin } from "./events";
 
 /** A plan is agreed against what the node ran then. Another run may have had the node's lock since. */
-export function refuseIfMoved({ stack, facts }: Attempt, { seen }: Origin): void {
+export function refuseIfChanged({ stack, facts }: Attempt, { seen }: Origin): void {
   if (!seen) return;
   const last = notedEvents(facts).at(-1);
   // A job that an earlier run left going may have finished going back.

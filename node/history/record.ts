@@ -7,7 +7,7 @@ import { presentable } from "../../system/sanitise";
 import { loadScript } from "../../system/script";
 import type { ApplyOptions, Outcome } from "../outcome";
 import { probe } from "../probe";
-import { refuseIfMoved } from "./changed-meanwhile";
+import { refuseIfChanged } from "./changed-meanwhile";
 import { arrival, type Attempt, eventLine, type NodeEvent } from "./events";
 
 /** A history that cannot be written, as on a full disk, must not keep a node from being mended. */
@@ -54,7 +54,7 @@ export async function recorded(
 ): Promise<Outcome> {
   const { phase, stack, facts } = attempt;
   const origin = options.origin ?? { operator: operator() };
-  refuseIfMoved(attempt, origin);
+  refuseIfChanged(attempt, origin);
   const event: NodeEvent = {
     id: randomBytes(6).toString("hex"),
     at: new Date().toISOString(),

@@ -57,7 +57,7 @@ export async function verifyCurrent(connection: Connection, facts: Facts): Promi
   const result = { generation: current, verification };
   // A run that only found GPUs busy does not take back a proof.
   const isNews =
-    [verification.status, facts.generations[current]?.proof?.status].includes("failed") ||
+    [verification.status, facts.generations[current]?.verification?.status].includes("failed") ||
     essence(known) !== essence(recordedGpus(facts));
   try {
     if (isNews)

@@ -37,7 +37,7 @@ async function routeOf(
 }
 
 /** Refuses each node whose key an earlier one has. `why` says what they have in common. */
-export function refuseTwins<T extends { node: PlannedNode }>(
+export function refuseDuplicates<T extends { node: PlannedNode }>(
   all: T[],
   keyOf: (it: T) => string,
   why: (it: T) => string,
@@ -64,7 +64,7 @@ export async function refuseSameAddress(
       return target ? { node, target, route: await routeOf(target, resolve) } : [];
     }),
   );
-  refuseTwins(
+  refuseDuplicates(
     resolved.flat(),
     ({ route }) => route,
     ({ target }) => `both come to ${target.host}, port ${target.port}`,

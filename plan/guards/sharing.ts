@@ -7,7 +7,7 @@ import { groupedBy } from "../../system/grouped";
 import { loadScript } from "../../system/script";
 import { TaggedLines } from "../../system/tagged-lines";
 import { leftOut, type PlannedNode, refusePlan } from "../plan";
-import { refuseSameAddress, refuseTwins, resolvedOf } from "./same-address";
+import { refuseDuplicates, refuseSameAddress, resolvedOf } from "./same-address";
 
 interface Identity {
   node: PlannedNode;
@@ -75,7 +75,7 @@ async function bystanderAddress(node: PlannedNode, changing: Identity[]): Promis
 }
 
 export function refuseSameMachine(seen: Pick<Identity, "node" | "machine">[]): void {
-  refuseTwins(
+  refuseDuplicates(
     seen,
     (it) => it.machine,
     () => "both have the same boot id",

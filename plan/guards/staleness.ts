@@ -9,33 +9,33 @@ import { generationId } from "../../recipes/stack";
 import type { ReadyPlan } from "../plan";
 
 /** Whether the node has stayed where it was when this move was planned. */
-export function hasNotLeft(move: Transition, facts: Facts): boolean {
+export function hasNotStarted(move: Transition, facts: Facts): boolean {
   return move.from !== undefined && move.from === facts.current && move.since === arrival(facts)?.at;
 }
 
 /** Whether the node came to what it runs by a move that some lock records. */
-export function wasMovedByLock(facts: Facts): boolean {
+export function wasChangedByLock(facts: Facts): boolean {
   const last = arrival(facts);
   return last?.lock !== undefined && last.from !== undefined;
 }
 
 /** Whether a lock with this move has missed the node's last one. */
 function isBehind(move: Transition | undefined, facts: Facts): boolean {
-  if (!wasMovedByLock(facts)) return false;
+  if (!wasChangedByLock(facts)) return false;
   if (!move) return true;
   const isLast = move.to === facts.current && [undefined, arrival(facts)?.from].includes(move.from);
-  return !isLast && !hasNotLeft(move, facts);
+  return !isLast && !hasNotStarted(move, facts);
 }
 
-export interface Undoing {
+export interface Reversal {
   /** The setting to point at. */
   field: string;
   reason: string;
 }
 
 /** `move` is what the lock had for the node before this plan. */
-export function undoings(move: Transition | undefined, { stack, facts }: ReadyPlan): Undoing[] {
-  const found: Undoing[] = [];
+export function reversals(move: Transition | undefined, { stack, facts }: ReadyPlan): Reversal[] {
+  const found: Reversal[] = [];
   const givesBack = facts.formerCuda !== undefined && stack.environment !== "take-over";
   if (givesBack && !move?.takenOver && notedEvents(facts).at(-1)?.lock) {
     const reason = `This would give back ${cudaLink}, which this lock does not know to be taken over.`;

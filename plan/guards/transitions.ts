@@ -13,7 +13,7 @@ import { cudaOf, generationId, type Stack } from "../../recipes/stack";
 import { pinsOf } from "../../recipes/stored-pins";
 import { digest } from "../../system/digest";
 import type { PlanOptions, ReadyPlan } from "../plan";
-import { hasNotLeft, type Undoing, undoings, wasMovedByLock } from "./staleness";
+import { hasNotStarted, type Reversal, reversals, wasChangedByLock } from "./staleness";
 
 /** Something that a node runs, and that a plan would lower, remove or replace. */
 export interface Loss {
@@ -72,9 +72,9 @@ export function transitionOf({ moves = {} }: Lock, name: string): Transition | u
 function isKnown(lock: Lock, { node, facts }: ReadyPlan, { part, pin }: Loss, current: string): boolean {
   const move = transitionOf(lock, node.name);
   const driver = settledDriver(facts)?.version;
-  if (move && hasNotLeft(move, facts)) return true;
+  if (move && hasNotStarted(move, facts)) return true;
   if (move && (part === "driver" ? move.driver === driver : move.to === current)) return true;
-  if (wasMovedByLock(facts)) return false;
+  if (wasChangedByLock(facts)) return false;
   if (part === "driver") return lockPins(lock, part).some(({ version }) => version === driver);
   return pin
     ? isLocked(lock, part, pin)
@@ -92,7 +92,7 @@ function losses({ facts, stack }: ReadyPlan, current: string): Loss[] {
 }
 
 /** What the plan would lose or undo that `lock`, as it was before the plan, never knew of. */
-function unknownTo(lock: Lock, plan: ReadyPlan, options: PlanOptions): Undoing[] {
+function unknownTo(lock: Lock, plan: ReadyPlan, options: PlanOptions): Reversal[] {
   const { node, facts } = plan;
   const { current } = facts;
   // A program with no lock has no checkout to be stale, unless others manage the node with one.
@@ -100,7 +100,7 @@ function unknownTo(lock: Lock, plan: ReadyPlan, options: PlanOptions): Undoing[]
   if (current === undefined || !isGuarded) return [];
   const lost = losses(plan, current).filter((it) => !isKnown(lock, plan, it, current));
   const reason = `This would ${lost.map(({ text }) => text).join(", and ")}, which this lock does not know the node to run.`;
-  return lost[0] ? [{ field: lost[0].part, reason }] : undoings(transitionOf(lock, node.name), plan);
+  return lost[0] ? [{ field: lost[0].part, reason }] : reversals(transitionOf(lock, node.name), plan);
 }
 
 function nextMove(
@@ -121,7 +121,7 @@ function nextMove(
     current === destination.to && (!stack.driver || stack.driver.version === settledDriver(facts)?.version);
   if (current === undefined || isThere) {
     if (isSame) return { ...last, ...destination };
-    return earlier || isTaken || wasMovedByLock(facts) ? destination : undefined;
+    return earlier || isTaken || wasChangedByLock(facts) ? destination : undefined;
   }
   const since = arrival(facts)?.at;
   const goesBack = recentGenerations(facts).indexOf(destination.to) > 0;

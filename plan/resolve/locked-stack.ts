@@ -12,7 +12,7 @@ import type { Settings } from "../../recipes/settings";
 import type { Stack } from "../../recipes/stack";
 import { LockBuilder } from "./lock-builder";
 import { NodeContext } from "./node-context";
-import { resolveStack, targetOf } from "./resolve-stack";
+import { resolveStack, sectionOf } from "./resolve-stack";
 
 class Unlocked extends Error {}
 
@@ -51,7 +51,7 @@ export async function lockedStack(
 ): Promise<LockedStack> {
   const book = new LockBuilder(lock, []);
   const shared = { book, reads: new Map() };
-  const context = new LockedContext(settings, facts, targetOf(facts), new NoSources(), shared, () => {});
+  const context = new LockedContext(settings, facts, sectionOf(facts), new NoSources(), shared, () => {});
   try {
     const stack = await resolveStack(context, settleDriver);
     const reasons = book.close(false).lockChanges.map(({ part, to }) => `The lock lacks ${part} ${to}.`);
@@ -73,7 +73,7 @@ export function lockedGeneration(lock: Lock, settings: Settings, facts: Facts): 
 }
 
 /** The facts of a node that would belong to that section of the lock. */
-export function asTarget(facts: Facts, target: string): Facts {
+export function factsForSection(facts: Facts, target: string): Facts {
   const [os = "", machine = "", ...kinds] = target.split(" ");
   const gpus = kinds.flatMap((kind): Gpu[] => {
     const [, major, minor] = /^sm_(\d+)(\d)$/.exec(kind) ?? [];

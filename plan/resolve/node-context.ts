@@ -12,7 +12,7 @@ import type { LockBuilder } from "./lock-builder";
 
 /** What the nodes of one plan share. Each index is read once, on the first node that needs it. */
 export interface Shared {
-  book: LockBuilder;
+  lockBuilder: LockBuilder;
   reads: Map<string, Promise<unknown>>;
 }
 
@@ -29,7 +29,7 @@ export class NodeContext implements ResolveContext {
     private readonly shared: Shared,
     private readonly progress: (line: string) => void,
   ) {
-    this.lock = shared.book;
+    this.lock = shared.lockBuilder;
   }
 
   /** Reads something once for all the nodes of this OS. A lost link is this node's alone, so it is not kept. */

@@ -24,7 +24,7 @@ const firstRecentPciId = "2900";
 const placeholderCapability = "12.0";
 
 /** A node's section of the lock: its OS, CPU architecture and class of GPU. */
-export function targetOf(facts: Facts): string {
+export function sectionOf(facts: Facts): string {
   const kinds = ownGpus(facts)
     .toSorted((a, b) => compareVersions(a.computeCapability ?? "0", b.computeCapability ?? "0"))
     .map(({ computeCapability, pciId }) =>

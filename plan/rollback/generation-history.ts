@@ -1,23 +1,23 @@
 // The generations that a node has run, as far as they can be gone back along.
-import { type RequestedVersions } from "../../recipes/restore";
 import type { NodeEvent } from "../../node/history/events";
+import type { RequestedVersions } from "../../recipes/restore";
 
-export interface Stop {
+export interface HistoryEntry {
   generation: string;
   /** When the node came to it, and by which run. */
   at?: string;
   run?: string;
-  wishes?: RequestedVersions;
+  requested?: RequestedVersions;
 }
 
 /**
  * Oldest first, and ending in the current one. A rollback takes a stop off, so that a second one goes further
  * back and never returns to what was given up. `recent` is newest first, and tells of the time before the history.
  */
-export function generationHistory(current: string, events: NodeEvent[], recent: string[]): Stop[] {
+export function generationHistory(current: string, events: NodeEvent[], recent: string[]): HistoryEntry[] {
   const switches = events.filter(({ phase }) => phase === "switch");
   const mentioned = new Set([current, ...switches.flatMap(({ from, generation }) => [from, generation])]);
-  const trail: Stop[] = recent
+  const trail: HistoryEntry[] = recent
     .filter((it) => !mentioned.has(it))
     .map((generation) => ({ generation }))
     .reverse();
@@ -45,14 +45,14 @@ export function generationHistory(current: string, events: NodeEvent[], recent: 
     isUnproved = ending !== "done" && (isUnproved || from !== generation);
     if (command === "rollback") leave(generation);
     const top = trail.at(-1);
-    if (top?.generation === generation) top.wishes = wishes ?? top.wishes;
-    else trail.push({ generation, wishes, ...(command !== "rollback" && { at, run }) });
+    if (top?.generation === generation) top.requested = wishes ?? top.requested;
+    else trail.push({ generation, requested: wishes, ...(command !== "rollback" && { at, run }) });
   }
   reach(current);
   return trail;
 }
 
-export interface DriverStop {
+export interface DriverEntry {
   from: string;
   at: string;
   run?: string;
@@ -76,7 +76,7 @@ export function driverChangeSince(
   events: NodeEvent[],
   current: string,
   driver?: string,
-): DriverStop | undefined {
+): DriverEntry | undefined {
   const switches = events.filter(({ phase, generation }) => phase === "switch" && generation === current);
   const changes = switches
     .slice(switches.findLastIndex(({ from }) => from !== current) + 1)

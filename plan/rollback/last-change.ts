@@ -1,18 +1,18 @@
 // Which nodes the fleet's last change moved, and so where a rollback takes each.
 import type { Transition } from "../../fleet/lock";
 import { cudaOf } from "../../recipes/stack";
-import type { DriverStop, Stop } from "./generation-history";
+import type { DriverEntry, HistoryEntry } from "./generation-history";
 
 export interface Position {
   name: string;
-  current: Stop;
-  previous?: Stop;
+  current: HistoryEntry;
+  previous?: HistoryEntry;
   /** A change that the lock has for the node, and that it has not made. A lock with no moves cannot say `to`. */
   awaits?: Partial<Pick<Transition, "to" | "rollback">>;
   /** Whether the fleet file or the lock has left what it runs, as they do while it is unreachable. */
   lags?: boolean;
   /** A change of the driver alone, since it came to its generation. */
-  newDriver?: DriverStop;
+  newDriver?: DriverEntry;
 }
 
 /** Equal for one upgrade on different cards or systems, whose generations differ. */
@@ -24,8 +24,8 @@ function kindOf(from: string, to: string): string {
  * By node, the generation that it is to run. A node that the change did not reach is among them with the one that
  * it runs, since its pin must go back too. A node that had no part in the change is not.
  */
-export function undoLastChange(positions: Position[]): Map<string, Stop> {
-  const resumed = positions.flatMap(({ name, awaits, previous }): [string, Stop][] => {
+export function undoLastChange(positions: Position[]): Map<string, HistoryEntry> {
+  const resumed = positions.flatMap(({ name, awaits, previous }): [string, HistoryEntry][] => {
     if (!awaits?.rollback || awaits.to === undefined) return [];
     return [[name, previous?.generation === awaits.to ? previous : { generation: awaits.to }]];
   });

@@ -59,7 +59,7 @@ export function withFollowers(lock: Lock, survey: RollbackState): Lock {
 
 function editsFor(survey: RollbackState, exact: Set<Part>, { editor, lock }: RollbackOptions): Edits {
   const edits: Edits = new Map();
-  for (const { node, facts, pins, wishes } of survey.destinations) {
+  for (const { node, facts, pins, requested: wishes } of survey.destinations) {
     const version = installedDriver(facts);
     const lacksPin = facts.records.includes("driver") && !pins.driver;
     const values = restoredValues({
@@ -193,7 +193,7 @@ export async function planRollback(survey: RollbackState, options: RollbackOptio
         ...plan,
         nodes: plan.nodes.map((it) => ({ ...(left.get(it.node.name) ?? it), node: it.node })),
         lockChanges: netChanges(restored.lockChanges, plan.lockChanges),
-        hasNewMoves: !isDeepStrictEqual(plan.lock.moves, lock.moves),
+        hasNewTransitions: !isDeepStrictEqual(plan.lock.moves, lock.moves),
       },
     };
   }

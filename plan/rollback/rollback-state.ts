@@ -18,7 +18,7 @@ import { pinsOf } from "../../recipes/stored-pins";
 import { isNodeFailure } from "../../ssh/connection";
 import type { Pool } from "../../ssh/pool";
 import { shellWord } from "../../system/shell-word";
-import { hasNotLeft } from "../guards/staleness";
+import { hasNotStarted } from "../guards/staleness";
 import { isLocked, lockPins, transitionOf } from "../guards/transitions";
 import { type PendingPlan, type PlannedNode, refusePlan } from "../plan";
 import { driverBefore, driverChangeSince, generationHistory } from "./generation-history";
@@ -37,7 +37,7 @@ export interface Destination {
   generation: string;
   /** The generation's, and that of the driver which the node keeps. */
   pins: Pins;
-  wishes?: RequestedVersions;
+  requested?: RequestedVersions;
 }
 
 export interface RollbackState {
@@ -71,7 +71,7 @@ function standing(
 ): Pick<Position, "awaits" | "lags"> {
   const move = transitionOf(lock, name);
   const hasArrived = move?.to === facts.current && [undefined, installedDriver(facts)].includes(move?.driver);
-  if (move && hasNotLeft(move, facts) && !hasArrived) return { awaits: move };
+  if (move && hasNotStarted(move, facts) && !hasArrived) return { awaits: move };
   if (!pins) return {};
   const isDropped = !areLocked(lock, pins);
   // A lock from before moves were recorded shows one only by having dropped what the node runs. If the node was
@@ -177,7 +177,7 @@ export async function readRollbackState(
       result.left.push({ status: "skipped", node, reason: `stays on ${current.generation}: ${why}` });
       continue;
     }
-    const { generation, wishes } = stop;
+    const { generation, requested: wishes } = stop;
     const pins = pinsOf(facts, generation);
     const flaw = flawOf(facts, generation, pins);
     if (unfinishedChange(facts)) {
@@ -186,7 +186,8 @@ export async function readRollbackState(
         explain(cause, `Settle that first, with \`gpunode up --limit ${shellWord(node.name)}\`.`),
       );
     } else if (flaw) problems.push(cannotReturn(node, generation, flaw));
-    else if (pins) result.destinations.push({ node, facts, generation, wishes, pins: { ...pins, driver } });
+    else if (pins)
+      result.destinations.push({ node, facts, generation, requested: wishes, pins: { ...pins, driver } });
   }
   if (problems.length > 0) throw refusePlan(problems);
   return result;

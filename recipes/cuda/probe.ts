@@ -29,7 +29,7 @@ export function readToolkits(
       return { path: folder, nvcc, version: release ?? series, ...owner };
     });
   const ownersFolders = lines.all("toolkit-folder").filter((it) => !isOurs(it, packages, ownPackages));
-  return { toolkits, ownersFolders, ownPackages };
+  return { toolkits, unmanagedFolders: ownersFolders, ownPackages };
 }
 
 export function readPackageFiles(lines: TaggedLines): PackageFile[] {

@@ -30,7 +30,7 @@ function hasOwnersCuda(facts: Facts): boolean {
   return (
     hasOwnLink(facts) ||
     facts.toolkits.some((it) => !it.isOurs) ||
-    (facts.ownersFolders ?? []).length > 0 ||
+    (facts.unmanagedFolders ?? []).length > 0 ||
     !facts.loaderCudart.every(isOurs)
   );
 }
@@ -90,7 +90,7 @@ export function copiedPackageDifferences(part: CopiedPart, stack: Stack, facts: 
   if (isUnpacked(part, stack, facts)) return [];
   const packages = packagesOf(part, stack);
   const generation = facts.generations[generationId(stack)];
-  const isWhole = generation?.sealed && generation.parts[part] === "whole";
+  const isWhole = generation?.isFinalised && generation.parts[part] === "whole";
   // One that is held at another version was put there by gpunode, for another generation.
   const isSuperseded = (wanted: PinnedPackage): boolean => {
     const version = facts.packages[wanted.name];

@@ -36,7 +36,7 @@ export const finalise: Task = {
   phase: "stage",
   differences: (stack, facts) => {
     const id = generationId(stack);
-    return compare("part", "the manifest", id, facts.generations[id]?.sealed ? id : undefined);
+    return compare("part", "the manifest", id, facts.generations[id]?.isFinalised ? id : undefined);
   },
   steps: (stack) => [
     {

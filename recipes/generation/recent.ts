@@ -12,5 +12,5 @@ export function recentGenerations(facts: Facts): string[] {
     .filter((it) => it.startsWith(`${generationsFolder}/`))
     .map((it) => it.split("/")[4] ?? "");
   const ids = [facts.current ?? "", ...(facts.notes.generations ?? "").split("\n"), ...listed];
-  return [...new Set(ids)].filter((id) => facts.generations[id]?.sealed);
+  return [...new Set(ids)].filter((id) => facts.generations[id]?.isFinalised);
 }

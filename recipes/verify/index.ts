@@ -67,7 +67,7 @@ export const gpuVerification: Task = {
       ),
     ];
     if (broken.length > 0) return broken;
-    const last = facts.generations[generationId(stack)]?.proof;
+    const last = facts.generations[generationId(stack)]?.verification;
     if (last && last.subject !== verifiedHardware(facts)) {
       return compare("verification", "the proof", "verified", "from another driver or other cards");
     }

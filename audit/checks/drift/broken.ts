@@ -24,7 +24,7 @@ function lostLink(facts: Facts): Finding[] {
 
 /** A GPU that failed or has gone has a finding of its own. */
 function failedVerification(facts: Facts): Finding[] {
-  const { proof } = facts.generations[facts.current ?? ""] ?? {};
+  const { verification: proof } = facts.generations[facts.current ?? ""] ?? {};
   if (proof?.status !== "failed" || proof.subject !== verifiedHardware(facts)) return [];
   if (failedGpus(facts).length + missingGpus(facts).length > 0) return [];
   return [

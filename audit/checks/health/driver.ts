@@ -24,7 +24,7 @@ function versionsSeen({ facts: { driver }, health }: Subject): string[] {
     `loaded module: ${driver.loaded ?? "none"}`,
     ...Object.entries(driver.onDisk).map(([kernel, version]) => `module on disk for ${kernel}: ${version}`),
     `libcuda: ${driver.library ?? "none"}`,
-    ...(driver.smi === "failed" ? health.cards.smiMessages.map((it) => `nvidia-smi: ${it}`) : []),
+    ...(driver.smi === "failed" ? health.gpus.smiMessages.map((it) => `nvidia-smi: ${it}`) : []),
     ...health.driverChange.map((it) => `package history: ${it}`),
   ];
 }
@@ -89,7 +89,7 @@ function outOfStep(subject: Subject): Finding | undefined {
   if (library !== undefined && library !== (module ?? loaded)) {
     return finding(rule, { expected: `libcuda ${module ?? loaded}`, actual: `libcuda ${library}`, evidence });
   }
-  if (!subject.health.cards.smiMessages.some((it) => it.includes("version mismatch"))) return undefined;
+  if (!subject.health.gpus.smiMessages.some((it) => it.includes("version mismatch"))) return undefined;
   return finding(rule, { expected: `NVML ${loaded}`, actual: "another version", evidence });
 }
 
@@ -112,7 +112,7 @@ function lostFiles(subject: Subject): Finding | undefined {
 
 function unanswered(subject: Subject): Finding | undefined {
   const { smi } = subject.facts.driver;
-  const { smiMessages: evidence, events = [] } = subject.health.cards;
+  const { smiMessages: evidence, events = [] } = subject.health.gpus;
   const isExplained = gpusOffBus(subject).size > 0 || ownGpus(subject.facts).length === 0;
   if (smi === "hung" && gpusOffBus(subject).size === 0) {
     return finding(rules["driver-hung"], {

@@ -3,7 +3,7 @@ import { describeXid, type XidBlame } from "../../../catalog/xids";
 import { ownGpus } from "../../../model/facts/gpus";
 import { acceptedGpus, howToAccept, knownGpus, missingGpus } from "../../../model/facts/known-gpus";
 import { type Finding, finding, type Severity, type Unknown } from "../../../model/finding";
-import type { CardMemory } from "../../probe/gpu-health";
+import type { GpuMemory } from "../../probe/gpu-health";
 import { busIdIn } from "../../probe/kernel-log";
 import { healthRules as rules } from "../../rules/health";
 import type { Check, Subject } from "../check";
@@ -11,7 +11,7 @@ import type { Check, Subject } from "../check";
 const unnamed = "a GPU";
 
 /** The GPUs that have fallen off the bus since the boot, with the evidence. */
-export function gpusOffBus({ health: { cards } }: Subject): Map<string, string[]> {
+export function gpusOffBus({ health: { gpus: cards } }: Subject): Map<string, string[]> {
   const evidence = [
     ...cards.silent.map((busId) => ({ busId, line: `${busId} answers with all ones (lspci: rev ff)` })),
     ...(cards.events ?? []).filter((it) => it.kind === "off-bus"),
@@ -43,7 +43,7 @@ function failedGpuFindings({ facts, name }: Subject): Finding[] {
 
 export const checkGpus: Check = (subject) => {
   const { facts, health } = subject;
-  const { listed, events = [] } = health.cards;
+  const { listed, events = [] } = health.gpus;
   const lost = gpusOffBus(subject);
   const accepted = acceptedGpus(facts).map((it) => it.busId);
   const own = ownGpus(facts).filter((it) => !accepted.includes(it.busId));
@@ -92,7 +92,7 @@ export const checkGpus: Check = (subject) => {
   ];
 };
 
-function memoryFaults(gpu: CardMemory): string[] {
+function memoryFaults(gpu: GpuMemory): string[] {
   return [
     gpu.hasRemapFailed && "row remapping failed",
     gpu.uncorrected > 0 && `${gpu.uncorrected} uncorrected`,
@@ -101,12 +101,12 @@ function memoryFaults(gpu: CardMemory): string[] {
   ].filter((it) => it !== false);
 }
 
-const isBroken = (gpu: CardMemory): boolean => gpu.hasRemapFailed || gpu.uncorrected > 0;
+const isBroken = (gpu: GpuMemory): boolean => gpu.hasRemapFailed || gpu.uncorrected > 0;
 const memoryEvents = ({ health }: Subject, busId: string): string[] =>
-  (health.cards.events ?? []).flatMap((it) => (it.busId === busId && isOfMemory(it.xid) ? it.line : []));
+  (health.gpus.events ?? []).flatMap((it) => (it.busId === busId && isOfMemory(it.xid) ? it.line : []));
 const isOfMemory = (xid = 0): boolean => xid === 63 || describeXid(xid).blame === "memory";
 
-function memoryFinding(subject: Subject, gpu: CardMemory): Finding {
+function memoryFinding(subject: Subject, gpu: GpuMemory): Finding {
   const faults = memoryFaults(gpu).join(", ");
   const severity = isBroken(gpu) ? "error" : gpu.isRepairPending ? "warning" : "info";
   const advice = gpu.hasRemapFailed
@@ -129,7 +129,7 @@ function memoryFinding(subject: Subject, gpu: CardMemory): Finding {
 export const checkMemory: Check = (subject) => {
   const { facts, health } = subject;
   const unknown = (reason: string): Unknown => ({ check: "ecc", component: "gpus", reason });
-  const { memory } = health.cards;
+  const { memory } = health.gpus;
   if (!memory) {
     if (ownGpus(facts).length === 0 && facts.driver.smi !== "hung") return [];
     const why = {
@@ -168,7 +168,7 @@ const xidAdvice: Record<XidBlame, { severity: Severity; fix?: string }> = {
 };
 
 function unreadLog({ facts, health }: Subject): Unknown[] {
-  const { events, isLogWhole } = health.cards;
+  const { events, isLogWhole } = health.gpus;
   if (isLogWhole || ownGpus(facts).length === 0) return [];
   const what = events ? "no longer goes back to the boot, so older Xids are not seen" : "could not be read";
   const way = health.isContainer
@@ -181,7 +181,7 @@ function unreadLog({ facts, health }: Subject): Unknown[] {
 
 export const checkXids: Check = (subject) => {
   const { health } = subject;
-  const { events = [], memory = [] } = health.cards;
+  const { events = [], memory = [] } = health.gpus;
   const lost = gpusOffBus(subject);
   const found = events.flatMap(({ kind, busId = unnamed, xid = 0, count, line }) => {
     if (kind !== "xid" || lost.has(busId)) return [];

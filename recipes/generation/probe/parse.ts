@@ -24,9 +24,9 @@ function readEach(lines: TaggedLines): Record<string, GenerationFacts> {
     return [
       id,
       {
-        sealed: state === "sealed",
+        isFinalised: state === "sealed",
         parts: recordOf(parts.words(id).map(([name = "", it]) => [name, it === "whole" ? it : "damaged"])),
-        proof:
+        verification:
           status && subject ? { status, subject, busIds: cards ? cards.split(",") : undefined } : undefined,
         manifest: parseManifest(manifests.first(id)),
         touched: touches

@@ -17,7 +17,7 @@ const bare = readyPlan(nodeWith());
 const old = stackWith("12.4.1");
 const running: Partial<Facts> = {
   current: generationId(old),
-  generations: { [generationId(old)]: { sealed: true, parts: {}, manifest: { format: 1, ...old } } },
+  generations: { [generationId(old)]: { isFinalised: true, parts: {}, manifest: { format: 1, ...old } } },
   driver: { ...bare.facts.driver, loaded: "550.54.15", library: "550.54.15" },
 };
 

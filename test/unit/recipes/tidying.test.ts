@@ -9,7 +9,7 @@ const day = 24 * 3600;
 const times = { now: 100 * day, lastSwitch: 99 * day };
 const whole = (more: Partial<GenerationFacts> = {}): GenerationFacts => ({
   parts: {},
-  sealed: true,
+  isFinalised: true,
   touched: 98 * day,
   ...more,
 });
@@ -37,11 +37,11 @@ test("with no note, the loader's file gives the order", () => {
 
 test.each([
   ["staged since the last switch", whole({ touched: 99.5 * day }), false],
-  ["half built since the last switch", whole({ sealed: false, touched: 99.5 * day }), false],
+  ["half built since the last switch", whole({ isFinalised: false, touched: 99.5 * day }), false],
   ["staged days before it", whole(), false],
   ["staged weeks before it", whole({ touched: 80 * day }), true],
-  ["half built before it", whole({ sealed: false }), true],
-  ["failed before it", whole({ proof: { status: "failed", subject: "" } }), true],
+  ["half built before it", whole({ isFinalised: false }), true],
+  ["failed before it", whole({ verification: { status: "failed", subject: "" } }), true],
 ])("one that was never current, %s", (_, other, goes) => {
   expect(surplusGenerations(node(["a"], { other }), 1)).toEqual(goes ? ["other"] : []);
 });
