@@ -25,7 +25,7 @@ export type DifferenceKind =
 /** GPUs that no job uses, for which the node is drained; a reboot; or someone at the console. */
 export type Disruption = "idle-gpus" | "reboot" | "console";
 
-/** One way in which a node is not as its stack says. Code tells differences apart by `kind`; the rest is for people. */
+/** One way in which a node differs from its stack. Code tells differences apart by `kind`; the rest is for people. */
 export interface Difference {
   /** The name of the task that found it. */
   recipe: string;
@@ -35,7 +35,7 @@ export interface Difference {
   expected: string;
   /** Null where it is missing. */
   actual: string | null;
-  /** What repairing it may take. Absent where jobs go on as they are. */
+  /** What the repair may need. Absent if jobs are not affected. */
   disruption?: Disruption;
 }
 
@@ -52,7 +52,6 @@ export function describeDifference({ recipe, subject, expected, actual }: Differ
 
 export type Mismatch = Omit<Difference, "recipe">;
 
-/** No mismatch when the two agree. */
 export function compare(
   kind: DifferenceKind,
   subject: string,

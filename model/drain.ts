@@ -23,11 +23,11 @@ export type DrainSetting = {
 export const defaultDeadlineSeconds = 3600;
 
 const drainNote = z.object({
-  /** When the run that wrote it began to drain, which also tells one run's note from another's. */
+  /** When the drain began. It also identifies the run that wrote the note. */
   since: z.string(),
   /** `bootId` and `slurmdStart` tell whether Slurm has heard from the node since a reboot. */
   slurm: z.object({ name: z.string(), bootId: z.string(), slurmdStart: z.string() }).optional(),
-  /** The commands themselves are not here: a node must have no say in what runs on the controller. */
+  /** The commands themselves are not here: a node must not control what runs on the controller. */
   commands: z.boolean().optional(),
   services: z.array(z.string()),
   /** The work failed and could not be undone. */
@@ -37,7 +37,7 @@ const drainNote = z.object({
 /** What a drain has to undo. Each part is noted on the node before it is done. */
 export type DrainNote = z.infer<typeof drainNote>;
 
-/** Undefined for text that is no note. */
+/** Undefined if the text is not a valid note. */
 export function parseDrainNote(text: string): DrainNote | undefined {
   try {
     return drainNote.parse(JSON.parse(text));

@@ -1,6 +1,6 @@
 import { defined } from "../system/defined";
 
-/** From least to most. */
+/** From lowest to highest. */
 export const severities = ["info", "warning", "error"] as const;
 export type Severity = (typeof severities)[number];
 
@@ -19,9 +19,9 @@ export interface Rule {
   fix: string;
 }
 
-/** A rule that holds of one node. */
+/** A rule that applies to one node. */
 export interface Finding extends Rule {
-  /** The package, file or GPU that it is about, where a rule can hold several times on a node. */
+  /** The package, file or GPU that it is about, if a rule can apply several times on a node. */
   subject?: string;
   expected: string;
   /** Null where it is missing. */
@@ -46,8 +46,8 @@ export function finding(rule: Rule, seen: Seen): Finding {
   return { ...rule, evidence: [], ...defined(seen) };
 }
 
-export function isAtLeast(severity: Severity, least: Severity): boolean {
-  return severities.indexOf(severity) >= severities.indexOf(least);
+export function isAtLeast(severity: Severity, minimum: Severity): boolean {
+  return severities.indexOf(severity) >= severities.indexOf(minimum);
 }
 
 /** A table of rules, from their texts by code. */

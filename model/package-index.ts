@@ -31,7 +31,7 @@ export function pinOf(
 
 export interface Available {
   version: string;
-  /** Worked out only for the one that is chosen. */
+  /** Computed only for the chosen version. */
   packages(): PinnedPackage[];
 }
 

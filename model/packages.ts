@@ -1,4 +1,4 @@
-// Packages and repositories as the lock holds them. A pin names bits, never a path on the controller, so that a lock
+// Packages and repositories as the lock holds them. A pin names content, never a path on the controller, so that a lock
 // works in anyone's checkout.
 import * as z from "zod";
 import { checksum, type Location } from "./source";

@@ -9,7 +9,7 @@ export class NodeRefusal extends Error {
   }
 }
 
-/** Turns what a source or a file says into a refusal that names the setting. */
+/** Turns an error from a source or a file into a refusal that names the setting. */
 export async function reading<T>(
   field: string,
   reason: string,
@@ -20,14 +20,14 @@ export async function reading<T>(
     return await read();
   } catch (error) {
     if (error instanceof MirrorError)
-      throw new NodeRefusal("mirror", "The mirror lacks what it needs.", error.message);
+      throw new NodeRefusal("mirror", "The mirror lacks files that this node needs.", error.message);
     const isFileError = error instanceof Error && "syscall" in error;
     if (!(error instanceof SourceError) && !isFileError) throw error;
     throw new NodeRefusal(field, reason, `${error.message}\n${fix}`);
   }
 }
 
-/** A source cannot be read, or cannot give what is asked. The message is the node's own words. */
+/** A source cannot be read, or cannot give what is asked. The message is the node's output. */
 export class SourceError extends Error {}
 
 /** The message names the files that a mirror cannot give, and the fix. */

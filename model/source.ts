@@ -18,7 +18,7 @@ export interface PinnedFile {
   sha256: string;
 }
 
-/** A `folder` is one on the node. One on the controller travels as an archive. */
+/** A `folder` is on the node. A folder on the controller is sent as an archive. */
 export type PinnedSource =
   | { kind: "git"; url: string; commit: string }
   | ({ kind: "archive" } & PinnedFile)
@@ -45,7 +45,7 @@ export function isOnController(location: Location): boolean {
   return location.startsWith("/");
 }
 
-/** Reads a source's pin from a manifest, which may say more of it. */
+/** Reads a source's pin from a manifest, which may have more fields. */
 export const sourceInManifest = z.discriminatedUnion("kind", [
   sourcePin.options[0].strip(),
   sourcePin.options[1].strip(),

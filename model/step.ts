@@ -1,7 +1,7 @@
 import type { PinnedPackage, Repository } from "./packages";
 import type { PinnedFile } from "./source";
 
-/** A pinned package, or the name of one of the distribution's whose version does not matter. */
+/** A pinned package, or the name of a distribution package whose version does not matter. */
 export type WantedPackage = PinnedPackage | string;
 
 /** One script, run as root on a node. The rest tells the plan what running it will take. */
@@ -22,11 +22,11 @@ export interface Step {
   checkout?: { url: string; commit: string };
   /** The packages that it installs. */
   installs?: WantedPackage[];
-  /** A build that other nodes can be sent in its place. The next step puts it in the generation and checks it. */
+  /** Its build can be copied to other nodes. The next step puts the build in the generation and checks it. */
   artifact?: { key: string; title: string };
   /** Whether it may install or change driver packages. */
   touchesDriver?: boolean;
-  /** Its `installs` take the place of a driver, in a later step. */
+  /** Its `installs` replace a driver, in a later step. */
   changesDriver?: { from: string; to: string };
   /** The packages that it downloads and unpacks. */
   unpacks?: PinnedPackage[];

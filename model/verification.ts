@@ -4,7 +4,7 @@ export interface GpuVerdict {
   computeCapability?: string;
   status: "passed" | "failed" | "not-tested";
   detail: string;
-  /** It failed for a cause in the node, the login or the generation, so this says nothing of the GPU itself. */
+  /** The cause is the node, the login or the generation, so the GPU itself may be fine. */
   isNodesFault?: true;
 }
 

@@ -21,5 +21,5 @@ export interface ApplyOptions extends Policy {
 export type Outcome =
   /** `verification` is absent when there was nothing to do, and so nothing was run. */
   | { status: "done"; changed: boolean; verification?: Verification }
-  /** It cannot go on until someone acts, by rebooting for one. The node runs what it ran before. */
+  /** Someone must act first, for example by rebooting. The node runs what it ran before. */
   | { status: "pending"; reason: string; cause?: "deferred" | "unreachable" };

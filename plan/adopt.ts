@@ -1,4 +1,4 @@
-// The settings with which gpunode takes on a node as it is.
+// Finds the settings that adopt a node without changing it.
 import { acceptsGcc, maxGcc } from "../catalog/toolkits";
 import { compareVersions, seriesOf } from "../catalog/version";
 import { loginInput, type NamedHost } from "../fleet/host-argument";
@@ -17,7 +17,7 @@ export interface SeenNode {
   remarks: string[];
 }
 
-/** Whether a node with no toolkit has something of a CUDA that its owner set up. */
+/** Whether a node with no toolkit has parts of an unmanaged CUDA. */
 function hasCudaTraces(facts: Facts): boolean {
   return (
     hasOwnLink(facts) ||
@@ -27,7 +27,7 @@ function hasCudaTraces(facts: Facts): boolean {
   );
 }
 
-/** A node whose environment gpunode has set goes on so: `keep` would take that away. */
+/** If gpunode already sets the environment, it must continue to: `keep` would remove it. */
 function environmentOf(facts: Facts): NodeInput["environment"] {
   if (facts.formerCuda !== undefined) return "take-over";
   return !hasEnvironment(facts) && (facts.toolkits.length > 0 || hasCudaTraces(facts)) ? "keep" : undefined;
@@ -46,7 +46,7 @@ function hasCompiler(version: string, facts: Facts): boolean {
 
 export function describeNode(host: NamedHost, facts: Facts): SeenNode {
   const toolkits = facts.toolkits.toSorted((a, b) => compareVersions(b.version, a.version));
-  // The one that its users get: through the link, else by a line of the owner's, else the newest.
+  // The toolkit that users get: through the link, else from a line in /etc, else the newest.
   const named = (facts.mentions ?? []).filter(
     (it) => it.file.startsWith("/etc/") && it.variable !== "loader",
   );
@@ -78,17 +78,17 @@ export function describeNode(host: NamedHost, facts: Facts): SeenNode {
     environment,
     hold:
       facts.gpus.length === 0
-        ? "no NVIDIA card was found"
+        ? "no NVIDIA GPU was found"
         : lacksNvcc
           ? "it has CUDA libraries of its own, and no nvcc"
           : undefined,
   };
-  const cards = [...new Set(facts.gpus.map((gpu) => gpu.name))].map(
+  const models = [...new Set(facts.gpus.map((gpu) => gpu.name))].map(
     (name) => `${facts.gpus.filter((gpu) => gpu.name === name).length} x ${name}`,
   );
   const summary = [
     facts.os,
-    cards.join(" and ") || "no NVIDIA card",
+    models.join(" and ") || "no NVIDIA GPU",
     driver ? `driver ${driver}` : "no driver",
     cuda ? `CUDA ${cuda.version}` : lacksNvcc ? "no nvcc" : "no CUDA",
   ].join(", ");
@@ -99,7 +99,7 @@ export function describeNode(host: NamedHost, facts: Facts): SeenNode {
     );
   }
   if (lacksNvcc) {
-    remarks.push("Take the `hold` away to have a toolkit installed beside its own libraries.");
+    remarks.push("Remove the `hold` to install a toolkit beside its own libraries.");
   } else if (environment === "keep") {
     remarks.push(
       "`environment: keep` leaves its shells, loader and /usr/local/cuda alone. `take-over` hands them to gpunode.",

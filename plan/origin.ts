@@ -12,7 +12,7 @@ import { hasNotStarted } from "./guards/staleness";
 import { transitionOf } from "./guards/transitions";
 import type { NodePlan, PlanOptions } from "./plan";
 
-/** No location is among them: a URL may hold a token, and every user of a node can read its history. */
+/** Locations are left out: a URL may hold a token, and every user of a node can read its history. */
 export function requestedVersionsOf(settings: Settings): RequestedVersions {
   const { driver, framework, apps } = settings;
   const refs = apps.flatMap(({ name, source }) => (source?.kind === "git" ? [[name, source.ref]] : []));
@@ -24,7 +24,7 @@ export function requestedVersionsOf(settings: Settings): RequestedVersions {
   };
 }
 
-/** Says of each ready plan who made it, from which lock, and what the node ran then. */
+/** Adds to each ready plan who made it, from which lock, and what the node ran then. */
 export function withOrigins(plans: NodePlan[], lock: Lock, { lockFile, command }: PlanOptions): NodePlan[] {
   const shared = {
     operator: operator(),
@@ -35,9 +35,9 @@ export function withOrigins(plans: NodePlan[], lock: Lock, { lockFile, command }
     if (plan.status !== "ready") return plan;
     const { facts, node } = plan;
     const seen = { generation: facts.current, driver: installedDriver(facts) };
-    // Whichever command finishes a rollback, the node has gone back, and a second rollback goes further.
-    const move = transitionOf(lock, node.name);
-    const isRollback = move?.rollback && hasNotStarted(move, facts);
+    // A rollback is recorded as one whichever command finishes it, so that a second rollback goes further back.
+    const transition = transitionOf(lock, node.name);
+    const isRollback = transition?.rollback && hasNotStarted(transition, facts);
     const origin = {
       ...shared,
       command: isRollback ? "rollback" : command,

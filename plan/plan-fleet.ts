@@ -31,14 +31,14 @@ import { LockBuilder } from "./resolve/lock-builder";
 import { NodeContext, type Shared } from "./resolve/node-context";
 import { resolveStack, sectionOf } from "./resolve/resolve-stack";
 
-/** Each rehearsal fetches the package indexes, and a site's link is shared. */
-const rehearsalsAtOnce = 8;
+/** Each dry run fetches the package indexes, and a site's link is shared. */
+const dryRunsAtOnce = 8;
 
-/** Collects each node's refusal, so that all of them are told at once. */
+/** Collects each node's refusal, so that all of them are reported together. */
 class Refusals {
   private readonly refused: { place: string; name: string; message: string }[] = [];
 
-  /** What the work gives, or why the node is out of this run. */
+  /** Returns the work's result, or why the node is left out of this run. */
   async around<T>(node: PlannedNode, work: () => Promise<T>): Promise<T | PendingPlan> {
     try {
       return await work();
@@ -78,13 +78,13 @@ async function planNode(
   shared: Shared,
   options: PlanOptions,
 ): Promise<NodePlan> {
-  const supply = options.downloadSource ?? mirrorAt(node.settings.mirror);
+  const downloadSource = options.downloadSource ?? mirrorAt(node.settings.mirror);
   const { packages } = platformOf(facts);
   const sources = new Sources(
     packages,
     options.pool.get(node.address),
     node.settings.proxy,
-    supply,
+    downloadSource,
     facts.closedPackageFiles,
   );
   const context = new NodeContext(node.settings, facts, sectionOf(facts), sources, shared, (line) =>
@@ -119,7 +119,7 @@ export function hasWork(plan: NodePlan): boolean {
 }
 
 /** A node that has left the fleet file is forgotten. */
-function earlierMoves(
+function earlierTransitions(
   { moves = {} }: Lock,
   nodes: PlannedNode[],
   { partial }: PlanOptions,
@@ -153,22 +153,22 @@ export async function planFleet(nodes: PlannedNode[], options: PlanOptions): Pro
   }
   refusals.throwIfAny();
 
-  const moves = earlierMoves(lock, nodes, options);
+  const transitions = earlierTransitions(lock, nodes, options);
   const guard = async (plan: NodePlan): Promise<NodePlan> => {
     if (plan.status !== "ready") return plan;
     return refusals.around(plan.node, async () => {
-      const move = checkedTransition(lock, plan, options);
-      if (move) moves.set(plan.node.name, move);
+      const transition = checkedTransition(lock, plan, options);
+      if (transition) transitions.set(plan.node.name, transition);
       return plan;
     });
   };
   const guarded = await Promise.all(resolved.map(guard));
   refusals.throwIfAny();
 
-  const limit = pLimit(rehearsalsAtOnce);
+  const limit = pLimit(dryRunsAtOnce);
   const check = async (plan: NodePlan): Promise<NodePlan> => {
     if (plan.status !== "ready" || options.resolveOnly || !hasWork(plan)) return plan;
-    options.progress?.(plan.node.name, "check the node and rehearse the change");
+    options.progress?.(plan.node.name, "check the node and do a dry run");
     return refusals.around(plan.node, async () => {
       const connection = options.pool.get(plan.node.address);
       return { ...plan, downloads: await preflight(connection, plan) };
@@ -185,22 +185,19 @@ export async function planFleet(nodes: PlannedNode[], options: PlanOptions): Pro
 
   const sawAll = !options.partial && resolved.every(({ status }) => status === "ready");
   const { lock: pinned, lockChanges } = shared.lockBuilder.close(sawAll);
-  const after = moves.size > 0 ? { ...pinned, moves: Object.fromEntries(moves) } : pinned;
-  const hasNewMoves = !isDeepStrictEqual(after.moves, lock.moves);
+  const after = transitions.size > 0 ? { ...pinned, moves: Object.fromEntries(transitions) } : pinned;
+  const hasNewTransitions = !isDeepStrictEqual(after.moves, lock.moves);
   // An unchanged lock is not rewritten, so its digest must be that of the file in its old format.
   if (lockChanges.length === 0 && !after.moves) after.format = lock.format;
   return {
     nodes: withOrigins(plans, after, options),
     lock: after,
     lockChanges,
-    hasNewTransitions: hasNewMoves,
+    hasNewTransitions,
   };
 }
 
 /** The one place where the lock is written. */
-export function saveLock(
-  { lock, lockChanges, hasNewTransitions: hasNewMoves }: FleetPlan,
-  lockFile: string,
-): void {
-  if (lockChanges.length > 0 || hasNewMoves) writeLock(lockFile, lock);
+export function saveLock({ lock, lockChanges, hasNewTransitions }: FleetPlan, lockFile: string): void {
+  if (lockChanges.length > 0 || hasNewTransitions) writeLock(lockFile, lock);
 }

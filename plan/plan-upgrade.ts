@@ -38,8 +38,8 @@ export async function ownToolkits(
   return found;
 }
 
-/** `from: installed` holds only for a version that the node's owner installed. Any other comes from the repository. */
-function cudaWish(now: CudaSetting, typed: Typed | undefined, version: string, has?: Toolkits): Typed {
+/** `from: installed` applies only to a version that the administrator installed. Any other comes from the repository. */
+function requestedCuda(now: CudaSetting, typed: Typed | undefined, version: string, has?: Toolkits): Typed {
   if (now.from !== "installed" || ["auto", "installed", "distribution", now.version].includes(version))
     return withVersion(typed, version);
   const fitting = has?.toolkits.filter((it) => !it.isOurs && matchesVersion(it.version, version)) ?? [];
@@ -61,17 +61,17 @@ function keptEnvironment(names: string[]): string {
 export function upgradeEdits(
   editor: FleetEditor,
   nodes: FleetNode[],
-  wishes: UpgradeRequest[],
+  requests: UpgradeRequest[],
   isLimited: boolean,
   toolkits = new Map<string, Toolkits>(),
 ): { edits: Edits; notes: string[] } {
   const edits: Edits = new Map();
   const [notes, problems]: [string[], string[]] = [[], []];
-  // `keep` says that a driver is not gpunode's to change. Only a limit to such nodes alone can mean otherwise.
+  // `keep` forbids a driver change. Only a --limit that selects nothing but such nodes overrides it.
   const allKeep = nodes.every(({ settings }) => settings.driver.version === "keep");
   for (const { name, places, settings } of nodes) {
     const values: Record<string, Typed> = {};
-    for (const [key, version] of wishes) {
+    for (const [key, version] of requests) {
       const { value, byFramework } = editor.typed(name, key);
       const isKept = key === "driver" && settings.driver.version === "keep" && version !== "keep";
       if (isKept && isLimited && allKeep)
@@ -81,7 +81,7 @@ export function upgradeEdits(
       if (isKept && !(isLimited && allKeep)) {
         const cause = `${name}: It has \`driver: keep\`, so its driver stays.`;
         const fix = `--limit ${shellWord(name)} overrides that.`;
-        if (allKeep && wishes.length === 1) problems.push(explain(`${places.driver}  ${cause}`, fix));
+        if (allKeep && requests.length === 1) problems.push(explain(`${places.driver}  ${cause}`, fix));
         else notes.push(`${cause} ${fix}`);
       } else if (byFramework && !isLimited) {
         notes.push(
@@ -90,7 +90,7 @@ export function upgradeEdits(
       } else if (!isFile(value) || version === "none") {
         values[key] =
           key === "cuda"
-            ? cudaWish(settings.cuda, value, version, toolkits.get(name))
+            ? requestedCuda(settings.cuda, value, version, toolkits.get(name))
             : withVersion(value, version);
       } else if ((settings[key] as { version: string }).version !== version) {
         const cause = `${places[key]}  ${name}: Its ${key} comes from a file, which holds one version.`;

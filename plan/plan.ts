@@ -47,7 +47,7 @@ export interface PlanOptions {
   lockFile?: string;
   /** Stands in for what the lock file holds. */
   lock?: Lock;
-  /** By node: pins that answer its wishes, in place of what the lock or a repository would answer. */
+  /** By node: the pins to use instead of those from the lock or a repository. */
   restore?: Map<string, Pins>;
   /** The command that the nodes' history is to name. */
   command?: "up" | "upgrade" | "rollback";
@@ -55,11 +55,11 @@ export interface PlanOptions {
   includes?: (name: string) => boolean;
   /** The parts to resolve anew though they are locked. */
   update?: Part[];
-  /** Resolve only: leave out the checks and the rehearsal that come before a change. */
+  /** Resolve only: leave out the checks and the dry run that come before a change. */
   resolveOnly?: boolean;
   /**
-   * `nodes` is not all that shares the lock file, so entries that none of them uses must stay. Default: they
-   * are dropped when every node was reached.
+   * Other nodes share the lock file, so unused entries must stay. By default they are dropped if every node was
+   * reached.
    */
   partial?: boolean;
   /** Takes the place of each node's network and mirror while versions are resolved. */
@@ -81,13 +81,13 @@ export interface FleetPlan {
   lock: Lock;
   /** Empty when the lock file already has all these pins. */
   lockChanges: LockChange[];
-  /** Whether the lock's record of the nodes' moves differs from the file's. */
+  /** Whether the lock's record of the nodes' transitions differs from the file's. */
   hasNewTransitions?: boolean;
   /** The nodes that the Pulumi state has, and the fleet no longer does. The CLI adds them. */
   unmanaged?: string[];
 }
 
-/** Some node cannot have what is wished for it. The message has each place, cause and fix. */
+/** Some node cannot have what is requested for it. The message has each place, cause and fix. */
 export class PlanRefused extends Error {
   refusedNodes?: number;
 }

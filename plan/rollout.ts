@@ -7,7 +7,7 @@ import { generationId } from "../recipes/stack";
 import type { NodePlan, ReadyPlan } from "./plan";
 import { sectionOf } from "./resolve/resolve-stack";
 
-/** What a node is to a rollout. `free` has nothing to do, or nothing that could harm its users. */
+/** A node's role in a rollout. `free` has nothing to do, or nothing that could harm its users. */
 export type RolloutStatus =
   | { kind: "left-out" | "unreachable" | "free" }
   | {
@@ -35,7 +35,7 @@ function isInterrupted({ facts }: ReadyPlan): boolean {
 }
 
 /** Whether the switch changes what the node's users run. A first stack and a repair do not. */
-function moves(plan: ReadyPlan): boolean {
+function affectsUsers(plan: ReadyPlan): boolean {
   const { stack, facts, differences } = plan;
   if (!differences.switch.some(needsSwitch)) return false;
   if (isInterrupted(plan) || driverChange(stack, facts)) return true;
@@ -47,7 +47,7 @@ function moves(plan: ReadyPlan): boolean {
 
 export function rolloutStatusOf(plan: NodePlan): RolloutStatus {
   if (plan.status !== "ready") return { kind: plan.status === "unreachable" ? "unreachable" : "left-out" };
-  if (!moves(plan)) return { kind: "free" };
+  if (!affectsUsers(plan)) return { kind: "free" };
   const { facts, stack } = plan;
   const busy = facts.generations[generationId(stack)]?.verification?.status === "not-tested";
   return { kind: "moving", target: sectionOf(facts), interrupted: isInterrupted(plan), busy };
@@ -63,7 +63,7 @@ export function mostBatches(fleetSize: number, { batch }: Rollout): number {
   return Math.min(fleetSize, 1 + after);
 }
 
-export function planRollout(nodes: [name: string, standing: RolloutStatus][], rollout: Rollout): RolloutPlan {
+export function planRollout(nodes: [name: string, status: RolloutStatus][], rollout: Rollout): RolloutPlan {
   const covered = nodes.filter(([, { kind }]) => kind !== "left-out").length;
   const moving = nodes.flatMap(([name, it]) => (it.kind === "moving" ? [{ name, ...it }] : []));
   const rank = (it: (typeof moving)[number]): number => (it.interrupted ? 0 : it.busy ? 2 : 1);

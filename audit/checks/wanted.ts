@@ -103,9 +103,9 @@ function withoutIdentity(facts: Facts): Facts {
     })),
     notes: { "driver-change": notes["driver-change"] ?? "" },
     generations: recordOf(
-      Object.entries(generations).map(([id, { parts, isFinalised: sealed, manifest }]) => [
+      Object.entries(generations).map(([id, { parts, isFinalised, manifest }]) => [
         id,
-        { parts, sealed, manifest },
+        { parts, isFinalised, manifest },
       ]),
     ),
   };

@@ -1,8 +1,8 @@
-// What the bus, the driver and the kernel's log say of each card, from the output of probe.sh.
+// Parses what the PCI bus, the driver and the kernel log report about each GPU.
 import type { TaggedLines } from "../../system/tagged-lines";
 import { busIdIn, type GpuEvent, readGpuEvents } from "./kernel-log";
 
-/** Counts are since the driver was loaded. A card without ECC has none. */
+/** Counts are since the driver was loaded. A GPU without ECC has none. */
 export interface GpuMemory {
   busId: string;
   uncorrected: number;
@@ -10,16 +10,16 @@ export interface GpuMemory {
   /** Whether bad pages or rows wait for a reset to be taken out of use. */
   isRepairPending: boolean;
   hasRemapFailed: boolean;
-  /** What nvidia-smi printed in place of a value, other than that the card has none. */
+  /** An error that nvidia-smi printed in place of a value. "N/A" is not an error. */
   error?: string;
 }
 
 export interface GpuHealth {
-  /** The cards whose configuration space reads as all ones. */
+  /** The GPUs whose configuration space reads as all ones. */
   silent: string[];
-  /** The cards that nvidia-smi listed. */
+  /** The GPUs that nvidia-smi listed. */
   listed: string[];
-  /** What nvidia-smi said that was no card's row. */
+  /** The lines from nvidia-smi that are not a GPU's row. */
   smiMessages: string[];
   /** Absent where no log could be read. */
   events?: (GpuEvent & { count: number })[];
@@ -42,10 +42,10 @@ function rowsOf(lines: string[]): Map<string, string[]> {
 
 function readMemory(lines: string[]): GpuMemory[] | undefined {
   if (lines.at(-1) !== "exit=0") return undefined;
-  // An older nvidia-smi tells of remapped rows in a query of their own.
+  // An older nvidia-smi reports remapped rows in a separate query.
   const split = lines.includes("rows") ? lines.indexOf("rows") : lines.length;
   const remapped = rowsOf(lines.slice(split));
-  const cards = [...rowsOf(lines.slice(0, split))].map(([busId, own]): GpuMemory => {
+  const gpus = [...rowsOf(lines.slice(0, split))].map(([busId, own]): GpuMemory => {
     const values = [...own, ...(remapped.get(busId) ?? [])];
     const [uncorrected, corrected, retiring, remapping, failed] = values;
     return {
@@ -57,10 +57,10 @@ function readMemory(lines: string[]): GpuMemory[] | undefined {
       error: values.find((it) => !isValue(it)),
     };
   });
-  return cards.length > 0 ? cards : undefined;
+  return gpus.length > 0 ? gpus : undefined;
 }
 
-/** Several logs are read where the first has lost its start. They overlap, so the highest count stands. */
+/** If the first log is truncated, several are read. They overlap, so the highest count is used. */
 function readEvents(lines: TaggedLines): GpuHealth["events"] {
   if (lines.first("kernel-log") === undefined) return undefined;
   const events = lines.words("kernel-event").flatMap(([, count, ...words]) => {

@@ -1,8 +1,8 @@
 #!/bin/sh
-# Part of an audit: what the bus says of each card, and Fabric Manager of itself.
+# Part of an audit: each GPU's state on the PCI bus, and Fabric Manager's version.
 # shellcheck disable=SC2154
 
-# A card that has fallen off the bus reads as all ones, which lspci shows as `rev ff`.
+# A GPU that has fallen off the bus reads as all ones, which lspci shows as `rev ff`.
 for place in $cards; do
   at "$place/config"
   printf 'config %s' "${place##*/}"

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The part of an audit that looks for trouble ahead: the cards' health, and what the next boot or update will meet.
+# Part of an audit: GPU health, and problems that the next boot or update would cause.
 # shellcheck disable=SC2154
 at "the driver's health"
 

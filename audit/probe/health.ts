@@ -1,4 +1,4 @@
-// Turns the output of health.sh into what an audit knows of trouble ahead.
+// Parses the output of health.sh.
 import type { TaggedLines } from "../../system/tagged-lines";
 import { type AptUpdates, readAptUpdates } from "./apt/parse";
 import { type GpuHealth, readGpuHealth } from "./gpu-health";
@@ -6,7 +6,7 @@ import { readRepositories, type Repositories } from "./repositories";
 import { type DnfUpdates, readDnfUpdates } from "./updates";
 
 export interface Health {
-  /** Whether the kernel is another system's, as in a container. */
+  /** Whether the kernel belongs to a host system, as in a container. */
   isContainer: boolean;
   hasModinfo: boolean;
   /** Whether DKMS builds the driver's module. */
@@ -17,7 +17,7 @@ export interface Health {
   allowedNouveau?: string;
   /** Absent where its program is not on PATH. */
   fabricManager?: { version?: string };
-  /** The package manager's last entry that changed the driver. Read only where the driver is out of step. */
+  /** The package manager's last entry that changed the driver. Read only on a driver version mismatch. */
   driverChange: string[];
   gpus: GpuHealth;
   /** Absent where unattended-upgrades is not installed, or nothing starts it. */

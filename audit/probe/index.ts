@@ -17,7 +17,7 @@ export interface AuditProbeOptions {
 }
 
 export interface AuditProbeResult extends AuditFacts {
-  /** One where a side path hung, such as a home, and the rest of the node was read. */
+  /** Has a finding if an optional path, such as a home folder, hung and the rest of the node was read. */
   findings: Finding[];
 }
 
@@ -26,7 +26,7 @@ export async function probeForAudit(
   connection: Connection,
   { toolkitPaths, timeoutMs, loginShell = true }: AuditProbeOptions,
 ): Promise<AuditProbeResult | Finding> {
-  // One tool may take a third of the time. That leaves enough to read the rest, or to ask the mounts.
+  // One tool may take a third of the time. That leaves enough to read the rest, or to check the mounts.
   const toolTimeoutMs = timeoutMs / 3;
   const options = {
     args: toolkitPaths,
@@ -45,13 +45,13 @@ export async function probeForAudit(
       options,
       toolTimeoutMs,
     );
-    // A mount that was asked just before the end has had no time to answer, so stderr is left out.
+    // stderr is ignored, because a mount that was checked just before the end has had no time to answer.
     const lines = new TaggedLines(result.stdout);
     const progress = readProgress(lines);
     if (progress.lacks.length > 0) return lackFinding(progress.lacks);
-    const examination = parseAuditFacts(lines);
-    return examination
-      ? { ...examination, findings: stallFindings(progress) }
+    const auditFacts = parseAuditFacts(lines);
+    return auditFacts
+      ? { ...auditFacts, findings: stallFindings(progress) }
       : outputFinding(result, progress);
   } catch (error) {
     if (!isNodeFailure(error)) throw error;

@@ -1,20 +1,20 @@
 #!/bin/sh
-# Part of an audit: what the kernel's log says of each card.
+# Part of an audit: what the kernel's log says of each GPU.
 # shellcheck disable=SC2016,SC2034,SC2154
 
 # Reads a log on standard input, and tells the script "log-whole" if it goes back to the boot.
 # A flood of one event must not push out the others, so each is sent once, with its count and its last line.
 reader kernel_log '
-  function kernel_log(source, b,   number, lines, is_unusable, is_whole, card, card_at, line, key, keys, n, count, last, i) {
+  function kernel_log(source, b,   number, lines, is_unusable, is_whole, gpu, gpu_at, line, key, keys, n, count, last, i) {
     while ((getline < "/dev/stdin") > 0) {
       number++
       if (/Starting gVisor|^-- cut$/) is_unusable = 1
       if (!/^-- /) lines++
       if (/Linux version [0-9]/) { is_whole = 1; n = 0; split("", count) }
-      if (/The NVIDIA GPU/) { card = $0; card_at = number }
+      if (/The NVIDIA GPU/) { gpu = $0; gpu_at = number }
       if (!/NVRM/ || !/Xid *\(|fallen off the bus|RmInitAdapter failed/) continue
       line = substr($0, 1, 300)
-      if (card_at && number - card_at <= 2 && number > card_at && !/Xid/) line = substr(card, 1, 200) " ... " substr($0, index($0, "NVRM"), 100)
+      if (gpu_at && number - gpu_at <= 2 && number > gpu_at && !/Xid/) line = substr(gpu, 1, 200) " ... " substr($0, index($0, "NVRM"), 100)
       key = match(line, /Xid *\([^)]*\): *[0-9]+/) ? substr(line, RSTART, RLENGTH) : substr(line, index(line, "NVRM"))
       if (!(key in count)) { if (n == 200) continue; keys[++n] = key }
       count[key]++; last[key] = line

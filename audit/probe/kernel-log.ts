@@ -1,7 +1,7 @@
-// What NVIDIA's module says of a card in the kernel's log, whether dmesg, journalctl or syslog printed it.
+// What NVIDIA's module says of a GPU in the kernel's log, whether dmesg, journalctl or syslog printed it.
 
 export interface GpuEvent {
-  /** `off-bus` is Xid 79, or the same news without a number. `init-failed` is a card that the driver could not start. */
+  /** `off-bus` is Xid 79, or the same event without a number. `init-failed` is a GPU that the driver could not start. */
   kind: "xid" | "off-bus" | "init-failed";
   /** As sysfs writes it, such as `0000:3b:00.0`. Absent where the text was cut. */
   busId?: string;
@@ -17,7 +17,6 @@ export function busIdIn(text: string): string | undefined {
   return `${domain.replace(/^0+(?=.{4})/, "")}:${slot}.${part}`;
 }
 
-/** The events in a log's lines, in their order. */
 export function readGpuEvents(log: readonly string[]): GpuEvent[] {
   const lines = log.map((line) => line.slice(0, 1000).trim());
   return lines.flatMap((line, at): GpuEvent[] => {
@@ -27,7 +26,7 @@ export function readGpuEvents(log: readonly string[]): GpuEvent[] {
       return [{ kind: xid === 79 ? "off-bus" : "xid", busId: busIdIn(place), xid, line }];
     }
     if (/fallen\s+off\s+the\s+bus/i.test(line)) {
-      // At load time the message takes three lines, and only the first names the card.
+      // At load time the message takes three lines, and only the first names the GPU.
       const start = lines.slice(Math.max(0, at - 2), at).findLast((it) => /The\s+NVIDIA\s+GPU/.test(it));
       const own = busIdIn(line);
       if (own !== undefined || start === undefined) return [{ kind: "off-bus", busId: own, line }];

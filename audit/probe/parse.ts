@@ -1,4 +1,4 @@
-// Turns the output of probe.sh into what an audit knows of a node.
+// Parses the output of probe.sh.
 import type { Facts } from "../../model/facts/facts";
 import { parseProbe } from "../../node/probe/parse";
 import { TaggedLines } from "../../system/tagged-lines";
@@ -11,7 +11,7 @@ export interface AuditFacts {
   health: Health;
 }
 
-/** Undefined when the output is not a whole run of the script. */
+/** Undefined if the output is incomplete. */
 export function parseAuditFacts(output: string | TaggedLines): AuditFacts | undefined {
   const lines = TaggedLines.of(output);
   const facts = parseProbe(lines);

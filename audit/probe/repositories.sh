@@ -1,5 +1,5 @@
 #!/bin/sh
-# Part of an audit: each entry for a repository of NVIDIA's, and the keys that it is checked with.
+# Part of an audit: each entry for an NVIDIA repository, and the keys that it is checked with.
 # An address may hold a password or a token, so these lines have only its host and NVIDIA's own part of its path.
 
 # Prints: repository PLACE SAME HOST PATH KEYS. Entries that name one repository have an equal SAME.

@@ -8,7 +8,7 @@ export interface RepositoryEntry {
   /** Equal for entries that name one repository. */
   same: string;
   host: string;
-  /** Such as `cuda/repos/debian12/x86_64`, or `...` for another repository of NVIDIA's. */
+  /** Such as `cuda/repos/debian12/x86_64`, or `...` for another NVIDIA repository. */
   path: string;
   /** Signed-By's values, or one of `inline`, `trusted`, `rpm` and `rpm-7fa2af80`. None means apt's global keys. */
   keys: string[];

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Part of an audit: the nvcc that a shell finds, the libraries that the loader can pick, and what the apps load.
-# Its lines hold fields with tabs between them. Of a shell's variables, only three leave the node.
+# Its lines hold fields with tabs between them. Only three of a shell's variables are sent.
 # shellcheck disable=SC2154
 . ../../recipes/library/probe-headers.sh
 
@@ -134,7 +134,7 @@ sw_trace() {
   sw_say app-traced "$1"
 }
 
-# A build records a few files that between them need every library of the app. Without that, its first programs do.
+# A build records a few files that together need all the app's libraries. Otherwise its first programs are traced.
 sw_app() {
   traced=0
   if [ -s "$generation/.checked/$1" ]; then

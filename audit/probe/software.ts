@@ -1,14 +1,14 @@
-// Turns the output of software.sh into what shells, the loader and the apps get on a node.
+// Parses the output of software.sh: what shells, the loader and the apps find on a node.
 import path from "node:path/posix";
 import type { TaggedLines } from "../../system/tagged-lines";
 
-/** What one way of logging in gives the user who audits. */
+/** The environment that the auditing user gets from one kind of login. */
 export interface Shell {
   /** `ssh` is `ssh node command`. */
   name: "ssh" | "login";
   /** `toolkit` is the real folder above nvcc's own. `version` is not read for a generation's. */
   nvcc?: { path: string; toolkit: string; version?: string };
-  /** An nvcc of conda's, or in a home, that comes first on PATH. `nvcc` is then the one behind it. */
+  /** An nvcc from conda or a home folder that is first on PATH. `nvcc` is then the next one. */
   personalNvcc?: string;
   /** `real` is absent where there is no such folder. */
   cudaHome?: { path: string; real?: string };
@@ -44,26 +44,26 @@ export interface Software {
   home?: string;
   /** Whether the audit was told to start no login shell. */
   isLoginSkipped: boolean;
-  /** Whether /usr/local/cuda is a link that leads nowhere. */
+  /** Whether /usr/local/cuda is a broken symlink. */
   isLinkDangling: boolean;
   shells: Shell[];
   /** The recipes' libraries, OpenBLAS, cudart and the driver's library, wherever a shell or the loader may look. */
   libraries: LibraryFile[];
-  /** Those of the loader's cache, in its order. */
+  /** The libraries in the loader's cache, in its order. */
   cached: Pick<LibraryFile, "folder" | "name">[];
   /** The system's come last, in the order in which the compiler looks. */
   headers: Header[];
-  /** Those of the current generation, by name. */
+  /** The current generation's apps, by name. */
   apps: Map<string, AppLinks>;
 }
 
 /** More than any real node has. Checks compare these lists with one another. */
-const mostRows = 2000;
+const maxRows = 2000;
 
 function rows(lines: TaggedLines, tag: string): string[][] {
   return lines
     .all(tag)
-    .slice(0, mostRows)
+    .slice(0, maxRows)
     .map((it) => it.slice(0, 8192).split("\t"));
 }
 

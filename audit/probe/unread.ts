@@ -16,10 +16,10 @@ function reading({ at }: Progress): string[] {
   return at ? [`It was reading ${tailLine(at)}.`] : [];
 }
 
-function lastWords(text: string): string[] {
+function lastOutput(text: string): string[] {
   // An apt source's path may hold a token.
   const words = tailLine(text.slice(-20_000).replace(/\b((?:https?|file):\/*[^/\s]*)\S*/g, "$1")).slice(-200);
-  return words ? [`Its last words: ${words}`] : [];
+  return words ? [`Its last output: ${words}`] : [];
 }
 
 /** `paths` are those that hung. The mount that holds one of them is named first. */
@@ -67,7 +67,7 @@ export function outputFinding({ code, stdout, stderr }: RunResult, progress: Pro
   return finding(nodeRules["node-output"], {
     expected: wholeOutput,
     actual: `other output, and exit code ${code}`,
-    evidence: [...reading(progress), ...lastWords(`${stdout} ${stderr}`)],
+    evidence: [...reading(progress), ...lastOutput(`${stdout} ${stderr}`)],
   });
 }
 
@@ -94,7 +94,7 @@ export function failureFinding({ kind, message, detail }: SshError, timeoutMs: n
       return finding(nodeRules["node-output"], {
         expected: wholeOutput,
         actual: `more than ${outputLimitMib} MiB`,
-        evidence: [...reading(progress), ...lastWords(detail.noise ?? `${stdout} ${stderr}`)],
+        evidence: [...reading(progress), ...lastOutput(detail.noise ?? `${stdout} ${stderr}`)],
       });
     case "unknown-host-key":
     case "changed-host-key": {
@@ -103,7 +103,7 @@ export function failureFinding({ kind, message, detail }: SshError, timeoutMs: n
     }
     case "login":
     case "sudo":
-      // A login that is refused says so in words.
+      // A refused login prints text, so binary output has another cause.
       return /[\0\uFFFD]/.test(detail.noise ?? "")
         ? finding(nodeRules["node-output"], {
             expected: wholeOutput,

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Part of an audit: what changed the driver last, and what may change it with nobody watching.
+# Part of an audit: what changed the driver last, and what may change it automatically.
 # shellcheck disable=SC2154
 . ./apt/updates.sh
 

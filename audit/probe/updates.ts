@@ -3,7 +3,7 @@ import { TaggedLines } from "../../system/tagged-lines";
 
 export interface DnfUpdates {
   timer: string;
-  /** Whether it installs updates, and not only those with a security advisory, which NVIDIA's have none of. */
+  /** Whether it installs all updates. NVIDIA's have no security advisory, so security-only mode skips them. */
   isOn: boolean;
   excluded: string[];
   /** The lines of the version lock. */

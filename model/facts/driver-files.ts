@@ -1,8 +1,8 @@
-// What a driver has lost from the disk.
+// Finds driver files that are missing from the disk.
 import type { Facts } from "./facts";
 import { installedDriver } from "./gpus";
 
-/** The packages that bring nvidia-smi. A driver that was installed without one of them is whole without it. */
+/** The packages that contain nvidia-smi. Without one of them, a driver is not expected to have it. */
 const smiPackage = /^(nvidia-utils-\d+(-server)?|nvidia-([a-z\d-]+-)?smi|nvidia-driver-cuda)$/;
 const modulePackage = /^(linux-modules-nvidia|nvidia-.*dkms|nvidia-kernel-(source|open)|nvidia-\d+$)/;
 
@@ -24,7 +24,7 @@ export function lostDriverFiles(facts: Facts): string[] {
   ].filter((it) => it !== false);
 }
 
-/** Those of `lostDriverFiles` that are no kernel module. */
+/** `lostDriverFiles` without the kernel modules. */
 export function lostUserSpace(facts: Facts): string[] {
   return lostDriverFiles(facts).filter((it) => it === "libcuda.so.1" || it === "nvidia-smi");
 }
@@ -33,12 +33,12 @@ function hasNoModule({ driver }: Facts): boolean {
   return driver.lacks?.includes("running-module") === true && Object.keys(driver.onDisk).length === 0;
 }
 
-/** Whether the loaded driver is of no use whichever kernel boots. One kernel without a module is less than that. */
+/** Whether the loaded driver is unusable with every kernel. A missing module for only one kernel does not count. */
 export function isDriverBroken(facts: Facts): boolean {
   return hasNoModule(facts) || lostUserSpace(facts).length > 0;
 }
 
-/** Whether the loaded driver was uninstalled, so that installing it again replaces nothing of the owner's. */
+/** Whether the loaded driver was uninstalled, so that installing it again replaces nothing unmanaged. */
 export function isDriverUninstalled(facts: Facts): boolean {
   const { unpackaged, uninstaller } = facts.driver;
   const isPackaged = Object.keys(facts.packages).some((it) => modulePackage.test(it));
@@ -52,7 +52,7 @@ export function describeLostDriverFiles(facts: Facts): string | undefined {
   return `Driver ${installedDriver(facts)} is ${state}, but the disk lacks ${lost.join(", ")}.`;
 }
 
-/** What the owner of a driver can do about `lostDriverFiles`. */
+/** What the administrator can do about `lostDriverFiles`. */
 export function lostDriverFilesFix(facts: Facts): string {
   const { running, next } = facts.kernel;
   if (isDriverUninstalled(facts))

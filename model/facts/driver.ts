@@ -8,7 +8,7 @@ export interface DriverFacts {
   /** The module's version on disk, by kernel. Only the running kernel and the next to boot are read. */
   onDisk: Record<string, string>;
   modules?: KernelModules;
-  /** The newest CUDA that it serves, as nvidia-smi says. */
+  /** The newest CUDA that it supports, as nvidia-smi says. */
   cuda?: string;
   smi: "ok" | "absent" | "failed" | "hung";
   /** It listed the GPUs, and then ran out of time. */
@@ -18,8 +18,8 @@ export interface DriverFacts {
   /** The path of the uninstaller that NVIDIA's runfile leaves. */
   uninstaller?: string;
   /**
-   * What was looked for and is not on the disk, though the node has a driver: `running-module`, `next-module`, `libcuda`
-   * and `nvidia-smi`. Nothing is looked for where the driver's files are another system's.
+   * The driver's missing files: `running-module`, `next-module`, `libcuda` or `nvidia-smi`. They are not checked if the
+   * driver belongs to a host system.
    */
   lacks?: string[];
 }

@@ -1,4 +1,4 @@
-/** A line of the owner's or a user's that sets up a CUDA. */
+/** A line in an administrator's or a user's file that sets up a CUDA. */
 export interface Mention {
   file: string;
   line: number;
@@ -19,9 +19,9 @@ export interface EnvironmentFacts {
   versionLinks?: Record<string, string>;
   /** The generations that have their folder for `libraryPath: auto`. */
   libraryFolders?: string[];
-  /** /etc/environment: gpunode's lines with only its own entries, and what else about them is not as it should be. */
+  /** gpunode's lines in /etc/environment, with only its own entries, and any problems with them. */
   environment: { block: string[]; problems?: string[] };
-  /** Those of the profile and the loader's file that are there, and that this login cannot read. */
+  /** gpunode's profile and loader files that exist, but that this login cannot read. */
   closedEnvironmentFiles?: string[];
   /** What keeps /etc/environment from reaching `ssh node command`: a variable that is set later, or a setting. */
   loginBlocks?: { place: string; what: string }[];

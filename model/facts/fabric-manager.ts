@@ -6,7 +6,7 @@ export function hasFabricService({ services }: Facts): boolean {
   return service !== undefined && (service.enabled || service.active);
 }
 
-/** An image may enable the service on any machine, and with no NVSwitch it never runs. So that alone is no sign. */
+/** An enabled service is not enough: an image may enable it on a machine with no NVSwitch, where it never runs. */
 export function needsFabricManager(facts: Facts): boolean {
   if (facts.nvswitch || facts.services?.["nvidia-fabricmanager"]?.active) return true;
   return hasFabricService(facts) && facts.gpus.some((it) => it.computeCapability?.startsWith("10."));

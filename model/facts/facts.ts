@@ -23,7 +23,7 @@ export interface InstalledToolkit {
   nvcc: string;
   /** The release, such as `12.4.1`, or only the series where the toolkit does not say. */
   version: string;
-  /** Set where gpunode installed its packages, so that it is not the owner's. */
+  /** Set where gpunode installed its packages. */
   isOurs?: true;
 }
 
@@ -63,9 +63,9 @@ export interface Facts extends PackageFacts, EnvironmentFacts, GenerationsFacts 
   services?: Record<string, { enabled: boolean; active: boolean; isUnread?: boolean }>;
   /** The default gcc's version. */
   gcc?: string;
-  /** Fully installed packages that bear on a stack, with their versions. */
+  /** Fully installed packages that are relevant to a stack, with their versions. */
   packages: Record<string, string>;
-  /** Whose packages those are. Only an audit reads rpm's. */
+  /** The source of `packages`. Only an audit reads rpm's database. */
   packageManager?: "dpkg" | "rpm";
   /** The package database hung or failed, so `packages` says nothing. */
   packagesUnread?: boolean;
@@ -75,13 +75,13 @@ export interface Facts extends PackageFacts, EnvironmentFacts, GenerationsFacts 
   unmanagedFolders?: string[];
   /** The packages that gpunode installed, and may remove. */
   ownPackages?: string[];
-  /** The first few of each such package. */
+  /** The first few damaged files of each of those packages. */
   damagedPackageFiles?: PackageFile[];
   /** The real path of each folder that the probe was asked to look in. */
   realPaths: Record<string, string>;
   /** The real path of /usr/local/cuda. */
   cudaLink?: string;
-  /** While gpunode has taken /usr/local/cuda over: where the folder that it used to be, or lead to, is now. */
+  /** If gpunode has taken over /usr/local/cuda: the present path of the original folder or link target. */
   formerCuda?: string;
   /** The version in a cuDNN header outside the generations. */
   cudnn?: string;

@@ -1,4 +1,4 @@
-/** What a generation's toolkit folder holds, by the files' own word. */
+/** The library versions in a generation's toolkit folder, read from the files. */
 export interface GenerationLibraries {
   cudnnHeader?: string;
   /** By recipe: the versions in the names of its library's files. */

@@ -1,7 +1,7 @@
 import type { GpuModel } from "../../catalog/requirements";
 import type { Facts, Gpu } from "./facts";
 
-/** Whether the device is set aside for a virtual machine. */
+/** Whether the device is passed through to a virtual machine. */
 export function isHandedOver({ boundTo }: { boundTo?: string }): boolean {
   return /vfio|pci-stub|pciback/.test(boundTo ?? "");
 }
@@ -16,7 +16,7 @@ export function ownGpus(facts: Facts): Gpu[] {
   return facts.gpus.filter((gpu) => !isHandedOver(gpu));
 }
 
-/** Those whose compute capability is known. */
+/** The GPUs whose compute capability is known. */
 export function knownGpuModels(gpus: Gpu[]): GpuModel[] {
   return gpus.flatMap(({ name, computeCapability }) =>
     computeCapability ? { name, computeCapability } : [],

@@ -9,7 +9,7 @@ export const knownGpusNote = "gpus";
 export interface KnownGpu extends Pick<Gpu, "busId" | "pciId" | "name"> {
   /** Why it failed verification, where it has not passed since. */
   failure?: string;
-  /** The owner has given up this failed GPU. */
+  /** The administrator has accepted the failure with --accept-gpu. */
   isAccepted?: true;
 }
 
@@ -31,30 +31,30 @@ export function knownGpusText(gpus: KnownGpu[]): string {
   return `${gpus.map((it) => JSON.stringify(it)).join("\n")}\n`;
 }
 
-/** A node that has no record yet has the addresses in its current generation's proof. */
+/** A node with no record yet uses the addresses from its current generation's last verification. */
 export function recordedGpus({ notes, generations, current = "" }: Facts): KnownGpu[] {
   const note = notes[knownGpusNote];
   if (note !== undefined) return note.split("\n").flatMap(parseLine);
   return (generations[current]?.verification?.busIds ?? []).map((busId) => ({ busId, name: "NVIDIA GPU" }));
 }
 
-const isSameKind = (a: KnownGpu, b: KnownGpu): boolean => (a.pciId ?? b.pciId) === (b.pciId ?? a.pciId);
+const isSameModel = (a: KnownGpu, b: KnownGpu): boolean => (a.pciId ?? b.pciId) === (b.pciId ?? a.pciId);
 
 /**
- * The GPUs that are there, each with its past, and those that are not. A firmware update can change addresses, so a
- * new GPU of an absent one's kind is taken to be that one. Another kind at the same address has replaced it.
+ * The present GPUs, each with its record, and the missing ones. A firmware update can change addresses, so a new GPU of
+ * the same model as a missing one counts as that GPU. Another model at the same address is a replacement.
  */
 export function knownGpus(facts: Facts): { present: KnownGpu[]; missing: KnownGpu[] } {
   const recorded = recordedGpus(facts);
   const missing = recorded.filter(({ busId }) => !facts.gpus.some((it) => it.busId === busId));
-  const pastOf = (gpu: KnownGpu): KnownGpu | undefined => {
+  const recordFor = (gpu: KnownGpu): KnownGpu | undefined => {
     const here = recorded.find((it) => it.busId === gpu.busId);
-    if (here) return isSameKind(here, gpu) ? here : undefined;
-    const moved = missing.findIndex((it) => isSameKind(it, gpu));
+    if (here) return isSameModel(here, gpu) ? here : undefined;
+    const moved = missing.findIndex((it) => isSameModel(it, gpu));
     return moved < 0 ? undefined : missing.splice(moved, 1)[0];
   };
   const present = facts.gpus.map((gpu) => ({
-    ...pastOf(gpu),
+    ...recordFor(gpu),
     busId: gpu.busId,
     pciId: gpu.pciId,
     name: gpu.name,
@@ -62,12 +62,12 @@ export function knownGpus(facts: Facts): { present: KnownGpu[]; missing: KnownGp
   return { present, missing };
 }
 
-/** The GPUs that are there, failed, and have been neither seen to pass since nor given up. */
+/** The present GPUs that failed, have not passed since, and have not been accepted. */
 export function failedGpus(facts: Facts): KnownGpu[] {
   return knownGpus(facts).present.filter((it) => it.failure !== undefined && !it.isAccepted);
 }
 
-/** One that was given up may be taken out. */
+/** A GPU whose failure was accepted may be removed, so it does not count. */
 export function missingGpus(facts: Facts): KnownGpu[] {
   return knownGpus(facts).missing.filter((it) => !it.isAccepted);
 }

@@ -1,9 +1,9 @@
-/** A package that gpunode pins, and that the package manager would move all the same. */
+/** A package that gpunode pins, and that the package manager would still change. */
 export interface BeatenPin {
   name: string;
   /** The version that it would install now. */
   candidate: string;
-  /** That of the pinned version. */
+  /** The priority of the pinned version. */
   priority: string;
   /** The unmanaged files of pins that name it. */
   files: string[];

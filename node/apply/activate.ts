@@ -22,7 +22,7 @@ import {
   undoSwitch,
 } from "./switch-generation";
 
-async function switchOrGoBack(node: HeldNode, stack: Stack, facts: Facts): Promise<Outcome> {
+async function switchOrRollBack(node: HeldNode, stack: Stack, facts: Facts): Promise<Outcome> {
   try {
     const verification = await switchGeneration(node, stack, facts);
     await keepSwitch(node.connection);
@@ -40,26 +40,31 @@ async function switchOrGoBack(node: HeldNode, stack: Stack, facts: Facts): Promi
 async function activateOnSameDriver(node: HeldNode, stack: Stack, facts: Facts): Promise<Outcome> {
   const { connection, options } = node;
   const id = generationId(stack);
-  const { isFinalised: sealed, verification: proof } = facts.generations[id] ?? {};
-  // A node that was left drained is not given jobs before something has been seen to work on it.
-  if (!sealed || !proof || proof.status === "failed" || proof.subject !== verifiedHardware(facts))
+  const { isFinalised, verification } = facts.generations[id] ?? {};
+  // A node that was left drained must not be resumed before it has been verified.
+  if (
+    !isFinalised ||
+    !verification ||
+    verification.status === "failed" ||
+    verification.subject !== verifiedHardware(facts)
+  )
     return notStaged(stack);
   const { whyNot } = await resumeIfLeftDrained(connection, options);
   if (whyNot !== undefined) return { status: "pending", reason: whyNot };
   if (switchDifferences(stack, facts).length === 0)
     return { status: "done", changed: differences(stack, facts).switch.length > 0 };
-  if (proof.status === "not-tested" && facts.current !== undefined && facts.current !== id) {
-    const reason = `${id} is staged, but no GPU was free to prove it, so ${facts.current} stays current. Run again when one is free.`;
+  if (verification.status === "not-tested" && facts.current !== undefined && facts.current !== id) {
+    const reason = `${id} is staged, but no GPU was free to verify it, so ${facts.current} stays current. Run again when one is free.`;
     return { status: "pending", reason };
   }
   return recorded(connection, { phase: "switch", stack, facts }, options, () =>
-    switchOrGoBack(node, stack, facts),
+    switchOrRollBack(node, stack, facts),
   );
 }
 
 /**
- * Makes a staged generation current, on another driver if the stack has one, and proves it again. If that fails,
- * the node goes back.
+ * Makes a staged generation current, on another driver if the stack has one, and verifies it again. If that fails,
+ * the node is rolled back.
  */
 export async function activate(
   connection: Connection,

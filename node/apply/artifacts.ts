@@ -12,8 +12,8 @@ import type { JobRunner } from "../../platform/platform";
 import type { Connection } from "../../ssh/connection";
 import { cacheFolder } from "../../system/cache-folder";
 
-/** The builds under way in this process, by their files in the cache. Each ends with whether it succeeded. */
-const underWay = new Map<string, Promise<boolean>>();
+/** The builds under way in this process, by their files in the cache. Each resolves to true on success. */
+const inProgress = new Map<string, Promise<boolean>>();
 
 /** In base64 this stays under the limit on a script's output. */
 const chunkMebibytes = 24;
@@ -54,7 +54,7 @@ async function collect(connection: Connection, key: string, file: string): Promi
       });
       await appendFile(partial, Buffer.from(stdout, "base64"));
     }
-    if ((await checksumOf(partial)).sha256 !== sha256) throw new Error("it changed on the way");
+    if ((await checksumOf(partial)).sha256 !== sha256) throw new Error("the copy has the wrong checksum");
     await rename(partial, file);
     await writeFile(`${file}.sha256`, sha256);
   } finally {
@@ -66,12 +66,12 @@ interface Site {
   connection: Connection;
   jobs: JobRunner;
   proxy: string | undefined;
-  /** With none, nothing is shared. */
+  /** Without a fleet, builds are not shared. */
   fleet: string | undefined;
   progress: Progress;
 }
 
-/** `place` checks the build, so one that is wrong is never sent on. */
+/** `place` checks the build, so a bad build is never shared. */
 async function obtain(
   site: Site,
   { key, title }: NonNullable<Step["artifact"]>,
@@ -81,9 +81,9 @@ async function obtain(
   const { connection, jobs, proxy, fleet, progress } = site;
   if (!fleet) return jobs.run([compile, place], proxy);
   const inCache = fileOf(fleet, key);
-  // When the builder fails, the next in line tries, since the cause may have been that node's own.
+  // If a build fails, the next node tries, because the cause may be specific to the first node.
   let isBuilt = false;
-  for (let other = underWay.get(inCache); other && !isBuilt; other = underWay.get(inCache)) {
+  for (let other = inProgress.get(inCache); other && !isBuilt; other = inProgress.get(inCache)) {
     progress(`wait for another node to build ${title}`);
     isBuilt = await other;
   }
@@ -108,9 +108,9 @@ async function obtain(
   };
   if (isBuilt || file) return work();
   // Another node may have started while the cache was being read.
-  if (underWay.has(inCache)) return obtain(site, { key, title }, compile, place);
-  const mine = work().finally(() => underWay.delete(inCache));
-  underWay.set(
+  if (inProgress.has(inCache)) return obtain(site, { key, title }, compile, place);
+  const mine = work().finally(() => inProgress.delete(inCache));
+  inProgress.set(
     inCache,
     mine.then(
       () => true,

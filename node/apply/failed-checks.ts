@@ -1,4 +1,4 @@
-// What, in a node's facts alone, would make a change fail or do harm.
+// Checks a node's facts for anything that would make a change fail or do harm.
 import { describeLostDriverFiles, isDriverBroken, lostDriverFilesFix } from "../../model/facts/driver-files";
 import type { Facts } from "../../model/facts/facts";
 import { installedDriver } from "../../model/facts/gpus";
@@ -28,7 +28,7 @@ function spaceNeeded(steps: Step[], facts: Facts): [folder: string, bytes: numbe
   ]);
 }
 
-function diskObstacles(steps: Step[], facts: Facts): FailedCheck[] {
+function failedDiskChecks(steps: Step[], facts: Facts): FailedCheck[] {
   const mounts = new Map<string, { free: number; needed: number }>();
   for (const [folder, bytes] of spaceNeeded(steps, facts)) {
     const disk = facts.disks[folder];
@@ -53,47 +53,48 @@ function diskObstacles(steps: Step[], facts: Facts): FailedCheck[] {
     }));
 }
 
-function driverObstacles(stack: Stack, facts: Facts): FailedCheck[] {
-  // Whatever state that left the driver in, finishing or undoing it is the cure.
+function failedDriverChecks(stack: Stack, facts: Facts): FailedCheck[] {
+  // An unfinished change is finished or undone, whatever state the driver is in.
   if (unfinishedChange(facts)) return [];
   const { driver: wanted } = stack;
   const change = driverChange(stack, facts);
   const { loaded, library, onDisk, smi } = facts.driver;
   const present = installedDriver(facts);
-  const obstacle = (reason: string, fix: string): FailedCheck[] => [{ field: "driver", reason, fix }];
+  const failed = (reason: string, fix: string): FailedCheck[] => [{ field: "driver", reason, fix }];
   if (smi === "hung") {
-    return obstacle(
-      "nvidia-smi does not answer: a card or the driver is stuck.",
+    return failed(
+      "nvidia-smi does not answer: a GPU or the driver is stuck.",
       "If it is only slow, turn persistence mode on: `sudo nvidia-smi -pm 1`. If not, read `dmesg` on the node, and reboot it.",
     );
   }
   if (loaded && library && loaded !== library) {
-    return obstacle(
+    return failed(
       `Driver ${loaded} is loaded, but its library is ${library}, so no CUDA program can start.`,
       "Reboot the node to load the newer driver.",
     );
   }
-  // A change needs a whole driver to go back to, and the owner's own packages are not gpunode's to complete.
-  const isOwners = !wanted || (!facts.records.includes("driver") && otherRevisions(wanted, facts).length > 0);
-  if (isDriverBroken(facts) && (change || isOwners)) {
-    return obstacle(describeLostDriverFiles(facts) ?? "", lostDriverFilesFix(facts));
+  // A change needs a working driver to roll back to, and gpunode does not repair unmanaged packages.
+  const isUnmanaged =
+    !wanted || (!facts.records.includes("driver") && otherRevisions(wanted, facts).length > 0);
+  if (isDriverBroken(facts) && (change || isUnmanaged)) {
+    return failed(describeLostDriverFiles(facts) ?? "", lostDriverFilesFix(facts));
   }
   if (change && (stack.driverOnly || facts.driver.unpackaged)) {
-    return obstacle(
-      `Driver ${present} cannot be replaced: ${stack.driverOnly ? "it does not name the card, so no other could be proved" : "it is not from packages"}.`,
+    return failed(
+      `Driver ${present} cannot be replaced: ${stack.driverOnly ? "it does not identify the GPU, so a new driver could not be verified" : "it is not from packages"}.`,
       "Remove it and run again, and gpunode installs the new one.",
     );
   }
   if (!wanted && !loaded && present && Object.keys(onDisk).length === 0) {
-    return obstacle(
+    return failed(
       `The node has the library of driver ${present}, but no module for kernel ${facts.kernel.running}.`,
       `Build it: install ${platformOf(facts).packages.names.kernelHeaders(facts.kernel.running)} and run \`dkms autoinstall\`. ` +
-        "Or remove that driver, and gpunode installs a whole one.",
+        "Or remove that driver, and gpunode installs a complete one.",
     );
   }
   if (wanted && (!loaded || change) && facts.secureBoot === "no-key") {
-    return obstacle(
-      "Secure Boot is on and no key of DKMS's is enrolled, so the kernel would refuse the driver's modules.",
+    return failed(
+      "Secure Boot is on and no DKMS key is enrolled, so the kernel would refuse the driver's modules.",
       "Turn Secure Boot off in the firmware, or make a key, enrol it with `mokutil --import`, and confirm it " +
         "at the console. docs/upgrades.md has the commands.",
     );
@@ -109,8 +110,8 @@ export function failedChecks(stack: Stack, facts: Facts, steps: Step[]): FailedC
   const pinned = steps.flatMap(pinnedNames);
   const beaten = (facts.beatenPins ?? []).filter((it) => pinned.includes(it.name));
   return [
-    ...driverObstacles(stack, facts),
+    ...failedDriverChecks(stack, facts),
     ...platformOf(facts).packages.failedPinChecks(beaten),
-    ...diskObstacles(steps, facts),
+    ...failedDiskChecks(steps, facts),
   ];
 }

@@ -16,8 +16,8 @@ export async function ownSession(connection: Connection): Promise<string> {
 }
 
 /**
- * Removes the generations past the `keep` count that no process uses, lets users choose among the rest, and brings
- * the packages that staging left alone to the current release. It never fails the run.
+ * Removes unused generations beyond the `keep` count, lets users choose among the rest, and updates the packages that
+ * staging skipped. It never fails the run.
  */
 export async function prune(
   connection: Connection,
@@ -30,7 +30,7 @@ export async function prune(
       await work();
     } catch (error) {
       if (!(error instanceof NodeError || error instanceof SshError)) throw error;
-      for (const line of `tidying is left for the next run. ${error.message}`.split("\n"))
+      for (const line of `cleanup is left for the next run. ${error.message}`.split("\n"))
         options.progress(line);
     }
   };

@@ -9,7 +9,7 @@ import { undoAbandonedChange } from "../driver/change";
 import type { ApplyOptions, Outcome } from "../outcome";
 import { ownSession } from "./prune";
 
-/** Takes away what gpunode put on a node, and nothing else. */
+/** Removes what gpunode put on a node, and nothing else. */
 export async function remove(connection: Connection, options: ApplyOptions): Promise<Outcome> {
   const { code } = await connection.run("test -d /var/lib/gpunode");
   if (code !== 0) return { status: "done", changed: false };
@@ -23,10 +23,10 @@ export async function remove(connection: Connection, options: ApplyOptions): Pro
     if (whyNot !== undefined)
       return {
         status: "pending",
-        reason: `Nothing was removed. ${whyNot} Mend the driver, or ${resumeByHand}.`,
+        reason: `Nothing was removed. ${whyNot} Repair the driver, or ${resumeByHand}.`,
       };
     await jobs.run(removalSteps(await ownSession(connection)));
-    // Last, and outside the job, whose own log is in there. /opt/gpunode may be a mount point, which stays.
+    // This runs last and outside the job, whose log is in that folder. /opt/gpunode stays if it is a mount point.
     const script = "rm -rf /var/lib/gpunode && { rmdir /opt/gpunode 2>/dev/null || true; }";
     const result = await connection.run(script, { sudo: true });
     if (result.code !== 0) throw new NodeError(presentable(result.stderr).trim());

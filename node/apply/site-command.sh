@@ -2,7 +2,7 @@
 # site-command.sh [SHELL]: runs the text in GPUNODE_COMMAND with the login's shell, as `ssh node TEXT` would. It prints
 # "waiting" if it must wait, then "ended", then the end of the command's output.
 
-# The command of a run that was cut off goes on, and must end before this one starts.
+# The command of an interrupted run keeps running, and must end before this one starts.
 exec 9</opt/gpunode/generations
 flock -n 9 || { echo waiting && flock 9; }
 

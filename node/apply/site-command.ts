@@ -4,7 +4,7 @@ import type { Pool } from "../../ssh/pool";
 import { presentable } from "../../system/sanitise";
 import { loadScript } from "../../system/script";
 
-/** Runs one of a node's `commands:` as the login user, for as long as it takes. Gives the last MiB that it printed. */
+/** Runs one of a node's `commands:` as the login user, with no timeout. Returns the last MiB of its output. */
 export async function runSiteCommand(
   pool: Pick<Pool, "get">,
   target: Target,

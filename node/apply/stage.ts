@@ -20,7 +20,7 @@ import { failures, verifyAndRecord } from "../verify/verify-stack";
 import { runSharingBuilds } from "./artifacts";
 import { failedChecks } from "./failed-checks";
 
-/** Installs, builds and proves a generation beside the one in use. It leaves that, and a working driver, as they are. */
+/** Installs, builds and verifies a generation. The current generation and a working driver are not changed. */
 export async function stage(connection: Connection, stack: Stack, options: ApplyOptions): Promise<Outcome> {
   const before = await probe(connection);
   if (differences(stack, before).stage.length === 0) return { status: "done", changed: false };
@@ -34,11 +34,11 @@ export async function stage(connection: Connection, stack: Stack, options: Apply
     }
     checkConsent(stack, facts, options);
     const work = steps("stage", stack, facts);
-    const [obstacle] = failedChecks(stack, facts, work);
-    if (obstacle) throw new NodeError(`${obstacle.reason}\n  ${obstacle.fix}\n  Nothing was changed.`);
+    const [failed] = failedChecks(stack, facts, work);
+    if (failed) throw new NodeError(`${failed.reason}\n  ${failed.fix}\n  Nothing was changed.`);
 
     return recorded(connection, { phase: "stage", stack, facts }, options, async () => {
-      // Here too, since staging that fails or waits is followed by no tidying.
+      // Cleanup does this too, but it does not run if staging fails or has to wait.
       await jobs.run(concealingSteps(facts));
       const { fleet, progress } = options;
       await runSharingBuilds({ connection, jobs, proxy: stack.proxy, fleet, progress }, work);
@@ -55,13 +55,13 @@ export async function stage(connection: Connection, stack: Stack, options: Apply
       if (stack.driverOnly) {
         return {
           status: "pending",
-          reason: "The driver is loaded and can now name the card. Run again for the toolkit.",
+          reason: "The driver is loaded and can now identify the GPU. Run again to install the toolkit.",
         };
       }
 
       const changed = work.length > 0 || mustLoad || isUndone;
       if (!isVerifiableNow(stack, facts)) {
-        // The node would be drained for a driver that is sure to fail verification.
+        // Do not drain the node for a driver that is sure to fail verification.
         const [gone] = missingGpus(facts);
         if (gone) throw new NodeError(`${presentable(describeMissing(gone))}\n  The driver was not changed.`);
         return { status: "done", changed };

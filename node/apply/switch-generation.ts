@@ -33,12 +33,12 @@ export function without(facts: Facts, ...records: string[]): Facts {
   return { ...facts, records: facts.records.filter((it) => !records.includes(it)) };
 }
 
-/** The differences that a switch mends. */
+/** The differences that a switch repairs. */
 export function switchDifferences(stack: Stack, facts: Facts): Difference[] {
   return differences(stack, facts).switch.filter(needsSwitch);
 }
 
-/** Makes the generation current and proves it again. The caller then runs `keepSwitch`, or on failure `undoSwitch`. */
+/** Makes the generation current and verifies it again. The caller then runs `keepSwitch`, or on failure `undoSwitch`. */
 export async function switchGeneration(
   { connection, jobs, options }: HeldNode,
   stack: Stack,
@@ -46,7 +46,7 @@ export async function switchGeneration(
 ): Promise<Verification> {
   await jobs.run(steps("switch", stack, before));
   options.progress("verify again, now that it is current");
-  // The records of unproved changes are what this check is about to settle.
+  // Ignore the records of unverified changes, because this is their verification.
   const facts = without(await probe(connection), unverifiedSwitch, unfinishedDriverChange);
   const left = switchDifferences(stack, facts);
   failIfStillDiffers("The switch ran", left);
@@ -56,18 +56,19 @@ export async function switchGeneration(
       `${generationId(stack)} failed verification after the switch.\n${failures(verification)}`,
     );
   }
-  // The new driver is kept before the switch is, and a boot in between must not take its generation away.
+  // The new driver is committed before the switch. A reboot between the two must not undo the switch.
   if (before.records.includes("driver-installed")) await keepSwitch(connection, "undoable");
   return verification;
 }
 
-/** Gives up the way back, or with `undoable` only the undoing at the next boot. */
+/** Commits the switch. With `undoable`, it only cancels the automatic undo at the next boot. */
 export async function keepSwitch(connection: Connection, ...args: [] | ["undoable"]): Promise<void> {
   const { code, stderr } = await connection.run(loadScript("recipes/environment/scripts/keep-switch.sh"), {
     args,
     sudo: true,
   });
-  if (code !== 0) throw new NodeError(`The switch could not be made to last: ${presentable(stderr).trim()}`);
+  if (code !== 0)
+    throw new NodeError(`The switch could not be made permanent: ${presentable(stderr).trim()}`);
 }
 
 export function notStaged(stack: Stack): Outcome {

@@ -10,12 +10,12 @@ import { Deferred, type Scheduler } from "./scheduler";
 
 type CommandName = Exclude<keyof DrainCommands, "folder">;
 
-/** As `timeout` exits. */
+/** The exit code of `timeout`. */
 const timedOut = 124;
-const usualSeconds = 600;
-const leastSeconds = 60;
+const defaultSeconds = 600;
+const minSeconds = 60;
 /** The longest that a timer can run. */
-const mostSeconds = 2_000_000;
+const maxSeconds = 2_000_000;
 
 export class SiteCommands implements Scheduler {
   constructor(
@@ -27,14 +27,14 @@ export class SiteCommands implements Scheduler {
 
   async drain(secondsLeft: number): Promise<void> {
     if (!this.note.commands && this.commands.isDrained !== undefined) {
-      const { code, failure } = await this.run("isDrained", usualSeconds);
+      const { code, failure } = await this.run("isDrained", defaultSeconds);
       if (code === 0) return this.options.progress("the node is drained already, and it will stay so");
       if (code !== 1) throw new NodeError(failure);
     }
     this.note.commands = true;
     await saveNote(this.connection, this.note);
     this.options.progress("run the drain command");
-    const seconds = Math.min(Math.max(Math.ceil(secondsLeft), leastSeconds), mostSeconds);
+    const seconds = Math.min(Math.max(Math.ceil(secondsLeft), minSeconds), maxSeconds);
     const { code, failure } = await this.run("drain", seconds);
     if (code === timedOut) throw new Deferred("The drain command had not ended by the deadline.");
     if (code !== 0) throw new NodeError(failure);
@@ -42,8 +42,8 @@ export class SiteCommands implements Scheduler {
 
   async jobs(): Promise<string[]> {
     if (this.commands.isIdle === undefined) return [];
-    const { code, lastLine, failure } = await this.run("isIdle", leastSeconds);
-    // The shell's codes for a program that cannot be run, which no waiting mends.
+    const { code, lastLine, failure } = await this.run("isIdle", minSeconds);
+    // The shell's codes for a program that cannot be run. Waiting would not help.
     if (code === 126 || code === 127) throw new NodeError(failure);
     return code === 0 ? [] : [`the isIdle command to pass${lastLine && ` (${lastLine})`}`];
   }
@@ -52,7 +52,7 @@ export class SiteCommands implements Scheduler {
 
   async resume(): Promise<void> {
     this.options.progress("run the resume command");
-    const { code, failure } = await this.run("resume", usualSeconds);
+    const { code, failure } = await this.run("resume", defaultSeconds);
     if (code !== 0) throw new NodeError(failure);
   }
 

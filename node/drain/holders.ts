@@ -12,7 +12,7 @@ export interface Holder {
   /** The system service that it runs in, or empty. */
   service: string;
   computes: boolean;
-  /** What it is, where it never ends by itself. */
+  /** The kind of daemon, for a process that never exits by itself. */
   daemon?: string;
 }
 
@@ -50,7 +50,9 @@ export function describeHolder({ pid, user, command, service }: Holder): string 
 }
 
 export async function findHolders(connection: Connection): Promise<Holder[]> {
-  return parseHolders(await runDrainScript(connection, "holders", [], "The GPUs' users could not be listed"));
+  return parseHolders(
+    await runDrainScript(connection, "holders", [], "The processes on the GPUs could not be listed"),
+  );
 }
 
 export async function signalHolders(
@@ -59,5 +61,5 @@ export async function signalHolders(
   holders: Holder[],
 ): Promise<void> {
   const args = [signal, ...holders.map(({ pid }) => pid)];
-  await runDrainScript(connection, "holders", args, "The GPUs' users could not be ended");
+  await runDrainScript(connection, "holders", args, "The processes on the GPUs could not be stopped");
 }

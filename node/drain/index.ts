@@ -1,4 +1,4 @@
-// Taking a node out of service around a driver change, and deciding whether it may go back.
+// Drains a node for a driver change, and decides whether it can be resumed.
 import type { DrainNote } from "../../model/drain";
 import { NodeError, NodeUnfit } from "../../model/node-error";
 import type { NodeLock } from "../../platform/platform";
@@ -11,8 +11,8 @@ import { runDrainScript } from "./script";
 import { resumeInSlurm } from "./slurm";
 import { Drainer } from "./wait";
 
-const untilSettled = "The node stays drained until its driver change is settled.";
-const untilMended = "The node stays drained. A run that finds its driver working resumes it.";
+const untilFinished = "The node stays drained until its driver change is finished or undone.";
+const untilRepaired = "The node stays drained. Run again when its driver works, to resume it.";
 
 interface Resumption {
   resumed: boolean;
@@ -20,7 +20,7 @@ interface Resumption {
   whyNot?: string;
 }
 
-/** Undoes what the note says. Each part leaves the note as soon as it is undone, so none is undone twice. */
+/** Undoes what the note says. Each part is then removed from the note, so none is undone twice. */
 async function resume(connection: Connection, options: ApplyOptions, note: DrainNote): Promise<void> {
   const { drain, progress } = options;
   for (const service of note.services.toReversed()) {
@@ -30,7 +30,7 @@ async function resume(connection: Connection, options: ApplyOptions, note: Drain
     } catch (error) {
       if (!(error instanceof NodeError)) throw error;
       if (drain?.stop?.includes(service)) {
-        throw new NodeError(`${error.message}\nMend it, or take it out of \`drain.stop\`.`);
+        throw new NodeError(`${error.message}\nRepair it, or remove it from \`drain.stop\`.`);
       }
       progress(error.message);
     }
@@ -60,7 +60,7 @@ async function driverAnswers(connection: Connection): Promise<boolean> {
   return (await connection.run(script, { sudo: true })).code === 0;
 }
 
-/** Resumes a drained node by its note, or says why it is not fit for jobs. `since` spares the note of another run. */
+/** Resumes a drained node, or says why it is not fit for jobs. With `since`, another run's note is ignored. */
 export async function resumeIfLeftDrained(
   connection: Connection,
   options: ApplyOptions,
@@ -69,14 +69,14 @@ export async function resumeIfLeftDrained(
   try {
     const { note, unsettled } = await readNote(connection);
     if (!note || (since !== undefined && note.since !== since)) return { resumed: false };
-    if (unsettled) return { resumed: false, whyNot: untilSettled };
-    if (note.unfit && !(await driverAnswers(connection))) return { resumed: false, whyNot: untilMended };
+    if (unsettled) return { resumed: false, whyNot: untilFinished };
+    if (note.unfit && !(await driverAnswers(connection))) return { resumed: false, whyNot: untilRepaired };
     await resume(connection, options, note);
     return { resumed: true };
   } catch (error) {
     if (!(error instanceof NodeError || error instanceof SshError)) throw error;
     throw new NodeError(
-      `The node could not be resumed, and stays drained until a run can.\n${error.message}`,
+      `The node could not be resumed, and stays drained. The next run tries again.\n${error.message}`,
     );
   }
 }
@@ -91,9 +91,9 @@ async function afterFailure(
   if (error instanceof SshError)
     return "The node stays drained, since it cannot be reached. The next run resumes it.";
   if (error instanceof NodeUnfit) {
-    // It may be unfit because it is gone.
+    // The node may be unreachable.
     await saveNote(connection, { ...note, unfit: true }).catch(() => undefined);
-    return untilMended;
+    return untilRepaired;
   }
   return resumeIfLeftDrained(connection, options, note.since).then(
     ({ whyNot }) => whyNot,
@@ -102,9 +102,8 @@ async function afterFailure(
 }
 
 /**
- * Empties a node whose lock is held, does the work, and resumes the node. Past the deadline the work is not
- * done, and the outcome is deferred. A drain that an earlier run left is taken over. `lock` is taken again if
- * the link is lost in the wait.
+ * Drains a locked node, does the work, and resumes the node. If the deadline passes, the work is deferred. A drain from
+ * an earlier run is taken over. `lock` is taken again if the connection is lost while waiting.
  */
 export async function whileDrained(
   connection: Connection,

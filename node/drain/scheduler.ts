@@ -1,11 +1,10 @@
 /** The node is not to be changed now. Its message is the reason. */
 export class Deferred extends Error {}
 
-/** What gives a node its jobs. */
 export interface Scheduler {
-  /** Stops new jobs from coming, unless someone else has. It notes the drain before it makes it. */
+  /** Stops new jobs, unless someone else already has. It writes the drain note first. */
   drain(secondsLeft: number): Promise<void>;
-  /** What still runs, in words. */
+  /** Describes the jobs that still run. */
   jobs(): Promise<string[]>;
   /** Ends what `jobs` last named, where it can. */
   cancelJobs(): Promise<void>;

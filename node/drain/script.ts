@@ -3,7 +3,7 @@ import type { Connection } from "../../ssh/connection";
 import { presentable } from "../../system/sanitise";
 import { loadScript } from "../../system/script";
 
-/** Runs one of the scripts beside it as root, and gives its output. `failure` starts the message if it fails. */
+/** Runs a script from this folder as root and returns its output. `failure` starts the error message. */
 export async function runDrainScript(
   connection: Connection,
   script: "holders" | "note" | "services" | "slurm",

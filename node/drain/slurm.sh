@@ -1,5 +1,5 @@
 #!/bin/sh
-# slurm.sh ACTION NAME [ARGUMENT...]: asks and tells Slurm about this node. `show` finds an empty NAME.
+# slurm.sh ACTION NAME [ARGUMENT...]: reads or changes this node's state in Slurm. `show` looks NAME up if it is empty.
 . ../../platform/linux/jobs/step.sh
 
 action=$1 name=$2

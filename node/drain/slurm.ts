@@ -11,7 +11,7 @@ import { Deferred, type Scheduler } from "./scheduler";
 import { runDrainScript } from "./script";
 
 const ourReason = "gpunode: driver change";
-/** What Slurm itself adds to a reason when a node is rebooted behind its back. */
+/** What Slurm itself adds to a reason when a node is rebooted outside Slurm. */
 const rebootReasons = ["Not responding", "Node unexpectedly rebooted"];
 
 export interface SlurmNode {
@@ -128,7 +128,7 @@ async function resumeOnce(
   if (closedBy === "another")
     progress(`${name} stays out of service in Slurm, for another reason: ${reason}`);
   if (closedBy !== "gpunode") return;
-  // Resumed before slurmd has reported the reboot, the node would be set down for it a moment later.
+  // If the node is resumed before slurmd reports the reboot, Slurm sets it down again a moment later.
   if (bootId !== noted.bootId && [noted.slurmdStart, "None"].includes(slurmdStart)) {
     throw new NodeError("slurmd has not reported to Slurm since the node's reboot. Start it.");
   }

@@ -1,4 +1,4 @@
-// Emptying a node: first its jobs, then the services that were named, then whatever still holds the driver.
+// Drains a node: first its jobs, then the services that were named, then whatever still holds the driver.
 import { setTimeout as sleep } from "node:timers/promises";
 import { defaultDeadlineSeconds, type DrainNote, type DrainSetting } from "../../model/drain";
 import { isLinkFailure, whenReachable } from "../../platform/linux/jobs/reconnect";
@@ -13,7 +13,7 @@ import { Deferred, type Scheduler } from "./scheduler";
 import { runDrainScript } from "./script";
 import { Slurm } from "./slurm";
 
-/** For a daemon to go after its service was stopped, or its pod removed. */
+/** The time for a daemon to exit after its service is stopped, or its pod is removed. */
 const settleMs = 10_000;
 const evictionMs = 60_000;
 /** For a process to save its work after SIGTERM. It is also how long Slurm waits by default. */
@@ -28,12 +28,12 @@ interface Busy {
 const isEmpty = ({ jobs, holders }: Busy): boolean => jobs.length + holders.length === 0;
 const describe = ({ jobs, holders }: Busy): string => [...jobs, ...holders.map(describeHolder)].join(", ");
 
-function neverEnding(daemons: Holder[]): Deferred {
+function heldByDaemons(daemons: Holder[]): Deferred {
   const what = daemons.map((it) => `${describeHolder(it)} is ${it.daemon}`).join(", and ");
   const services = daemons.map((it) => (it.daemon === displayServer ? "display-manager" : it.service));
   const list = [...new Set(services.map((it) => it || "ITS-SERVICE"))].join(", ");
   return new Deferred(
-    `The driver is held by what never ends by itself: ${what}. ` +
+    `The driver is in use by a process that never exits by itself: ${what}. ` +
       `Stop it yourself, or have it stopped and started again: \`drain: {stop: [${list}]}\`.`,
   );
 }
@@ -57,7 +57,7 @@ export class Drainer {
     this.deadline = Date.now() + (setting.deadlineSeconds ?? defaultDeadlineSeconds) * 1000;
   }
 
-  /** Returns when nothing uses the driver. Throws `Deferred` if that is not to be. */
+  /** Returns when nothing uses the driver. Throws `Deferred` if the node stays busy. */
   async run(): Promise<void> {
     const toStop = await this.runningServices();
     const isToStop = ({ service }: Holder): boolean =>
@@ -68,7 +68,7 @@ export class Drainer {
       isToStop(it) ||
       (toStop.length > 0 && (it.service === "" || it.daemon === displayServer));
     const staying = (await findHolders(this.connection)).filter((it) => it.daemon && !mayGo(it));
-    if (staying.length > 0) throw neverEnding(staying);
+    if (staying.length > 0) throw heldByDaemons(staying);
 
     await this.scheduler?.drain((this.deadline - Date.now()) / 1000);
     // Stopping a display manager ends what was started from its desktop, so computing must end first.
@@ -80,7 +80,7 @@ export class Drainer {
       jobs: [],
       holders: (await findHolders(this.connection)).filter((it) => it.daemon),
     }));
-    if (!isEmpty(daemons)) throw neverEnding(daemons.holders);
+    if (!isEmpty(daemons)) throw heldByDaemons(daemons.holders);
     await this.waitFor(() => true);
   }
 
@@ -121,10 +121,10 @@ export class Drainer {
     );
   }
 
-  /** Looks until it finds nothing or the time has come, and gives what it found last. */
+  /** Polls until the node is idle or the time is up. Returns the last result. */
   private async poll(until: number, look: () => Promise<Busy>): Promise<Busy> {
     for (let pauseMs = 250; ; pauseMs = Math.min(pauseMs * 1.5, longestPauseMs)) {
-      const busy = await this.despiteLostLink(look);
+      const busy = await this.withReconnect(look);
       if (isEmpty(busy) || Date.now() >= until) return busy;
       if (describe(busy) !== this.lastSaid) {
         this.lastSaid = describe(busy);
@@ -136,8 +136,8 @@ export class Drainer {
     }
   }
 
-  /** The lock ends with the link, which may be made again unnoticed, so another run may have come between. */
-  private async despiteLostLink(look: () => Promise<Busy>): Promise<Busy> {
+  /** A lost connection releases the lock, and reconnecting can be silent, so another run may have intervened. */
+  private async withReconnect(look: () => Promise<Busy>): Promise<Busy> {
     const attempt = async (): Promise<Busy> => {
       await this.lock?.take();
       if (hasAnythingToUndo(this.note) && (await readNote(this.connection)).note?.since !== this.note.since) {

@@ -1,4 +1,4 @@
-// Replaces a node's driver. The node does each stretch between two reboots by itself, in change-driver.sh.
+// Replaces a node's driver. The node runs the steps between two reboots by itself, in change-driver.sh.
 import { compareVersions } from "../../catalog/version";
 import type { Facts } from "../../model/facts/facts";
 import { failIfStillDiffers, NodeError, NodeUnfit } from "../../model/node-error";
@@ -38,7 +38,7 @@ import { probe } from "../probe";
 import { verifyCurrent } from "../verify/verify-current";
 import { failures, verifyAndRecord } from "../verify/verify-stack";
 
-/** The plan asked too, but the node may have changed since, and a Pulumi program may bring its own stack. */
+/** The plan checks this too, but the node may have changed since, and a Pulumi program may bring its own stack. */
 export function checkConsent(stack: Stack, facts: Facts, options: ApplyOptions): void {
   const change = driverChange(stack, facts);
   const begun = unfinishedChange(facts)?.to;
@@ -55,7 +55,7 @@ function mayReboot({ connection, options }: HeldNode): boolean {
   return options.reboot && !connection.isLocal;
 }
 
-/** Whether the last job asked for a reboot, which has then been done. */
+/** Reboots if the last job asked for it, and returns whether it did. */
 async function rebootIfAsked({ connection, jobs, options }: HeldNode, facts: Facts): Promise<boolean> {
   if (!facts.records.includes("driver-reboot")) return false;
   options.progress("reboot, to load the driver");
@@ -71,11 +71,11 @@ async function rebootIfAsked({ connection, jobs, options }: HeldNode, facts: Fac
   return true;
 }
 
-/** Back to the old generation and the old driver, seen to work. Returns that in words. */
-async function goBack(node: HeldNode): Promise<string> {
+/** Restores the old generation and driver, and verifies them. Returns a message that says so. */
+async function rollBack(node: HeldNode): Promise<string> {
   const { connection, jobs, options } = node;
   await stopServicesAgain(connection);
-  // The driver first: on a full disk, that frees space. The reboot last: the node may not come back to us.
+  // The driver is first, because that frees space on a full disk. The reboot is last, because the node may not return.
   await jobs.run([undoDriverStep(mayReboot(node)), undoSwitch]);
   if (await rebootIfAsked(node, await probe(connection))) await jobs.run([undoDriverStep(false)]);
   const facts = await probe(connection);
@@ -94,7 +94,7 @@ function unfit(error: unknown, before: string): unknown {
   );
 }
 
-/** Gets the new driver running. Returns why not, where the old one is in use and has been left whole. */
+/** Installs and loads the new driver. If the old one is in use, it is left intact and the reason is returned. */
 async function install(
   node: HeldNode,
   stack: Stack,
@@ -118,7 +118,7 @@ async function install(
   );
 }
 
-async function goForward(
+async function applyChange(
   node: HeldNode,
   stack: Stack,
   before: Facts,
@@ -140,13 +140,13 @@ async function goForward(
     );
 
   if (verification.status === "not-tested" && (facts.current ?? id) !== id) {
-    const unproved = `No GPU was free to prove ${id} on driver ${change.to.version}`;
-    // Only a newer driver is sure to serve the generation that stays current.
-    if (compareVersions(change.to.version, change.from.version) < 0) throw new NodeError(`${unproved}.`);
+    const unverified = `No GPU was free to verify ${id} on driver ${change.to.version}`;
+    // Only a newer driver is sure to support the generation that stays current.
+    if (compareVersions(change.to.version, change.from.version) < 0) throw new NodeError(`${unverified}.`);
     await jobs.run([keepDriverStep]);
     return {
       status: "pending",
-      reason: `${unproved}, so ${facts.current} stays current. Run again when one is free.`,
+      reason: `${unverified}, so ${facts.current} stays current. Run again when one is free.`,
     };
   }
   if (switchDifferences(stack, facts).length > 0) verification = await switchGeneration(node, stack, facts);
@@ -156,7 +156,7 @@ async function goForward(
   return { status: "done", changed: true, verification };
 }
 
-/** Drains the node, changes its driver, proves the generation on it and switches. Any failure undoes all of it. */
+/** Drains the node, changes its driver, verifies the generation on it and switches. Any failure undoes all of it. */
 export async function changeDriver(
   node: HeldNode,
   stack: Stack,
@@ -165,20 +165,20 @@ export async function changeDriver(
 ): Promise<Outcome> {
   const { connection, jobs, options } = node;
   checkConsent(stack, facts, options);
-  // Busy cards are no reason to wait for a proof: the drain frees them.
+  // The generation need not be verified yet: the drain frees GPUs that were too busy to test.
   const unstaged = differences(stack, facts).stage.filter(
     ({ recipe, actual }) => recipe !== gpuVerification.name || actual === "failed",
   );
   if (unstaged.length > 0) return notStaged(stack);
-  const [obstacle] = failedChecks(stack, facts, []);
-  if (obstacle) throw new NodeError(`${obstacle.reason}\n  ${obstacle.fix}\n  The driver was not changed.`);
+  const [failed] = failedChecks(stack, facts, []);
+  if (failed) throw new NodeError(`${failed.reason}\n  ${failed.fix}\n  The driver was not changed.`);
 
   const work = async (): Promise<Outcome> => {
     try {
-      return await goForward(node, stack, facts, change);
+      return await applyChange(node, stack, facts, change);
     } catch (error) {
       if (error instanceof NodeUnfit || !(error instanceof NodeError)) throw unfit(error, "");
-      const back = await goBack(node).catch((backError: unknown) => {
+      const back = await rollBack(node).catch((backError: unknown) => {
         throw unfit(backError, `${error.message}\nGoing back failed too. `);
       });
       throw new NodeError(`${error.message}\n${back}`);
@@ -189,10 +189,10 @@ export async function changeDriver(
   );
 }
 
-/** Undoes a change that an earlier run left unfinished, and that is no longer wished for. */
+/** Undoes a change that an earlier run left unfinished, and that is no longer requested. */
 export function undoAbandonedChange(node: HeldNode): Promise<Outcome> {
   const work = async (): Promise<Outcome> => {
-    const back = await goBack(node).catch((error: unknown) => {
+    const back = await rollBack(node).catch((error: unknown) => {
       throw unfit(error, "An earlier run's driver change could not be undone. ");
     });
     node.options.progress(back);

@@ -11,7 +11,7 @@ import type { ApplyOptions } from "../outcome";
 
 const needsReboot = 3;
 
-/** Gets the driver that is on the disk running. Returns why not, where that takes a reboot that we may not do. */
+/** Loads the installed driver. If that needs a reboot that is not allowed, it returns the reason. */
 export async function loadDriver(
   connection: Connection,
   lock: NodeLock,
@@ -33,15 +33,15 @@ export async function loadDriver(
     return code === 0 ? undefined : output;
   };
   options.progress("load the driver");
-  const obstacle = await load();
-  if (obstacle === undefined) return undefined;
+  const problem = await load();
+  if (problem === undefined) return undefined;
   if (facts.driver.loaded !== undefined) {
-    // People may be computing on it, so this is no case for a reboot.
+    // People may be computing on it, so do not reboot.
     throw new NodeError(
-      `The driver is loaded, but nvidia-smi fails: ${obstacle}\n\`dmesg\` on the node says why.`,
+      `The driver is loaded, but nvidia-smi fails: ${problem}\n\`dmesg\` on the node says why.`,
     );
   }
-  const waiting = `The driver is installed, but only a reboot can load it (${obstacle.split("\n")[0]}).`;
+  const waiting = `The driver is installed, but only a reboot can load it (${problem.split("\n")[0]}).`;
   if (connection.isLocal) return `${waiting} Reboot this machine, then run again.`;
   if (!options.reboot)
     return `${waiting} Reboot the node and run again, or allow it: --reboot, or \`reboot: true\`.`;

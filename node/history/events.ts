@@ -11,7 +11,7 @@ const historyFormat = 1;
 const generationName = z.string().regex(/^cuda-([\d.]+|none)-[0-9a-f]+$/);
 
 /** Each other recipe's version is under its name. */
-const wishes = z.looseObject({
+const requestedVersions = z.looseObject({
   cuda: z.string(),
   cudnn: z.string().optional(),
   driver: z.string(),
@@ -33,12 +33,12 @@ const event = z.object({
   /** What the node ran before. */
   from: generationName.optional(),
   fromDriver: z.string().optional(),
-  wishes: (wishes as z.ZodType<RequestedVersions>).optional(),
-  /** Absent while the work goes on, and for good if it was cut off. */
+  wishes: (requestedVersions as z.ZodType<RequestedVersions>).optional(),
+  /** Absent while the work goes on, and stays absent if it was interrupted. */
   ending: z.string().optional(),
   endedAt: z.iso.datetime().optional(),
   message: z.string().optional(),
-  /** A manifest has no driver, and the lock forgets one that is no longer wished for. */
+  /** A manifest has no driver, and the lock forgets one that is no longer requested. */
   driverPin: driverPin.optional().catch(undefined),
 });
 export type NodeEvent = z.infer<typeof event>;
@@ -57,7 +57,7 @@ function parseLine(line: string): z.infer<typeof storedLine> | undefined {
   }
 }
 
-/** Oldest first. A torn line is passed over, and `newer` counts those that a newer gpunode wrote. */
+/** Oldest first. An incomplete line is skipped, and `newer` counts those that a newer gpunode wrote. */
 export function parseEvents(lines: string[]): { events: NodeEvent[]; newer: number } {
   const stored = lines.flatMap((line) => parseLine(line) ?? []);
   const known = stored.filter(({ format }) => format <= historyFormat);
@@ -94,7 +94,7 @@ export function arrivalText(facts: Facts, last = arrival(facts)): string {
 
 /** Where a plan came from. Plain JSON with no secret: it passes through the Pulumi state. */
 export interface Origin extends Pick<NodeEvent, "operator" | "run" | "command" | "lock" | "wishes"> {
-  /** What the node ran when it was planned. Absent where the operator allows a move from anything. */
+  /** What the node ran when it was planned. Absent where the operator allows a downgrade. */
   seen?: { generation?: string; driver?: string };
 }
 

@@ -4,7 +4,7 @@
 
 history=$STATE/history.jsonl
 mkdir -p "$STATE"
-# A power cut or a full disk may have torn the last line.
+# A power cut or a full disk may have truncated the last line.
 [ ! -s "$history" ] || [ -z "$(tail -c 1 "$history")" ] || echo >>"$history"
 printf '%s\n' "$1" >>"$history"
 if [ "$(wc -l <"$history")" -gt 2000 ]; then

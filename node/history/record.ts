@@ -10,7 +10,7 @@ import { probe } from "../probe";
 import { refuseIfChanged } from "./changed-meanwhile";
 import { arrival, type Attempt, eventLine, type NodeEvent } from "./events";
 
-/** A history that cannot be written, as on a full disk, must not keep a node from being mended. */
+/** A history that cannot be written, as on a full disk, must not keep a node from being repaired. */
 async function write(connection: Connection, args: string[], { progress }: ApplyOptions): Promise<void> {
   let problem: string;
   try {
@@ -33,7 +33,7 @@ function headline(message: string): string {
   return (presentable(message).trim().split("\n")[0] ?? "").replace(/:( .*)?$/, ".").slice(0, 200);
 }
 
-/** Its reason quotes the site's commands, and names other people's jobs. */
+/** Replaces the real reason, which quotes site commands and names other people's jobs. */
 const deferral = "The node was busy, so its driver was not changed.";
 
 async function endingOf(connection: Connection, event: NodeEvent, error: NodeError): Promise<string> {

@@ -27,7 +27,7 @@ function readServices(lines: TaggedLines): Facts["services"] {
   return services.length > 0 ? recordOf(services) : undefined;
 }
 
-/** Undefined when the output is not a whole run of the probe. */
+/** Undefined if the output is incomplete. */
 export function parseProbe(output: string | TaggedLines): Facts | undefined {
   const lines = TaggedLines.of(output);
   if (lines.first("end") !== "yes") return undefined;

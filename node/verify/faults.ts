@@ -16,7 +16,7 @@ import { presentable } from "../../system/sanitise";
 function unlistedGpus(facts: Facts): string[] {
   if (facts.driver.smi !== "ok") return [];
   const known = [...failedGpus(facts), ...acceptedGpus(facts)].map((it) => it.busId);
-  // Only nvidia-smi tells of MIG, and it does so for each card that it lists.
+  // `mig` is set for exactly the GPUs that nvidia-smi lists.
   return facts.gpus
     .filter((it) => it.boundTo === "nvidia" && it.mig === undefined && !known.includes(it.busId))
     .map((it) => `GPU ${it.busId} (${it.name}) is on the bus, but nvidia-smi does not list it. ${kernelLog}`);
@@ -30,10 +30,10 @@ export function gpuFaults(facts: Facts): string[] {
   ].map(presentable);
 }
 
-/** A GPU that its owner has given up may make nvidia-smi fail for good. */
+/** A GPU whose failure was accepted may make nvidia-smi fail permanently. */
 function smiFaults(facts: Facts): string[] {
   const { smi, loaded } = facts.driver;
-  if (smi === "hung") return [`nvidia-smi does not answer: a card or the driver is stuck. ${kernelLog}`];
+  if (smi === "hung") return [`nvidia-smi does not answer: a GPU or the driver is stuck. ${kernelLog}`];
   if (smi !== "failed" || !loaded || acceptedGpus(facts).length > 0) return [];
   return [`Driver ${loaded} is loaded, but nvidia-smi fails. \`gpunode audit\` says why.`];
 }

@@ -1,4 +1,4 @@
-// Holds one verification against what earlier ones found, so that no failure and no GPU is forgotten.
+// Compares a verification with earlier ones, so that no failure and no GPU is forgotten.
 import type { Facts } from "../../model/facts/facts";
 import { howToAccept, type KnownGpu, knownGpus, missingGpus } from "../../model/facts/known-gpus";
 import type { GpuVerdict, Verification } from "../../model/verification";
@@ -12,9 +12,13 @@ function afterVerdict(gpu: KnownGpu, verdict: GpuVerdict | undefined): KnownGpu 
 function withPast(verdict: GpuVerdict, gpu: KnownGpu | undefined): GpuVerdict {
   if (gpu?.failure === undefined || verdict.isNodesFault) return verdict;
   if (gpu.isAccepted)
-    return { ...verdict, status: "not-tested", detail: `Given up by its owner. ${gpu.failure}` };
+    return {
+      ...verdict,
+      status: "not-tested",
+      detail: `Its failure was accepted with --accept-gpu. ${gpu.failure}`,
+    };
   if (verdict.status === "failed") return verdict;
-  const detail = `It failed earlier: ${gpu.failure} It could not be tested now. To give it up, run ${howToAccept(gpu)}.`;
+  const detail = `It failed earlier: ${gpu.failure} It could not be tested now. To accept the failure, run ${howToAccept(gpu)}.`;
   return { ...verdict, status: "failed", detail };
 }
 
@@ -23,7 +27,7 @@ function vanished(gpu: KnownGpu): GpuVerdict {
   return { busId: gpu.busId, name: gpu.name, status: "failed", detail };
 }
 
-/** The verification as it counts, and the node's record after it. */
+/** Returns the verification with earlier failures included, and the node's updated record. */
 export function rememberGpus(
   seen: Verification,
   facts: Facts,
@@ -37,7 +41,7 @@ export function rememberGpus(
   return { verification, known: [...present, ...missing] };
 }
 
-/** The node's record once the owner has accepted that these GPUs are gone or have failed. */
+/** The node's record once the administrator has accepted that these GPUs are gone or have failed. */
 export function acceptGpus(facts: Facts, busIds: string[]): KnownGpu[] {
   const { present, missing } = knownGpus(facts);
   return [

@@ -19,7 +19,7 @@ export type CheckedApp = Pick<App, "name" | "kind" | "options" | "check">;
 
 const ownCheckSeconds = 600;
 
-/** gpunode cannot tell what an owner's check looked at, so the verdict says whose it was. */
+/** gpunode cannot tell what a custom `check:` tested, so the verdict names it. */
 function judgeOwnCheck({ code, output }: CheckRun): CheckVerdict {
   if (code === 0) return { status: "passed", detail: "its `check:` passed." };
   const last = output.trim().split("\n").slice(-3).join(" / ").slice(-300);
@@ -77,7 +77,7 @@ function appCheck(connection: Connection, generation: string, app: CheckedApp): 
   };
 }
 
-/** Of the libraries that the stack has, and that bring a check of their own. */
+/** The checks of those libraries in the stack that have one. */
 function libraryChecks(connection: Connection, generation: string, stack: object): Check[] {
   return libraries.flatMap(({ name, title, library }): Check[] => {
     const version = versionOf(partOf(stack, name));
@@ -108,7 +108,7 @@ export async function verifyApps(
     ...(stack.apps ?? []).map((app) => appCheck(connection, generation, app)),
   ];
   if (checks.length === 0 || base.status === "failed") return base;
-  // CUDA numbers the cards that it can see in this order.
+  // CUDA numbers the GPUs that it can see in this order.
   const order = ownGpus(facts)
     .map(({ busId }) => busId)
     .sort();

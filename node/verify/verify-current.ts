@@ -15,7 +15,7 @@ import { recordVerification, verifyStack } from "./verify-stack";
 export interface CurrentVerification {
   generation?: string;
   verification: Verification;
-  /** Why the node has no record of a result that changes what it knew. */
+  /** Why a new result could not be recorded on the node. */
   unrecorded?: string;
 }
 
@@ -32,21 +32,18 @@ function withProblems(verification: Verification, more: string[]): Verification 
   return { ...verification, status: "failed", problems: [...verification.problems, ...more] };
 }
 
-const essence = (gpus: KnownGpu[]): string =>
+const summary = (gpus: KnownGpu[]): string =>
   gpus.map(({ busId, failure }) => `${busId} ${failure !== undefined}`).join();
 
 /**
- * Proves what the node runs now, by its own manifest: it needs no lock and no repository. It needs root only to
- * record a failure or the end of one, and a login that may not do that still gets its answer.
+ * Verifies the current generation against its manifest, with no lock or repository. Root is needed only to record a new
+ * or cleared failure. A login without root still gets the result.
  */
 export async function verifyCurrent(connection: Connection, facts: Facts): Promise<CurrentVerification> {
   const { current } = facts;
   const manifest = parseManifest((await connection.run("cat /opt/gpunode/current/manifest.json")).stdout);
   if (current === undefined || manifest === undefined) {
-    const problems = [
-      "The node has no whole generation that is current. Run `gpunode up`.",
-      ...gpuFaults(facts),
-    ];
+    const problems = ["The node has no complete current generation. Run `gpunode up`.", ...gpuFaults(facts)];
     return { verification: { status: "failed", deviceQuery: null, gpus: [], problems } };
   }
   const damage = damagedParts(facts, current).map(
@@ -55,12 +52,12 @@ export async function verifyCurrent(connection: Connection, facts: Facts): Promi
   const seen = withProblems(await verifyStack(connection, current, manifest, facts), damage);
   const { verification, known } = rememberGpus(seen, facts);
   const result = { generation: current, verification };
-  // A run that only found GPUs busy does not take back a proof.
-  const isNews =
+  // A run that only found busy GPUs does not replace an earlier pass.
+  const hasChanged =
     [verification.status, facts.generations[current]?.verification?.status].includes("failed") ||
-    essence(known) !== essence(recordedGpus(facts));
+    summary(known) !== summary(recordedGpus(facts));
   try {
-    if (isNews)
+    if (hasChanged)
       await recordVerification(connection, facts, known, { id: current, status: verification.status });
     return result;
   } catch (error) {
@@ -69,7 +66,7 @@ export async function verifyCurrent(connection: Connection, facts: Facts): Promi
   }
 }
 
-/** As `verifyCurrent`, and what is broken outside the generation. The facts show that each time, so it needs no record. */
+/** `verifyCurrent`, plus faults outside the generation. Every probe finds those again, so they are not recorded. */
 export async function verifyNode(connection: Connection): Promise<CurrentVerification> {
   const facts = await probe(connection);
   const result = await verifyCurrent(connection, facts);

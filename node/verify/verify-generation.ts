@@ -13,11 +13,11 @@ export function timeoutFor(programs: number, seconds: number): number {
 }
 
 export interface VerifyOptions {
-  /** The limit of each program. */
+  /** The timeout for each program. */
   seconds?: number;
 }
 
-/** Proves a generation on each GPU, in one round trip that writes nothing. Only a failed link throws. */
+/** Verifies a generation on each GPU, in one round trip that writes nothing. Only a failed connection throws. */
 export async function verifyGeneration(
   connection: Connection,
   expected: Expected,

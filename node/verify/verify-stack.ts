@@ -30,10 +30,10 @@ export async function verifyStack(
     cuda: stack.cuda && seriesOf(stack.cuda.version),
     gpus: facts.gpus,
   });
-  // The apps are checked on the other GPUs, although one that was given up fails.
-  const givenUp = acceptedGpus(facts).map((it) => it.busId);
+  // An accepted failure must not stop the apps from being checked on the other GPUs.
+  const accepted = acceptedGpus(facts).map((it) => it.busId);
   const status = overallStatus(
-    base.gpus.filter((it) => !givenUp.includes(it.busId)),
+    base.gpus.filter((it) => !accepted.includes(it.busId)),
     base.problems,
   );
   return verifyApps(connection, generationPath, stack, facts, { ...base, status });
@@ -46,17 +46,16 @@ export async function recordVerification(
   known: KnownGpu[],
   result?: { id: string; status: Verification["status"] },
 ): Promise<void> {
-  const cards = facts.gpus.map((it) => it.busId).join(",");
-  const proof = result ? [result.id, `${result.status} ${verifiedHardware(facts)} ${cards}`] : [];
+  const busIds = facts.gpus.map((it) => it.busId).join(",");
+  const record = result ? [result.id, `${result.status} ${verifiedHardware(facts)} ${busIds}`] : [];
   const { code, stderr } = await connection.run(loadScript("node/verify/record-result.sh"), {
-    args: [knownGpusText(known), ...proof],
+    args: [knownGpusText(known), ...record],
     sudo: true,
   });
   if (code !== 0)
     throw new NodeError(`The result could not be noted on the node: ${presentable(stderr).trim()}`);
 }
 
-/** Verifies, and notes the result on the node. */
 export async function verifyAndRecord(
   connection: Connection,
   stack: Stack,
@@ -70,8 +69,8 @@ export async function verifyAndRecord(
 
 /** What went wrong, a line each. */
 export function failures({ problems, gpus }: Verification): string {
-  const cards = gpus
+  const failed = gpus
     .filter((it) => it.status === "failed")
     .map((it) => `${it.name} at ${it.busId}: ${it.detail}`);
-  return [...problems, ...cards].map((line) => `  ${presentable(line)}`).join("\n");
+  return [...problems, ...failed].map((line) => `  ${presentable(line)}`).join("\n");
 }

@@ -14,7 +14,7 @@ function keptRevision({ driver }: Stack, facts: Facts): string[] {
   ];
 }
 
-function bareKernel(stack: Stack, facts: Facts): string[] {
+function kernelWithoutModule(stack: Stack, facts: Facts): string[] {
   const old = driverChange(stack, facts)?.from.version;
   const { running, next } = facts.kernel;
   if (!old || unfinishedChange(facts) || !facts.driver.loaded) return [];
@@ -25,9 +25,9 @@ function bareKernel(stack: Stack, facts: Facts): string[] {
   ];
 }
 
-/** What the driver has lost, and what the plan will leave undone about it to keep the node whole. */
+/** Warns of missing driver files, and of work that the plan skips to keep the node working. */
 export function driverWarnings(stack: Stack, facts: Facts): string[] {
   const isChanging = driverChange(stack, facts) ?? unfinishedChange(facts);
   const lost = isChanging ? [] : driverFaults(facts, stack.driver !== undefined);
-  return [...lost, ...keptRevision(stack, facts), ...bareKernel(stack, facts)];
+  return [...lost, ...keptRevision(stack, facts), ...kernelWithoutModule(stack, facts)];
 }

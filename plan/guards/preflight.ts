@@ -45,22 +45,22 @@ async function checkSudo(connection: Connection): Promise<void> {
 
 function describeReplaced(replaced: DryRun["replaced"]): string[] {
   const removed = replaced.filter((it) => !it.to).map((it) => `${it.name} ${it.from}`);
-  const moved = replaced.filter((it) => it.to).map((it) => `${it.name} ${it.from} to ${it.to}`);
+  const changed = replaced.filter((it) => it.to).map((it) => `${it.name} ${it.from} to ${it.to}`);
   return [
     ...(removed.length > 0 ? [`The driver change removes ${removed.join(", ")}.`] : []),
-    ...(moved.length > 0 ? [`The driver change moves ${moved.join(", ")}.`] : []),
+    ...(changed.length > 0 ? [`The driver change moves ${changed.join(", ")}.`] : []),
   ];
 }
 
-/** What apt upgrades along the way is in use at once, and stays when the rest is undone. */
+/** Dependencies that apt upgrades take effect at once, and a rollback does not undo them. */
 function describeUpgraded(replaced: DryRun["replaced"], ownPackages: string[] = []): string[] {
-  const theirs = replaced.filter((it) => !ownPackages.includes(it.name));
-  const moved = theirs.map((it) => `${it.name} ${it.from} to ${it.to}`);
-  return moved.length > 0 ? [`Staging changes packages that the node has: ${moved.join(", ")}.`] : [];
+  const unmanaged = replaced.filter((it) => !ownPackages.includes(it.name));
+  const changed = unmanaged.map((it) => `${it.name} ${it.from} to ${it.to}`);
+  return changed.length > 0 ? [`Staging changes packages that the node has: ${changed.join(", ")}.`] : [];
 }
 
-function refuseFirst([obstacle]: FailedCheck[]): void {
-  if (obstacle) throw new NodeRefusal(obstacle.field, obstacle.reason, obstacle.fix);
+function refuseFirst([failed]: FailedCheck[]): void {
+  if (failed) throw new NodeRefusal(failed.field, failed.reason, failed.fix);
 }
 
 /** Returns what the node would download. */
@@ -84,7 +84,7 @@ export async function preflight(
     stack.proxy,
     mirrorAt(stack.mirror?.location),
   );
-  await reading("mirror", "The mirror cannot serve it.", "", () => sources.requireFiles(work));
+  await reading("mirror", "The mirror cannot serve this node.", "", () => sources.requireFiles(work));
   if (unfinished) {
     const { from, to } = unfinished;
     const next = abandonedChange.differences(stack, facts).length > 0 ? "undone" : "finished";
@@ -99,20 +99,20 @@ export async function preflight(
     );
     return files;
   }
-  const toEnrol = work.find((step) => step.addsRepository)?.addsRepository;
+  const repositoryToAdd = work.find((step) => step.addsRepository)?.addsRepository;
   const rest = work.filter((step) => !step.changesDriver);
   const { downloads, replaced, beatenPins } = await reading(
     "node",
     "Its packages cannot be installed.",
     "",
-    () => sources.dryRun(rest, toEnrol),
+    () => sources.dryRun(rest, repositoryToAdd),
   );
   refuseFirst(packages.failedPinChecks(beatenPins));
   warnings.push(...describeUpgraded(replaced, facts.ownPackages));
   if (!change) return [...files, ...downloads];
 
   const driver = await reading("driver", `Driver ${change.from.version} cannot be replaced.`, "", () =>
-    sources.dryRun(driverSteps, toEnrol),
+    sources.dryRun(driverSteps, repositoryToAdd),
   );
   refuseFirst(packages.failedPinChecks(driver.beatenPins));
   warnings.push(...describeReplaced(driver.replaced));

@@ -1,4 +1,4 @@
-// Two names that the ssh config leads to one place. It reaches no node.
+// Finds nodes that the ssh config resolves to the same address. It contacts no node.
 import { SshError, type Target } from "../../ssh/connection";
 import { type ResolvedTarget, resolveTarget } from "../../ssh/openssh/config";
 import { groupedBy } from "../../system/grouped";
@@ -42,8 +42,8 @@ export function refuseDuplicates<T extends { node: PlannedNode }>(
   keyOf: (it: T) => string,
   why: (it: T) => string,
 ): void {
-  const problems = groupedBy(all, keyOf).flatMap(([{ node: first }, ...twins]) =>
-    twins.map(
+  const problems = groupedBy(all, keyOf).flatMap(([{ node: first }, ...duplicates]) =>
+    duplicates.map(
       (it) =>
         `${it.node.places.node}  ${it.node.name}: It is the same machine as ${first.name} (${first.places.node}): ${why(it)}.\n` +
         "  Correct its `host`, its `port` or the ssh config, or remove one of the two.",
@@ -67,6 +67,6 @@ export async function refuseSameAddress(
   refuseDuplicates(
     resolved.flat(),
     ({ route }) => route,
-    ({ target }) => `both come to ${target.host}, port ${target.port}`,
+    ({ target }) => `both resolve to ${target.host}, port ${target.port}`,
   );
 }

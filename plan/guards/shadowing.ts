@@ -1,4 +1,4 @@
-// What will come before what, once gpunode sets the environment of a node that has a CUDA of its own.
+// Says which CUDA takes precedence once gpunode sets the environment of a node that has an unmanaged CUDA.
 import type { Mention } from "../../model/facts/environment";
 import type { Facts } from "../../model/facts/facts";
 import { cudaLink, formerCuda, hasEnvironment, hasOwnLink, setAside } from "../../recipes/environment";
@@ -9,7 +9,7 @@ import type { ToolkitStack } from "../../recipes/stack";
 const mentionsShown = 20;
 const sameMajor = "for programs that ask for the same major version";
 
-const isOwners = (path: string): boolean => !path.includes("/generations/cuda-");
+const isUnmanaged = (path: string): boolean => !path.includes("/generations/cuda-");
 const isUnderLink = (path: string): boolean => `${path}/`.startsWith(`${cudaLink}/`);
 
 /** Whether a shell reads the file after gpunode's own settings. */
@@ -18,7 +18,11 @@ function comesLater(file: string): boolean {
   return file !== "/etc/environment" && file !== "/etc/profile";
 }
 
-function fate({ file, variable, isFirst, folder }: Mention, stack: ToolkitStack, movesLink: boolean): string {
+function effectOn(
+  { file, variable, isFirst, folder }: Mention,
+  stack: ToolkitStack,
+  movesLink: boolean,
+): string {
   if (movesLink && isUnderLink(folder)) return "will lead to the generation";
   if (variable === "loader") {
     const isBefore = file.startsWith("/etc/ld.so.conf.d/") && file < loaderFile;
@@ -36,7 +40,7 @@ function fate({ file, variable, isFirst, folder }: Mention, stack: ToolkitStack,
 function mentionLines(stack: ToolkitStack, facts: Facts, movesLink: boolean): string[] {
   const lines = (facts.mentions ?? []).map((it) => {
     const what = it.variable === "loader" ? it.folder : `${it.folder} in ${it.variable}`;
-    return `${it.file}:${it.line}: ${what} ${fate(it, stack, movesLink)}.`;
+    return `${it.file}:${it.line}: ${what} ${effectOn(it, stack, movesLink)}.`;
   });
   const more = lines.length - mentionsShown;
   const closed = facts.closedHomes ?? [];
@@ -50,7 +54,7 @@ function mentionLines(stack: ToolkitStack, facts: Facts, movesLink: boolean): st
 
 function programLines(stack: ToolkitStack, facts: Facts): string[] {
   const { cuda, cudnn } = stack;
-  const first = (paths: string[] = []): string | undefined => paths.find(isOwners);
+  const first = (paths: string[] = []): string | undefined => paths.find(isUnmanaged);
   const toolkit = facts.toolkits.find((it) => it.path === facts.cudaLink) ?? facts.toolkits[0];
   const [ownCudart, ownCudnn] = [first(facts.loaderCudart), first(facts.loaderCudnn)];
   const whichCudnn = `the node's cuDNN${facts.cudnn ? ` ${facts.cudnn}` : ""}${ownCudnn ? ` (${ownCudnn})` : ""}`;
@@ -68,10 +72,10 @@ function programLines(stack: ToolkitStack, facts: Facts): string[] {
   ].filter((it) => it !== undefined);
 }
 
-/** Those in the system's own folders, which are in the loader's cache with no line that sets them up. */
+/** Libraries in the system folders, which are in the loader's cache without any configuration. */
 function packagedLibraryLines({ cuda, cudnn }: ToolkitStack, facts: Facts): string[] {
   const line = (name: string, version: string | undefined, paths: string[] = []): string[] => {
-    const own = paths.find((it) => isOwners(it) && !it.startsWith(cudaLink));
+    const own = paths.find((it) => isUnmanaged(it) && !it.startsWith(cudaLink));
     return version && own ? [`${name}: the generation's ${version} will shadow ${own}, ${sameMajor}.`] : [];
   };
   return [

@@ -14,7 +14,7 @@ interface Identity {
   /** Its boot id and host name. */
   machine: string;
   hostKeys: string[];
-  /** Those of gpunode's that are on a mount of their own. `real` is the nearest folder that exists. */
+  /** gpunode's folders that are on a separate mount. `real` is the nearest folder that exists. */
   folders: { node: PlannedNode; connection: Connection; folder: string; fingerprint: string; real: string }[];
   /** Whether such a folder is in use with no mark, so that only the other nodes can tell whose it is. */
   isUnmarked: boolean;
@@ -23,7 +23,7 @@ interface Identity {
 /** A node that is switched off must not hold up the others for long. */
 const bystanderMs = 10_000;
 
-/** Gives nothing for a node that cannot be reached. */
+/** Returns nothing for a node that cannot be reached. */
 async function identify(node: PlannedNode, connection: Connection, timeoutMs?: number): Promise<Identity[]> {
   try {
     const options = { timeoutMs, timesConnecting: timeoutMs !== undefined };
@@ -69,7 +69,7 @@ async function bystanderAddress(node: PlannedNode, changing: Identity[]): Promis
     const mayBeSame = known.some((it) => hostKeys.includes(it));
     return mayBeSame || changing.some((it) => it.isUnmarked) ? node.address : undefined;
   }
-  // Held to these keys, another machine is hung up on before any login, and nobody is asked to trust it.
+  // With these keys required, a connection to another machine ends before login, and without a trust prompt.
   if (node.hold === undefined || hostKeys.length === 0) return undefined;
   return { ...node.address, hostKey: hostKeys.join("\n") };
 }
@@ -84,7 +84,7 @@ export function refuseSameMachine(seen: Pick<Identity, "node" | "machine">[]): v
 
 /**
  * Cloned disks have equal fingerprints too. So each node tries to lock its folder and keeps the lock until all have
- * tried, which writes nothing. Gives those that found it locked.
+ * tried, which writes nothing. Returns those that found it locked.
  */
 async function lockedByAnother(alike: Identity["folders"]): Promise<Identity["folders"]> {
   const script = 'exec 9<"$1" || exit; if flock -n 9; then echo free; else echo locked; fi; cat >/dev/null';

@@ -8,23 +8,28 @@ import { recentGenerations } from "../../recipes/generation/recent";
 import { generationId } from "../../recipes/stack";
 import type { ReadyPlan } from "../plan";
 
-/** Whether the node has stayed where it was when this move was planned. */
-export function hasNotStarted(move: Transition, facts: Facts): boolean {
-  return move.from !== undefined && move.from === facts.current && move.since === arrival(facts)?.at;
+/** Whether the node still runs what it ran when this transition was planned. */
+export function hasNotStarted(transition: Transition, facts: Facts): boolean {
+  return (
+    transition.from !== undefined &&
+    transition.from === facts.current &&
+    transition.since === arrival(facts)?.at
+  );
 }
 
-/** Whether the node came to what it runs by a move that some lock records. */
+/** Whether the node's last change is a transition that some lock records. */
 export function wasChangedByLock(facts: Facts): boolean {
   const last = arrival(facts);
   return last?.lock !== undefined && last.from !== undefined;
 }
 
-/** Whether a lock with this move has missed the node's last one. */
-function isBehind(move: Transition | undefined, facts: Facts): boolean {
+/** Whether a lock with this transition has missed the node's last one. */
+function isBehind(transition: Transition | undefined, facts: Facts): boolean {
   if (!wasChangedByLock(facts)) return false;
-  if (!move) return true;
-  const isLast = move.to === facts.current && [undefined, arrival(facts)?.from].includes(move.from);
-  return !isLast && !hasNotStarted(move, facts);
+  if (!transition) return true;
+  const isLast =
+    transition.to === facts.current && [undefined, arrival(facts)?.from].includes(transition.from);
+  return !isLast && !hasNotStarted(transition, facts);
 }
 
 export interface Reversal {
@@ -33,26 +38,26 @@ export interface Reversal {
   reason: string;
 }
 
-/** `move` is what the lock had for the node before this plan. */
-export function reversals(move: Transition | undefined, { stack, facts }: ReadyPlan): Reversal[] {
+/** `transition` is what the lock had for the node before this plan. */
+export function reversals(transition: Transition | undefined, { stack, facts }: ReadyPlan): Reversal[] {
   const found: Reversal[] = [];
   const givesBack = facts.formerCuda !== undefined && stack.environment !== "take-over";
-  if (givesBack && !move?.takenOver && notedEvents(facts).at(-1)?.lock) {
-    const reason = `This would give back ${cudaLink}, which this lock does not know to be taken over.`;
+  if (givesBack && !transition?.takenOver && notedEvents(facts).at(-1)?.lock) {
+    const reason = `This would give back ${cudaLink}, which gpunode has taken over.`;
     found.push({ field: "environment", reason });
   }
-  if (!isBehind(move, facts)) return found;
+  if (!isBehind(transition, facts)) return found;
 
   const [id, last] = [generationId(stack), arrival(facts)];
   if (last?.command === "rollback" && last.from === id && id !== facts.current) {
-    const reason = `This would return to ${id}, which was rolled back, and this lock does not know of that.`;
+    const reason = `This would return to ${id}, which was rolled back.`;
     found.push({ field: "cuda", reason });
   }
   const surplus = recentGenerations(facts)
     .slice(stack.keep ?? defaultKeep)
     .filter((it) => it !== id && !facts.generations[it]?.usedBy);
   if (surplus.length > 0) {
-    const reason = `This would prune ${surplus.join(" and ")}, and this lock does not know the node's last move.`;
+    const reason = `This would prune ${surplus.join(" and ")}.`;
     found.push({ field: "keep", reason });
   }
   return found;

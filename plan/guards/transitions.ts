@@ -1,4 +1,4 @@
-// Tells a deliberate move of a node from one that a stale checkout would make.
+// Distinguishes a deliberate transition of a node from one that a stale checkout would make.
 import { isDeepStrictEqual } from "node:util";
 import { compareVersions } from "../../catalog/version";
 import type { Lock, Transition } from "../../fleet/lock";
@@ -52,8 +52,8 @@ export function generationLosses(current: string, runs: Pins | undefined, stack:
 }
 
 export function lockPins<P extends Part>(lock: Lock, part: P): Pin<P>[] {
-  return Object.values(lock.targets).flatMap((target) =>
-    (target[part] ?? []).map(({ pin }) => pin as Pin<P>),
+  return Object.values(lock.targets).flatMap((section) =>
+    (section[part] ?? []).map(({ pin }) => pin as Pin<P>),
   );
 }
 
@@ -66,14 +66,15 @@ export function transitionOf({ moves = {} }: Lock, name: string): Transition | u
 }
 
 /**
- * The lock's pins alone cannot say that it knows what a node runs: they may be there for another node. They
- * serve only for a node that no lock has moved yet.
+ * Whether the lock knows what the node runs. Its pins may be for another node, so they count only if no lock has
+ * changed this node yet.
  */
 function isKnown(lock: Lock, { node, facts }: ReadyPlan, { part, pin }: Loss, current: string): boolean {
-  const move = transitionOf(lock, node.name);
+  const transition = transitionOf(lock, node.name);
   const driver = settledDriver(facts)?.version;
-  if (move && hasNotStarted(move, facts)) return true;
-  if (move && (part === "driver" ? move.driver === driver : move.to === current)) return true;
+  if (transition && hasNotStarted(transition, facts)) return true;
+  if (transition && (part === "driver" ? transition.driver === driver : transition.to === current))
+    return true;
   if (wasChangedByLock(facts)) return false;
   if (part === "driver") return lockPins(lock, part).some(({ version }) => version === driver);
   return pin
@@ -99,11 +100,11 @@ function unknownTo(lock: Lock, plan: ReadyPlan, options: PlanOptions): Reversal[
   const isGuarded = options.lockFile !== undefined || arrival(facts)?.lock !== undefined;
   if (current === undefined || !isGuarded) return [];
   const lost = losses(plan, current).filter((it) => !isKnown(lock, plan, it, current));
-  const reason = `This would ${lost.map(({ text }) => text).join(", and ")}, which this lock does not know the node to run.`;
+  const reason = `This would ${lost.map(({ text }) => text).join(", and ")}.`;
   return lost[0] ? [{ field: lost[0].part, reason }] : reversals(transitionOf(lock, node.name), plan);
 }
 
-function nextMove(
+function nextTransition(
   earlier: Transition | undefined,
   { facts, stack }: ReadyPlan,
   { command }: PlanOptions,
@@ -129,14 +130,14 @@ function nextMove(
   return { from: current, ...(since && { since }), ...destination, ...(isRollback && { rollback: true }) };
 }
 
-/** What the lock is to say of this node's move. It refuses one that only a stale checkout would make. */
+/** The transition to record for this node. It refuses one that only a stale checkout would make. */
 export function checkedTransition(lock: Lock, plan: ReadyPlan, options: PlanOptions): Transition | undefined {
   const { node, facts, stack, warnings } = plan;
   const earlier = transitionOf(lock, node.name);
   if (stack.driverOnly) return earlier;
   const unknown = unknownTo(lock, plan, options);
   if (unknown[0]) {
-    const reason = unknown.map((it) => it.reason).join(" ");
+    const reason = `${unknown.map((it) => it.reason).join(" ")} Your checkout is out of date: its lock does not have the node's last change.`;
     const who = arrivalText(
       facts,
       unknown[0].field === "environment" ? notedEvents(facts).at(-1) : undefined,
@@ -145,13 +146,13 @@ export function checkedTransition(lock: Lock, plan: ReadyPlan, options: PlanOpti
       throw new NodeRefusal(
         unknown[0].field,
         reason,
-        `${who}\nUpdate your checkout of the fleet file and the lock. To go ahead as it is, add --allow-downgrade\n` +
+        `${who}\nPull the fleet file and the lock first. To continue anyway, add --allow-downgrade\n` +
           "(under `pulumi up`, set GPUNODE_ALLOW_DOWNGRADE=1).",
       );
     }
     warnings.push(`${reason} ${who}`);
-    // Locking alone must not make a stale checkout pass for one that knows.
+    // `gpunode lock` alone must not make a stale checkout look up to date.
     if (!node.settings.allowDowngrade) return earlier;
   }
-  return nextMove(earlier, plan, options);
+  return nextTransition(earlier, plan, options);
 }

@@ -13,7 +13,7 @@ import { nvidiaKeyringUrl } from "../../recipes/repository/resolve";
 import type { Settings } from "../../recipes/settings";
 import type { Stack } from "../../recipes/stack";
 
-/** The stack's value of a recipe holds all that its pin does. */
+/** A recipe's part of the stack includes everything in its pin. */
 export function pinnedPackages(stack: Stack): PinnedPackage[] {
   return recipes.flatMap((recipe) => {
     const part = partOf(stack, recipe.name);
@@ -32,10 +32,10 @@ export interface LockGaps {
   unlocated: string[];
 }
 
-async function gatherPackages(target: LockSection, gatherer: Gatherer, gaps: LockGaps): Promise<void> {
-  const { repository = [] } = target;
+async function gatherPackages(section: LockSection, gatherer: Gatherer, gaps: LockGaps): Promise<void> {
+  const { repository = [] } = section;
   const pins = recipes.flatMap((recipe) =>
-    (target[recipe.name] ?? []).map(({ pin }) => ({ from: originOf(pin), packages: recipe.packages(pin) })),
+    (section[recipe.name] ?? []).map(({ pin }) => ({ from: originOf(pin), packages: recipe.packages(pin) })),
   );
   const urls = repository.map(({ pin }) => pin.url).filter((it) => it.startsWith("http"));
   let indexes: Map<string, string>[] | undefined;
@@ -57,16 +57,18 @@ async function gatherPackages(target: LockSection, gatherer: Gatherer, gaps: Loc
       if (url) gaps.failures.push(...reasonsOf([await gatherer.find({ url, sha256 })]));
       // A local installer holds its own packages.
       else if (indexes.length === repository.length)
-        gaps.failures.push(`The repository no longer offers ${name} ${version}.`);
+        gaps.failures.push(`The repository no longer has ${name} ${version}.`);
     }
   }
 }
 
 /** The package that adds the repository. */
-function repositoryPackageUrl(name: string, wish: string, pin: Pin<"repository">): string | undefined {
+function repositoryPackageUrl(name: string, requested: string, pin: Pin<"repository">): string | undefined {
   const [os = "", machine = ""] = name.split(" ");
   if (!pin.package) return undefined;
-  return wish === "nvidia" ? nvidiaKeyringUrl(os, repositoryArch(machine) ?? "") : wish.split(" ")[0];
+  return requested === "nvidia"
+    ? nvidiaKeyringUrl(os, repositoryArch(machine) ?? "")
+    : requested.split(" ")[0];
 }
 
 function filesOf(settings: Settings): PinnedFile[] {
@@ -79,11 +81,11 @@ export async function gatherLock(lock: Lock, settings: Settings[], gatherer: Gat
   const fetch = async (url: string | undefined, sha256?: string): Promise<void> => {
     if (url && /^https?:/.test(url)) answers.push(await gatherer.find({ url, sha256 }));
   };
-  for (const [name, target] of Object.entries(lock.targets)) {
-    for (const { wish, pin } of target.repository ?? [])
+  for (const [name, section] of Object.entries(lock.targets)) {
+    for (const { wish, pin } of section.repository ?? [])
       await fetch(repositoryPackageUrl(name, wish, pin), pin.package?.sha256);
-    await gatherPackages(target, gatherer, gaps);
-    for (const { wish, pin } of [...(target.openblas ?? []), ...(target.apps ?? [])]) {
+    await gatherPackages(section, gatherer, gaps);
+    for (const { wish, pin } of [...(section.openblas ?? []), ...(section.apps ?? [])]) {
       const url = gitUrlInWish(wish);
       if ("source" in pin && pin.source.kind === "git" && url && isOnNetwork(url))
         answers.push(await gatherer.findCheckout(url, pin.source.commit));

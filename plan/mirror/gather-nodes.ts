@@ -29,7 +29,7 @@ async function gatherNode({ stack, facts }: ReadyPlan, sources: Sources, gathere
     await sources.dryRun(stagedDriver.steps(stack, facts), toAdd);
 }
 
-/** Gives the plans again, with a node that was lost on the way as unreachable. It changes no node. */
+/** Returns the plans, with any node that stopped answering marked unreachable. It changes no node. */
 export async function gatherNodes(
   plans: NodePlan[],
   gatherer: Gatherer,

@@ -6,14 +6,14 @@ import { type Part, partOf, type Pin, type Pins, type SharedPins, versionOf } fr
 import type { LockAccess } from "../../recipes/resolve-context";
 import type { LockChange } from "../plan";
 
-function entriesOf<P extends Part>(lock: Lock, target: string, part: P): Entry<Pin<P>>[] {
-  return (lock.targets[target]?.[part] ?? []) as Entry<Pin<P>>[];
+function entriesOf<P extends Part>(lock: Lock, section: string, part: P): Entry<Pin<P>>[] {
+  return (lock.targets[section]?.[part] ?? []) as Entry<Pin<P>>[];
 }
 
-function add<P extends Part>(lock: Lock, target: string, part: P, entry: Entry<Pin<P>>): void {
-  const entries = entriesOf(lock, target, part);
+function add<P extends Part>(lock: Lock, section: string, part: P, entry: Entry<Pin<P>>): void {
+  const entries = entriesOf(lock, section, part);
   if (entries.some((it) => isDeepStrictEqual(it, entry))) return;
-  lock.targets[target] = { ...lock.targets[target], [part]: [...entries, entry] } as LockSection;
+  lock.targets[section] = { ...lock.targets[section], [part]: [...entries, entry] } as LockSection;
 }
 
 function label(pin: Partial<SharedPins["apps"] & SharedPins["repository"]>): string {
@@ -21,15 +21,15 @@ function label(pin: Partial<SharedPins["apps"] & SharedPins["repository"]>): str
   return versionOf(pin) ?? pin.url ?? "none";
 }
 
-/** A target is an OS, a CPU architecture and a class of GPU. This is the first two. */
-function platformOf(target: string): string {
-  return target.split(" ", 2).join(" ");
+/** A section is an OS, a CPU architecture and a class of GPU. This returns the first two. */
+function platformOf(section: string): string {
+  return section.split(" ", 2).join(" ");
 }
 
 /** The lock while a plan is being made: what it held, and which entries the nodes turn out to use. */
 export class LockBuilder implements LockAccess {
   private readonly used = emptyLock();
-  /** The wishes whose earlier entries give way to this plan's. */
+  /** The requested versions whose earlier entries this plan replaces. */
   private readonly replaced = new Set<string>();
   private restored?: Pins;
 
@@ -38,20 +38,21 @@ export class LockBuilder implements LockAccess {
     private readonly update: readonly Part[],
   ) {}
 
-  private held<P extends Part>(target: string, part: P, wish: string): Pin<P>[] {
-    const earlier = this.update.includes(part) ? [] : entriesOf(this.before, target, part);
-    return [...earlier, ...entriesOf(this.used, target, part)]
-      .filter((it) => it.wish === wish)
+  private held<P extends Part>(section: string, part: P, requested: string): Pin<P>[] {
+    const earlier = this.update.includes(part) ? [] : entriesOf(this.before, section, part);
+    return [...earlier, ...entriesOf(this.used, section, part)]
+      .filter((it) => it.wish === requested)
       .map((it) => it.pin);
   }
 
-  pins<P extends Part>(target: string, part: P, wish: string): Pin<P>[] {
-    const restored = this.restoredPins(part, wish);
-    if (restored.length > 0 || this.update.includes(part)) this.replaced.add(`${target}\n${part}\n${wish}`);
-    return restored.length > 0 ? restored : this.held(target, part, wish);
+  pins<P extends Part>(section: string, part: P, requested: string): Pin<P>[] {
+    const restored = this.restoredPins(part, requested);
+    if (restored.length > 0 || this.update.includes(part))
+      this.replaced.add(`${section}\n${part}\n${requested}`);
+    return restored.length > 0 ? restored : this.held(section, part, requested);
   }
 
-  /** Resolves one node with the pins that it once had, whatever the lock says of its wishes. */
+  /** Resolves one node with the pins that it once had, whatever the lock says. */
   async restoring<T>(pins: Pins | undefined, resolve: () => Promise<T>): Promise<T> {
     this.restored = pins;
     try {
@@ -61,24 +62,27 @@ export class LockBuilder implements LockAccess {
     }
   }
 
-  private restoredPins<P extends Part>(part: P, wish: string): Pin<P>[] {
+  private restoredPins<P extends Part>(part: P, requested: string): Pin<P>[] {
     if (!this.restored) return [];
     const { apps, cudnn = { from: "none" }, ...rest } = this.restored;
-    const all = { ...rest, cudnn, apps: apps.find(({ name }) => wish.startsWith(`${name} `)) };
+    const all = { ...rest, cudnn, apps: apps.find(({ name }) => requested.startsWith(`${name} `)) };
     return [partOf(all, part) ?? []].flat() as Pin<P>[];
   }
 
-  platformPins<P extends Part>(target: string, part: P, wish: string): Pin<P>[] {
+  platformPins<P extends Part>(section: string, part: P, requested: string): Pin<P>[] {
     const others = Object.keys({ ...this.before.targets, ...this.used.targets }).filter(
-      (it) => it !== target && platformOf(it) === platformOf(target),
+      (it) => it !== section && platformOf(it) === platformOf(section),
     );
-    return [...this.pins(target, part, wish), ...others.flatMap((it) => this.held(it, part, wish))];
+    return [
+      ...this.pins(section, part, requested),
+      ...others.flatMap((it) => this.held(it, part, requested)),
+    ];
   }
 
-  use<P extends Part>(target: string, part: P, wish: string, pin: Pin<P>): Pin<P> {
+  use<P extends Part>(section: string, part: P, requested: string, pin: Pin<P>): Pin<P> {
     // Through JSON, so that it equals what the lock file gives back.
     const stored = JSON.parse(JSON.stringify(pin)) as Pin<P>;
-    add(this.used, target, part, { wish, pin: stored });
+    add(this.used, section, part, { wish: requested, pin: stored });
     return stored;
   }
 
@@ -86,29 +90,43 @@ export class LockBuilder implements LockAccess {
   close(prune: boolean): { lock: Lock; lockChanges: LockChange[] } {
     const lock = emptyLock();
     const lockChanges: LockChange[] = [];
-    for (const target of Object.keys({ ...this.before.targets, ...this.used.targets })) {
+    for (const section of Object.keys({ ...this.before.targets, ...this.used.targets })) {
       for (const part of parts) {
-        const before = entriesOf(this.before, target, part);
-        const used = entriesOf(this.used, target, part);
-        const isReplaced = (wish: string): boolean => this.replaced.has(`${target}\n${part}\n${wish}`);
+        const before = entriesOf(this.before, section, part);
+        const used = entriesOf(this.used, section, part);
+        const isReplaced = (requested: string): boolean =>
+          this.replaced.has(`${section}\n${part}\n${requested}`);
         const dropped = before.filter(
           (entry) => !used.some((it) => isDeepStrictEqual(it, entry)) && (prune || isReplaced(entry.wish)),
         );
         for (const entry of [...before.filter((it) => !dropped.includes(it)), ...used])
-          add(lock, target, part, entry);
-        for (const { wish, pin } of used.filter(
+          add(lock, section, part, entry);
+        for (const { wish: requested, pin } of used.filter(
           (entry) => !before.some((it) => isDeepStrictEqual(it, entry)),
         )) {
           const [old] = dropped.splice(
             Math.max(
               0,
-              dropped.findIndex((it) => it.wish === wish),
+              dropped.findIndex((it) => it.wish === requested),
             ),
             1,
           );
-          lockChanges.push({ target, part, wish, from: old && label(old.pin), to: label(pin) });
+          lockChanges.push({
+            target: section,
+            part,
+            wish: requested,
+            from: old && label(old.pin),
+            to: label(pin),
+          });
         }
-        lockChanges.push(...dropped.map(({ wish, pin }) => ({ target, part, wish, from: label(pin) })));
+        lockChanges.push(
+          ...dropped.map(({ wish: requested, pin }) => ({
+            target: section,
+            part,
+            wish: requested,
+            from: label(pin),
+          })),
+        );
       }
     }
     return { lock, lockChanges };

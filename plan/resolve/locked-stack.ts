@@ -1,4 +1,4 @@
-// A node's stack from the lock alone: no package index, no network, no word with the node.
+// A node's stack from the lock alone: no package index, no network, no connection to the node.
 import { Refusal } from "../../catalog/requirements";
 import type { Lock } from "../../fleet/lock";
 import type { Facts, Gpu } from "../../model/facts/facts";
@@ -17,12 +17,12 @@ import { resolveStack, sectionOf } from "./resolve-stack";
 class Unlocked extends Error {}
 
 function unlocked(what: string): Promise<never> {
-  return Promise.reject(new Unlocked(`It would take ${what} to resolve its settings.`));
+  return Promise.reject(new Unlocked(`Its settings cannot be resolved without ${what}.`));
 }
 
 class NoSources extends Sources {
   constructor() {
-    const run = (): Promise<never> => unlocked("a look at a source");
+    const run = (): Promise<never> => unlocked("access to a source");
     super(platformOf().packages, { run, isLocal: false, disconnect() {} }, undefined);
   }
 
@@ -42,19 +42,21 @@ class LockedContext extends NodeContext {
 /** `reasons` says why the lock has no answer, a line each. */
 export type LockedStack = { stack: Stack; reasons?: never } | { stack?: never; reasons: string[] };
 
-/** What `plan` would settle on, if that is all in the lock. */
+/** What `plan` would resolve, if that is all in the lock. */
 export async function lockedStack(
   lock: Lock,
   settings: Settings,
   facts: Facts,
   settleDriver?: Parameters<typeof resolveStack>[1],
 ): Promise<LockedStack> {
-  const book = new LockBuilder(lock, []);
-  const shared = { book, reads: new Map() };
+  const lockBuilder = new LockBuilder(lock, []);
+  const shared = { lockBuilder, reads: new Map() };
   const context = new LockedContext(settings, facts, sectionOf(facts), new NoSources(), shared, () => {});
   try {
     const stack = await resolveStack(context, settleDriver);
-    const reasons = book.close(false).lockChanges.map(({ part, to }) => `The lock lacks ${part} ${to}.`);
+    const reasons = lockBuilder
+      .close(false)
+      .lockChanges.map(({ part, to }) => `The lock lacks ${part} ${to}.`);
     return reasons.length > 0 ? { reasons } : { stack };
   } catch (error) {
     if (!(error instanceof Unlocked || error instanceof Refusal || error instanceof NodeRefusal)) throw error;
@@ -73,8 +75,8 @@ export function lockedGeneration(lock: Lock, settings: Settings, facts: Facts): 
 }
 
 /** The facts of a node that would belong to that section of the lock. */
-export function factsForSection(facts: Facts, target: string): Facts {
-  const [os = "", machine = "", ...kinds] = target.split(" ");
+export function factsForSection(facts: Facts, section: string): Facts {
+  const [os = "", machine = "", ...kinds] = section.split(" ");
   const gpus = kinds.flatMap((kind): Gpu[] => {
     const [, major, minor] = /^sm_(\d+)(\d)$/.exec(kind) ?? [];
     return major ? [{ busId: kind, name: kind, computeCapability: `${major}.${minor}` }] : [];

@@ -18,9 +18,9 @@ import { hasToolkit, type Stack } from "../../recipes/stack";
 import { driverWarnings } from "../guards/driver-warnings";
 import { shadowing } from "../guards/shadowing";
 
-/** PCI ids grow with time. From here on, an id that the catalog lacks is a card that is newer than it. */
+/** PCI ids grow with time. From here on, an id that the catalog lacks is a GPU that is newer than it. */
 const firstRecentPciId = "2900";
-/** What such a card is taken for while its driver is chosen: one that needs the open modules. */
+/** The compute capability assumed for such a GPU while its driver is chosen. It needs the open modules. */
 const placeholderCapability = "12.0";
 
 /** A node's section of the lock: its OS, CPU architecture and class of GPU. */
@@ -33,7 +33,7 @@ export function sectionOf(facts: Facts): string {
   return [facts.os, facts.machine, ...new Set(kinds)].join(" ");
 }
 
-function cardOf({ name, computeCapability, pciId, busId }: Gpu, facts: Facts): GpuModel {
+function gpuModelOf({ name, computeCapability, pciId, busId }: Gpu, facts: Facts): GpuModel {
   if (computeCapability !== undefined) return { name, computeCapability, pciId };
   if (facts.driver.loaded === undefined && (pciId ?? "") >= firstRecentPciId) {
     return { name, computeCapability: placeholderCapability };
@@ -45,13 +45,13 @@ function cardOf({ name, computeCapability, pciId, busId }: Gpu, facts: Facts): G
   );
 }
 
-function wishOf({ settings, facts }: ResolveContext): Requirements {
+function requirementsOf({ settings, facts }: ResolveContext): Requirements {
   const { cuda, cudnn, driver, framework } = settings;
   if (ownGpus(facts).length === 0) {
     const reason =
       facts.gpus.length > 0
-        ? "Every NVIDIA card is passed through to a virtual machine."
-        : "There is no NVIDIA card on its PCI bus.";
+        ? "Every NVIDIA GPU is passed through to a virtual machine."
+        : "There is no NVIDIA GPU on its PCI bus.";
     throw new NodeRefusal(
       "node",
       [reason, ...gpuFaults(facts)].join(" "),
@@ -59,7 +59,7 @@ function wishOf({ settings, facts }: ResolveContext): Requirements {
     );
   }
   return {
-    cards: ownGpus(facts).map((gpu) => cardOf(gpu, facts)),
+    cards: ownGpus(facts).map((gpu) => gpuModelOf(gpu, facts)),
     os: facts.os,
     packaged: false,
     // With no toolkit, the driver must still be one with which some CUDA runs on these GPUs.
@@ -74,26 +74,31 @@ function wishOf({ settings, facts }: ResolveContext): Requirements {
   };
 }
 
-/** Settles the toolkit, then cuDNN, then the driver, then the other recipes: each from the lock if it is there and fits. */
+/** Resolves the toolkit, then cuDNN, then the driver, then the other recipes: each from the lock if it is there and fits. */
 export async function resolveStack(context: ResolveContext, settleDriver = pinDriver): Promise<Stack> {
   const { settings, facts, warnings } = context;
   const unknown = ownGpus(facts).find((gpu) => gpu.computeCapability === undefined);
-  let wish = wishOf(context);
+  let requirements = requirementsOf(context);
 
-  const cuda = settings.cuda.from === "none" ? undefined : await pinCuda(context, wish);
-  if (cuda) wish = { ...wish, offer: { cuda: [cuda.version] } };
-  const cudnn = cuda && (await pinCudnn(context, wish, cuda.version));
+  const cuda = settings.cuda.from === "none" ? undefined : await pinCuda(context, requirements);
+  if (cuda) requirements = { ...requirements, offer: { cuda: [cuda.version] } };
+  const cudnn = cuda && (await pinCudnn(context, requirements, cuda.version));
   const builds = cudnn?.from === "repository" ? [cudnn] : undefined;
-  wish = { ...wish, cudnn: cudnn ? wish.cudnn : "none", offer: { ...wish.offer, cudnn: builds } };
-  const driver = await settleDriver(context, wish, unknown !== undefined);
-  if (driver && driver.version !== wish.installedDriver) wish = { ...wish, installedDriver: undefined };
-  const found = resolve({ ...wish, offer: { ...wish.offer, drivers: driver && [driver] } });
+  requirements = {
+    ...requirements,
+    cudnn: cudnn ? requirements.cudnn : "none",
+    offer: { ...requirements.offer, cudnn: builds },
+  };
+  const driver = await settleDriver(context, requirements, unknown !== undefined);
+  if (driver && driver.version !== requirements.installedDriver)
+    requirements = { ...requirements, installedDriver: undefined };
+  const found = resolve({ ...requirements, offer: { ...requirements.offer, drivers: driver && [driver] } });
 
-  // The resolver warns of a gcc that is too new, which a host compiler of the stack's own has settled.
+  // The resolver's warning about a too new gcc does not apply if the stack has its own host compiler.
   if (cuda) warnings.push(...found.warnings.filter((it) => !(cuda.hostCompiler && it.includes("gcc"))));
   if (unknown)
     warnings.push(
-      `${unknown.name} is newer than the catalog. The driver goes first, and then says what the card is.`,
+      `${unknown.name} is newer than the catalog. The driver is installed first, to identify the GPU.`,
     );
   const { libraryPath = "auto" } = settings;
   // With no toolkit, there is nothing to put in users' environment.

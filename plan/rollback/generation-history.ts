@@ -1,4 +1,4 @@
-// The generations that a node has run, as far as they can be gone back along.
+// The generations that a node has run, and that a rollback can return to.
 import type { NodeEvent } from "../../node/history/events";
 import type { RequestedVersions } from "../../recipes/restore";
 
@@ -11,45 +11,45 @@ export interface HistoryEntry {
 }
 
 /**
- * Oldest first, and ending in the current one. A rollback takes a stop off, so that a second one goes further
- * back and never returns to what was given up. `recent` is newest first, and tells of the time before the history.
+ * Oldest first, ending with the current one. A rollback removes an entry, so a second rollback goes further back.
+ * `recent` is newest first, and covers the time before the first event.
  */
 export function generationHistory(current: string, events: NodeEvent[], recent: string[]): HistoryEntry[] {
   const switches = events.filter(({ phase }) => phase === "switch");
   const mentioned = new Set([current, ...switches.flatMap(({ from, generation }) => [from, generation])]);
-  const trail: HistoryEntry[] = recent
+  const history: HistoryEntry[] = recent
     .filter((it) => !mentioned.has(it))
     .map((generation) => ({ generation }))
     .reverse();
-  // A switch that was cut off, and then undone, was no stop.
-  let isUnproved = false;
+  // An interrupted switch that was later undone does not count.
+  let isUnverified = false;
   const undo = (to: string | undefined): void => {
-    if (!isUnproved || trail.at(-2)?.generation !== to) return;
-    trail.pop();
-    isUnproved = false;
+    if (!isUnverified || history.at(-2)?.generation !== to) return;
+    history.pop();
+    isUnverified = false;
   };
-  // An older gpunode switches without a word in the history.
+  // A switch may have no event: the history may have been unwritable (a full disk), or a line may be damaged.
   const reach = (generation: string | undefined): void => {
     if (generation !== undefined) undo(generation);
-    if (generation !== undefined && trail.at(-1)?.generation !== generation) trail.push({ generation });
+    if (generation !== undefined && history.at(-1)?.generation !== generation) history.push({ generation });
   };
   const leave = (to: string): void => {
-    const index = trail.findLastIndex(({ generation }) => generation === to);
-    trail.splice(index < 0 ? -1 : index + 1);
+    const index = history.findLastIndex(({ generation }) => generation === to);
+    history.splice(index < 0 ? -1 : index + 1);
   };
   for (const [index, { from, generation, at, run, wishes, command, ending }] of switches.entries()) {
     reach(from);
     const next = index + 1 < switches.length ? switches[index + 1]?.from : current;
     if (ending !== "done" && next !== generation) continue;
     undo(generation);
-    isUnproved = ending !== "done" && (isUnproved || from !== generation);
+    isUnverified = ending !== "done" && (isUnverified || from !== generation);
     if (command === "rollback") leave(generation);
-    const top = trail.at(-1);
+    const top = history.at(-1);
     if (top?.generation === generation) top.requested = wishes ?? top.requested;
-    else trail.push({ generation, requested: wishes, ...(command !== "rollback" && { at, run }) });
+    else history.push({ generation, requested: wishes, ...(command !== "rollback" && { at, run }) });
   }
   reach(current);
-  return trail;
+  return history;
 }
 
 export interface DriverEntry {

@@ -1,4 +1,4 @@
-// Which nodes the fleet's last change moved, and so where a rollback takes each.
+// Finds the nodes that the fleet's last change reached, and the generation that a rollback returns each to.
 import type { Transition } from "../../fleet/lock";
 import { cudaOf } from "../../recipes/stack";
 import type { DriverEntry, HistoryEntry } from "./generation-history";
@@ -7,22 +7,22 @@ export interface Position {
   name: string;
   current: HistoryEntry;
   previous?: HistoryEntry;
-  /** A change that the lock has for the node, and that it has not made. A lock with no moves cannot say `to`. */
+  /** A transition in the lock that the node has not made yet. `to` is absent if the lock has no `moves`. */
   awaits?: Partial<Pick<Transition, "to" | "rollback">>;
-  /** Whether the fleet file or the lock has left what it runs, as they do while it is unreachable. */
+  /** Whether the fleet file or the lock differs from what it runs, as after a change while it was unreachable. */
   lags?: boolean;
   /** A change of the driver alone, since it came to its generation. */
   newDriver?: DriverEntry;
 }
 
-/** Equal for one upgrade on different cards or systems, whose generations differ. */
+/** Equal for one upgrade on different GPUs or systems, whose generations differ. */
 function kindOf(from: string, to: string): string {
   return cudaOf(from) === cudaOf(to) ? to : cudaOf(to);
 }
 
 /**
- * By node, the generation that it is to run. A node that the change did not reach is among them with the one that
- * it runs, since its pin must go back too. A node that had no part in the change is not.
+ * By node, the generation to run. A node that the change did not reach yet is listed with its current generation,
+ * because its pin must be restored too. Nodes outside the change are not listed.
  */
 export function undoLastChange(positions: Position[]): Map<string, HistoryEntry> {
   const resumed = positions.flatMap(({ name, awaits, previous }): [string, HistoryEntry][] => {
@@ -64,11 +64,11 @@ export function undoLastChange(positions: Position[]): Map<string, HistoryEntry>
 /** The nodes whose driver changed, if that is all that the fleet's last change did. */
 export function lastChangedDrivers<P extends Position>(positions: P[]): P[] {
   if (positions.some(({ awaits }) => awaits)) return [];
-  const moves = positions.flatMap(({ current, previous }) => (previous ? [current] : []));
+  const switches = positions.flatMap(({ current, previous }) => (previous ? [current] : []));
   return positions.filter(
     ({ newDriver }) =>
       newDriver &&
-      moves.every(
+      switches.every(
         ({ at, run }) => Date.parse(at ?? "0") < Date.parse(newDriver.at) && !(run && run === newDriver.run),
       ),
   );

@@ -40,7 +40,7 @@ export interface Rollback {
   plan: FleetPlan;
 }
 
-/** A node that cannot be asked goes with its like, so that it does not come back to the version that was given up. */
+/** An unreachable node follows a node with the same settings, so that it does not keep the rolled-back version. */
 function followers({ destinations, left }: RollbackState): [name: string, like: Destination][] {
   return left.flatMap(({ node, status }): [string, Destination][] => {
     const like = destinations.find((it) => isDeepStrictEqual(it.node.settings, node.settings));
@@ -48,53 +48,53 @@ function followers({ destinations, left }: RollbackState): [name: string, like: 
   });
 }
 
-/** The lock, noting that those nodes have this rollback still to make. */
-export function withFollowers(lock: Lock, survey: RollbackState): Lock {
-  const marked = followers(survey).map(([name, { facts, generation }]): [string, Transition] => [
+/** Notes in the lock that the unreachable nodes still have to roll back. */
+export function withFollowers(lock: Lock, state: RollbackState): Lock {
+  const marked = followers(state).map(([name, { facts, generation }]): [string, Transition] => [
     name,
     { ...(transitionOf(lock, name) ?? { to: facts.current ?? generation }), undone: true },
   ]);
   return marked.length > 0 ? { ...lock, moves: { ...lock.moves, ...Object.fromEntries(marked) } } : lock;
 }
 
-function editsFor(survey: RollbackState, exact: Set<Part>, { editor, lock }: RollbackOptions): Edits {
+function editsFor(state: RollbackState, exact: Set<Part>, { editor, lock }: RollbackOptions): Edits {
   const edits: Edits = new Map();
-  for (const { node, facts, pins, requested: wishes } of survey.destinations) {
+  for (const { node, facts, pins, requested } of state.destinations) {
     const version = installedDriver(facts);
     const lacksPin = facts.records.includes("driver") && !pins.driver;
     const values = restoredValues({
       settings: node.settings,
       typed: (key) => editor.typed(node.name, key).value,
       pins,
-      wishes,
+      wishes: requested,
       driver: version === undefined ? undefined : { version, lacksPin },
       exact,
       lock,
     });
     edits.set(node.name, values);
   }
-  for (const [name, like] of followers(survey)) edits.set(name, edits.get(like.node.name) ?? {});
+  for (const [name, like] of followers(state)) edits.set(name, edits.get(like.node.name) ?? {});
   return edits;
 }
 
-/** The parts whose answer in the lock was replaced, though a node that stays has the same wish. */
+/** The parts whose pin was replaced, although a node outside the rollback requests the same version. */
 function contested({ lockChanges }: FleetPlan, { nodes }: Fleet, edits: Edits): Part[] {
   const going = nodes.filter(({ name }) => edits.has(name));
   const staying = nodes.filter(({ name, hold }) => !edits.has(name) && hold === undefined);
-  const wishes = (settings: Settings, part: Part): string[] =>
+  const requests = (settings: Settings, part: Part): string[] =>
     part === "apps"
       ? settings.apps.map(({ name, source }) => digest([name, source]))
       : [digest([partOf(settings, part)])];
   return parts.filter((part) => {
-    const needed = new Set(staying.flatMap(({ settings }) => wishes(settings, part)));
+    const needed = new Set(staying.flatMap(({ settings }) => requests(settings, part)));
     return (
       lockChanges.some((it) => it.part === part && it.from !== undefined) &&
-      going.some(({ settings }) => wishes(settings, part).some((it) => needed.has(it)))
+      going.some(({ settings }) => requests(settings, part).some((it) => needed.has(it)))
     );
   });
 }
 
-/** The parts for which nodes that go back to different pins would share one wish. Each keeps its own driver. */
+/** The parts where one requested version would get several pins. Drivers do not count: each node keeps its own. */
 function ambiguous({ lock, lockChanges }: FleetPlan): Part[] {
   return lockChanges
     .filter(({ target, part, wish }) => {
@@ -104,7 +104,7 @@ function ambiguous({ lock, lockChanges }: FleetPlan): Part[] {
     .map(({ part }) => part);
 }
 
-/** What the file still says otherwise than it did when the generation was made. */
+/** The settings that still differ from those that the generation was made with. */
 function unrestored({ stack }: ReadyPlan, { pins }: Destination): string {
   const files = (["cuda", "cudnn"] as const).flatMap((part) => {
     const pin = pins[part];
@@ -118,7 +118,7 @@ function unrestored({ stack }: ReadyPlan, { pins }: Destination): string {
     return !planned || !isDeepStrictEqual(pinOfSource(planned.source), source);
   });
   const named = [...files, ...apps.map(({ name }) => `the source of ${name}`)];
-  return named.join(", ") || "the options of an app or of OpenBLAS, or other cards";
+  return named.join(", ") || "the options of an app or of OpenBLAS, or other GPUs";
 }
 
 function problemsOf({ nodes }: FleetPlan, { destinations }: RollbackState): string[] {
@@ -128,7 +128,7 @@ function problemsOf({ nodes }: FleetPlan, { destinations }: RollbackState): stri
     if (plan?.status !== "ready") return [];
     if (generationId(plan.stack) !== generation) {
       return (
-        `${node.places.node}  ${node.name}: ${generation} was made with settings that the node cannot tell in full: ${unrestored(plan, destination)}.\n` +
+        `${node.places.node}  ${node.name}: ${generation} was made with settings that cannot be restored from the node: ${unrestored(plan, destination)}.\n` +
         "  Put those back in the fleet file, from version control, and run `gpunode rollback` again."
       );
     }
@@ -155,9 +155,9 @@ export function netChanges(first: LockChange[], second: LockChange[]): LockChang
 }
 
 /** Changes no node and no file. */
-export async function planRollback(survey: RollbackState, options: RollbackOptions): Promise<Rollback> {
+export async function planRollback(state: RollbackState, options: RollbackOptions): Promise<Rollback> {
   const { editor, lock, pool, progress } = options;
-  const restore = new Map(survey.destinations.map(({ node, pins }) => [node.name, pins]));
+  const restore = new Map(state.destinations.map(({ node, pins }) => [node.name, pins]));
   const { lockFile } = editor.fleet;
   const shared = {
     pool,
@@ -168,11 +168,11 @@ export async function planRollback(survey: RollbackState, options: RollbackOptio
   } as const;
   const exact = new Set<Part>();
   for (;;) {
-    const edits = editsFor(survey, exact, options);
+    const edits = editsFor(state, exact, options);
     const { text, fleet } = editor.edit(edits, { dropsRedundant: true });
     const nodes = options.nodesOf(fleet);
     const restored = await planFleet(nodes, { ...shared, lock, restore, resolveOnly: true, partial: true });
-    const problems = problemsOf(restored, survey);
+    const problems = problemsOf(restored, state);
     if (problems.length > 0) throw refusePlan(problems);
 
     const loose = [...contested(restored, fleet, edits), ...ambiguous(restored)];
@@ -182,10 +182,10 @@ export async function planRollback(survey: RollbackState, options: RollbackOptio
     }
 
     // Planned again with nothing restored, as the next `up` will plan it.
-    const plan = await planFleet(nodes, { ...shared, lock: withFollowers(restored.lock, survey) });
-    const disagreements = problemsOf(plan, survey);
+    const plan = await planFleet(nodes, { ...shared, lock: withFollowers(restored.lock, state) });
+    const disagreements = problemsOf(plan, state);
     if (disagreements.length > 0) throw refusePlan(disagreements);
-    const left = new Map(survey.left.map((it) => [it.node.name, it]));
+    const left = new Map(state.left.map((it) => [it.node.name, it]));
     return {
       text,
       fleet,

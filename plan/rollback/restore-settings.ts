@@ -4,8 +4,8 @@ import { hasOtherFramework, type Restoring, type Values } from "../../recipes/re
 import { isLocked } from "../guards/transitions";
 
 /**
- * What the fleet file must say of a node for it to run some earlier pins. What cannot be known from a node, such as
- * where an archive was or an app's options, is left as it is.
+ * The settings that make a node run earlier pins. Those that the node does not record, such as an archive's location or
+ * an app's options, are not changed.
  */
 export function restoredValues({ lock, ...known }: Omit<Restoring, "isLocked"> & { lock: Lock }): Values {
   const node: Restoring = { ...known, isLocked: (part, pin) => isLocked(lock, part, pin) };

@@ -1,4 +1,4 @@
-// Reads where each node has been, and settles where a rollback takes it.
+// Reads each node's history, and decides which generation a rollback returns it to.
 import type { FleetEditor } from "../../fleet/edit";
 import type { Lock } from "../../fleet/lock";
 import { explain } from "../../input/problems";
@@ -35,7 +35,7 @@ export interface Destination {
   node: PlannedNode;
   facts: Facts;
   generation: string;
-  /** The generation's, and that of the driver which the node keeps. */
+  /** The pins of the generation, and of the driver that the node keeps. */
   pins: Pins;
   requested?: RequestedVersions;
 }
@@ -44,7 +44,7 @@ export interface RollbackState {
   destinations: Destination[];
   /** The nodes that the rollback leaves alone, and why. */
   left: PendingPlan[];
-  /** The drivers that were changed with the change to undo or since. A rollback leaves them. */
+  /** The drivers that changed during or after the change to undo. A rollback does not restore them. */
   keptDrivers: { name: string; driver: string; before: string }[];
 }
 
@@ -62,20 +62,21 @@ function areLocked(lock: Lock, { apps, ...parts }: Pins): boolean {
   );
 }
 
-/** How the node stands to what the fleet file and the lock want of it. */
-function standing(
+/** Compares the node with what the fleet file and the lock request. */
+function compareWithLock(
   { name, settings }: PlannedNode,
   facts: Facts,
   pins: Pins | undefined,
   { lock, editor }: RollbackStateOptions,
 ): Pick<Position, "awaits" | "lags"> {
-  const move = transitionOf(lock, name);
-  const hasArrived = move?.to === facts.current && [undefined, installedDriver(facts)].includes(move?.driver);
-  if (move && hasNotStarted(move, facts) && !hasArrived) return { awaits: move };
+  const transition = transitionOf(lock, name);
+  const hasArrived =
+    transition?.to === facts.current && [undefined, installedDriver(facts)].includes(transition?.driver);
+  if (transition && hasNotStarted(transition, facts) && !hasArrived) return { awaits: transition };
   if (!pins) return {};
   const isDropped = !areLocked(lock, pins);
-  // A lock from before moves were recorded shows one only by having dropped what the node runs. If the node was
-  // moved by a newer lock, then it is this one that is behind.
+  // A lock without `moves` shows a transition only by no longer pinning what the node runs. But if a newer lock changed
+  // the node, then this lock is out of date.
   if (isDropped && !lock.moves && !arrival(facts)?.from && lockPins(lock, "cuda").length > 0)
     return { awaits: {} };
   const typed = (key: string): Typed | undefined => editor.typed(name, key).value;
@@ -90,18 +91,18 @@ async function look(node: PlannedNode, options: RollbackStateOptions): Promise<S
     const connection = pool.get(node.address);
     const [facts, { events, switchedAt }] = await Promise.all([probe(connection), readHistory(connection)]);
     if (facts.current === undefined) return { status: "skipped", node, reason: "it has no generation yet" };
-    const trail = generationHistory(facts.current, events, recentGenerations(facts));
+    const history = generationHistory(facts.current, events, recentGenerations(facts));
     const current = {
       at: arrival(facts) ? undefined : switchedAt,
       generation: facts.current,
-      ...trail.at(-1),
+      ...history.at(-1),
     };
     const drivers = [...events.flatMap((it) => it.driverPin ?? []).reverse(), ...lockPins(lock, "driver")];
     const driver = drivers.find(
       ({ version, modules }) =>
         version === installedDriver(facts) && modules === (facts.driver.modules ?? modules),
     );
-    const stands = standing(node, facts, pinsOf(facts, facts.current), options);
+    const comparison = compareWithLock(node, facts, pinsOf(facts, facts.current), options);
     const newDriver = driverChangeSince(events, facts.current, installedDriver(facts));
     const formerDriver = driverBefore(events, installedDriver(facts), current.at);
     return {
@@ -109,11 +110,11 @@ async function look(node: PlannedNode, options: RollbackStateOptions): Promise<S
       node,
       facts,
       current,
-      previous: trail.at(-2),
+      previous: history.at(-2),
       driver,
       newDriver,
       formerDriver,
-      ...stands,
+      ...comparison,
     };
   } catch (error) {
     if (!isNodeFailure(error)) throw error;
@@ -121,7 +122,7 @@ async function look(node: PlannedNode, options: RollbackStateOptions): Promise<S
   }
 }
 
-function flawOf(facts: Facts, generation: string, pins: Pins | undefined): string | undefined {
+function problemOf(facts: Facts, generation: string, pins: Pins | undefined): string | undefined {
   if (!facts.generations[generation]) return "is no longer on the node, which keeps only `keep` generations";
   if (!pins) return "has no manifest that can be read";
   const damaged = damagedParts(facts, generation);
@@ -130,10 +131,10 @@ function flawOf(facts: Facts, generation: string, pins: Pins | undefined): strin
     : undefined;
 }
 
-export function cannotReturn({ places, name }: PlannedNode, generation: string, flaw: string): string {
+export function cannotReturn({ places, name }: PlannedNode, generation: string, problem: string): string {
   return (
-    `${places.node}  ${name}: ${generation} ${flaw}.\n` +
-    `  A rollback downloads and builds nothing. \`gpunode upgrade --cuda ${cudaOf(generation)}\` installs that CUDA anew,\n` +
+    `${places.node}  ${name}: ${generation} ${problem}.\n` +
+    `  A rollback downloads and builds nothing. \`gpunode upgrade --cuda ${cudaOf(generation)}\` installs that CUDA again,\n` +
     "  and --limit leaves a node out."
   );
 }
@@ -142,7 +143,7 @@ function driverOnly({ node, facts, newDriver }: Seen): string {
   return `${node.places.driver ?? node.places.node}  ${node.name}: The last change was of the driver alone, from ${newDriver?.from} to ${installedDriver(facts)}.`;
 }
 
-/** Going back past it to some older CUDA is not what anyone means by undoing that change. */
+/** If only the driver changed last, the administrator does not expect a rollback to an older CUDA. */
 function refuseDriverChange(seen: Seen[]): void {
   const changed = lastChangedDrivers(seen);
   if (!changed[0]) return;
@@ -161,33 +162,33 @@ export async function readRollbackState(
   const looks = await Promise.all(nodes.map((node) => look(node, options)));
   const seen = looks.filter((it): it is Seen => !("status" in it));
   refuseDriverChange(seen);
-  const stops = undoLastChange(seen);
+  const entries = undoLastChange(seen);
   const keptDrivers = seen.flatMap(({ name, facts, formerDriver: before }) => {
     const driver = installedDriver(facts);
-    return stops.has(name) && driver && before ? [{ name, driver, before }] : [];
+    return entries.has(name) && driver && before ? [{ name, driver, before }] : [];
   });
   const result: RollbackState = { destinations: [], left: looks.filter((it) => "status" in it), keptDrivers };
   const problems: string[] = [];
   for (const { node, facts, current, previous, driver } of seen) {
-    const stop = stops.get(node.name);
-    if (!stop) {
+    const entry = entries.get(node.name);
+    if (!entry) {
       const why = previous
-        ? "the change to undo did not move it"
+        ? "the change to undo did not affect it"
         : "it has no earlier generation to go back to";
       result.left.push({ status: "skipped", node, reason: `stays on ${current.generation}: ${why}` });
       continue;
     }
-    const { generation, requested: wishes } = stop;
+    const { generation, requested } = entry;
     const pins = pinsOf(facts, generation);
-    const flaw = flawOf(facts, generation, pins);
+    const problem = problemOf(facts, generation, pins);
     if (unfinishedChange(facts)) {
-      const cause = `${node.places.node}  ${node.name}: A change of its driver has begun and not ended.`;
+      const cause = `${node.places.node}  ${node.name}: Its driver change is unfinished.`;
       problems.push(
-        explain(cause, `Settle that first, with \`gpunode up --limit ${shellWord(node.name)}\`.`),
+        explain(cause, `Finish or undo it first, with \`gpunode up --limit ${shellWord(node.name)}\`.`),
       );
-    } else if (flaw) problems.push(cannotReturn(node, generation, flaw));
+    } else if (problem) problems.push(cannotReturn(node, generation, problem));
     else if (pins)
-      result.destinations.push({ node, facts, generation, requested: wishes, pins: { ...pins, driver } });
+      result.destinations.push({ node, facts, generation, requested, pins: { ...pins, driver } });
   }
   if (problems.length > 0) throw refusePlan(problems);
   return result;

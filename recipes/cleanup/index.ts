@@ -17,9 +17,9 @@ const unfinishedPruning = "pruning";
 
 /** Whether a rollout, perhaps someone else's, may yet make it current. */
 function isWaiting(id: string, facts: Facts): boolean {
-  const { touched, isFinalised: sealed, verification: proof } = facts.generations[id] ?? {};
+  const { touched, isFinalised, verification } = facts.generations[id] ?? {};
   if (!facts.times || !touched || touched > facts.times.lastSwitch) return true;
-  const isFit = sealed === true && proof?.status !== "failed";
+  const isFit = isFinalised === true && verification?.status !== "failed";
   return isFit && !recentGenerations(facts).includes(id) && facts.times.now - touched < week;
 }
 

@@ -14,7 +14,7 @@ function isOurs(folder: string, packages: Facts["packages"], ownPackages: string
 export function readToolkits(
   lines: TaggedLines,
   packages: Facts["packages"],
-): Pick<Facts, "toolkits" | "ownersFolders" | "ownPackages"> {
+): Pick<Facts, "toolkits" | "unmanagedFolders" | "ownPackages"> {
   const ownPackages = lines.all("own-package");
   const toolkits = lines
     .words("toolkit")
@@ -28,8 +28,8 @@ export function readToolkits(
       const owner = isOurs(folder, packages, ownPackages) && { isOurs: true as const };
       return { path: folder, nvcc, version: release ?? series, ...owner };
     });
-  const ownersFolders = lines.all("toolkit-folder").filter((it) => !isOurs(it, packages, ownPackages));
-  return { toolkits, unmanagedFolders: ownersFolders, ownPackages };
+  const unmanagedFolders = lines.all("toolkit-folder").filter((it) => !isOurs(it, packages, ownPackages));
+  return { toolkits, unmanagedFolders, ownPackages };
 }
 
 export function readPackageFiles(lines: TaggedLines): PackageFile[] {

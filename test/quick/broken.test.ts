@@ -97,7 +97,7 @@ describeLab("a broken node", () => {
     });
     expect(await verify("owners", "--accept-gpu", "00000000:3C:00.0")).toMatchObject({
       code: 0,
-      stdout: expect.stringMatching(/partly verified[^]*Given up/),
+      stdout: expect.stringMatching(/partly verified[^]*Its failure was accepted/),
     });
     expect(await audit("owners")).toEqual([`info gpu-failed ${second}`]);
     expect((await readyPlans(pool, fleetFile(), "owners")).map(hasWork)).toEqual([false]);

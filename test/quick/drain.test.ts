@@ -92,7 +92,7 @@ describeLab("draining", () => {
       {
         cause: "deferred",
         reason: expect.stringMatching(
-          /never ends by itself.*Xorg.* is a display server.*stop: \[display-manager\]/,
+          /never exits by itself.*Xorg.* is a display server.*stop: \[display-manager\]/,
         ),
       },
     );
@@ -156,7 +156,7 @@ describeLab("draining", () => {
     expect(await resumeIfLeftDrained(connection, options)).toMatchObject({ resumed: false });
     await expect(
       whileDrained(connection, options, () => Promise.reject(new NodeError("No."))),
-    ).rejects.toThrow("stays drained until its driver change is settled");
+    ).rejects.toThrow("stays drained until its driver change is finished or undone");
     expect(calls()).toEqual(["drain gpu01", "drain gpu01"]);
 
     fs.rmSync(node.path(record));

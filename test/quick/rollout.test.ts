@@ -101,7 +101,7 @@ describeLab("a rollout", () => {
     expect(stderr).toContain("because node1 cannot be reached since an earlier run began this same change");
   });
 
-  test("a canary that no GPU was free to prove does not let the others pass", async () => {
+  test("a canary that no GPU was free to verify does not let the others pass", async () => {
     fleet("12.8");
     await onSwitch("node2", "echo 0000:3b:00.0 busy >/etc/gpunode-lab/faults");
     const { code, stderr, statuses } = await up("--limit", "node2,node3");

@@ -24,8 +24,8 @@ function lostLink(facts: Facts): Finding[] {
 
 /** A GPU that failed or has gone has a finding of its own. */
 function failedVerification(facts: Facts): Finding[] {
-  const { verification: proof } = facts.generations[facts.current ?? ""] ?? {};
-  if (proof?.status !== "failed" || proof.subject !== verifiedHardware(facts)) return [];
+  const { verification } = facts.generations[facts.current ?? ""] ?? {};
+  if (verification?.status !== "failed" || verification.subject !== verifiedHardware(facts)) return [];
   if (failedGpus(facts).length + missingGpus(facts).length > 0) return [];
   return [
     finding(driftRules["verification-failed"], {

@@ -1,11 +1,11 @@
-// What an audit knows of apt, from the output of the scripts in this folder.
+// Parses the output of the scripts in this folder.
 import { firstWord, TaggedLines } from "../../../system/tagged-lines";
 
 /** One list of packages that apt has fetched. */
 export interface Archive {
   /** By the letters of `apt-cache policy`: o, l, a, n and c. Also `site`. */
   fields: Map<string, string>;
-  /** The installed packages of NVIDIA's that it has a version of. Undefined where the list is compressed. */
+  /** The installed NVIDIA packages that it lists. Undefined if the list is compressed. */
   carries?: string[];
 }
 

@@ -21,7 +21,7 @@ reader read_deb_line '
     for (i = 1; i <= u; i++) for (j = 1; j <= s; j++) say_repository(field[":"], uris[i], suites[j] field["components"], field["signed-by"])
   }'
 
-# send_keys "keys KEY,...": with none named, apt takes its global ones.
+# send_keys "keys KEY,...": if no key is named, apt uses its global keys.
 send_keys() {
   case $1 in 'keys '*) keys=${1#* } ;; *) return ;; esac
   [ -n "$keys" ] || for place in /etc/apt/trusted.gpg /etc/apt/trusted.gpg.d/*.gpg /etc/apt/trusted.gpg.d/*.asc; do

@@ -105,7 +105,7 @@ test("each node keeps what it runs", () => {
     ],
     ["keep", { from: "repository", version: "auto" }, "none none keep", expect.stringContaining("no nvcc")],
     ["keep", { from: "installed", version: "12.9" }, "repository distribution", undefined],
-    ["auto", { from: "repository", version: "auto" }, "repository distribution", "no NVIDIA card was found"],
+    ["auto", { from: "repository", version: "auto" }, "repository distribution", "no NVIDIA GPU was found"],
   ]);
   expect(text).toMatch(/# It has cuDNN 8\.9\.7/);
   expect(text.match(/user: admin/g)).toHaveLength(1);

@@ -66,7 +66,7 @@ describe("a plan's steps", () => {
 
   test("name the generations that the switch will push out", () => {
     const ids = ["cuda-12.3.0-c", "cuda-12.2.0-b", "cuda-12.1.0-a"];
-    const kept = { sealed: true, parts: {}, touched: 1 };
+    const kept = { isFinalised: true, parts: {}, touched: 1 };
     const has = {
       current: ids[0],
       generations: { [ids[0]]: kept, [ids[1]]: kept, [ids[2]]: { ...kept, usedBy: [7] } },

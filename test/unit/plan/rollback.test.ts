@@ -17,15 +17,15 @@ test.each<[string, NodeEvent[], string[], string[]]>([
   ["no history", [], [b, a, old], [old, a, b]],
   ["a history that began late", [event(a, b)], [b, a, old], [old, a, b]],
   ["a rollback", [event(a, b), event(b, a, { command: "rollback" })], [a, b, old], [old, a]],
-  ["a deliberate step down", [event(a, b), event(b, a)], [a, b], [a, b, a]],
+  ["a deliberate downgrade", [event(a, b), event(b, a)], [a, b], [a, b, a]],
   ["a switch that went back", [event(a, b), event(b, c, { ending: "went-back" })], [b, c, a], [a, b]],
   ["a switch that was cut off and finished", [event(a, b, cutOff), event(b, b)], [b, a], [a, b]],
   ["a switch that was cut off and undone", [event(a, b, cutOff), event(b, a)], [a, b, old], [old, a]],
   ["one that failed when finished", [event(a, b, cutOff), event(b, b, { ending: "failed" })], [a, b], [a]],
   ["staging alone", [event(a, b), event(b, c, { phase: "stage" })], [b, a], [a, b]],
-  ["a switch by an older gpunode", [event(a, b)], [c, b, a], [a, b, c]],
-])("the trail after %s", (_, events, recent, trail) => {
-  expect(generationHistory(recent[0], events, recent).map((it) => it.generation)).toEqual(trail);
+  ["a switch that the history lacks", [event(a, b)], [c, b, a], [a, b, c]],
+])("the generation history after %s", (_, events, recent, history) => {
+  expect(generationHistory(recent[0], events, recent).map((it) => it.generation)).toEqual(history);
 });
 
 describe("the change that a rollback undoes", () => {
@@ -104,7 +104,7 @@ describe("the stored history", () => {
     expect(parseEvents(lines)).toEqual({ events: [event(a, b, { id: "1" })], newer: 1 });
   });
 
-  test("torn and foreign lines cost no other event", () => {
+  test("damaged and unknown lines do not affect other events", () => {
     const whole = eventLine(event(a, b));
     const junk = fc.oneof(
       fc.json(),

@@ -14,8 +14,8 @@ const moving = (more = {}): RolloutStatus => ({
   busy: false,
   ...more,
 });
-const named = (standings: RolloutStatus[]) =>
-  standings.map((it, i): [string, RolloutStatus] => [`n${i + 1}`, it]);
+const named = (statuses: RolloutStatus[]) =>
+  statuses.map((it, i): [string, RolloutStatus] => [`n${i + 1}`, it]);
 
 test("each class of node has a canary that will change, and a busy one is passed over", () => {
   const fleet = [

@@ -27,16 +27,16 @@ function switchNote(generation: string, from: string, more: Partial<NodeEvent> =
   return `note history ${eventLine({ ...event, ...more })}`;
 }
 
-/** A node on the newer generation, which a colleague moved there or an older gpunode did. */
+/** A node on the newer generation, with or without a colleague's switch in its history. */
 function facts(hasHistory: boolean): Facts {
   const history = hasHistory ? [switchNote(b, a, { ending: "done" })] : [];
   const generation = [`current ${b}`, `generation ${b} sealed`, `manifest ${b} ${manifest}`];
   return parseProbe([...generation, ...history, "end yes"].join("\n")) as Facts;
 }
 
-function lockOf(stacks: Stack[], move?: Transition): Lock {
+function lockOf(stacks: Stack[], transition?: Transition): Lock {
   const cuda = stacks.map((it) => ({ wish: it.cuda.version, pin: it.cuda }));
-  return { format: 1, targets: { any: { cuda } }, moves: move && { gpu01: move } };
+  return { format: 1, targets: { any: { cuda } }, moves: transition && { gpu01: transition } };
 }
 
 async function stepDown(
@@ -55,20 +55,20 @@ test.each<[string, Lock, boolean]>([
   ["made the upgrade", lockOf([newer], { from: a, to: b }), true],
   ["planned this step before", lockOf([older], { from: b, since: at, to: a }), true],
   ["has the pins of a node with no history", lockOf([newer]), false],
-])("a step down passes from a lock that %s", async (_, lock, hasHistory) => {
+])("a downgrade is allowed from a lock that %s", async (_, lock, hasHistory) => {
   expect(await stepDown(lock, hasHistory)).toMatchObject({ from: b, to: a });
 });
 
 test.each<[string, Lock, boolean]>([
   ["is from before the upgrade", lockOf([older]), true],
-  ["is from before an older gpunode's upgrade", lockOf([older]), false],
+  ["is from before an upgrade that the history lacks", lockOf([older]), false],
   ["has the newer pin for another node", lockOf([older, newer]), true],
   [
     "stepped down before the node was upgraded again",
     lockOf([older], { from: b, since: "2024", to: a }),
     true,
   ],
-])("a step down is refused from a lock that %s", async (_, lock, hasHistory) => {
+])("a downgrade is refused from a lock that %s", async (_, lock, hasHistory) => {
   await expect(stepDown(lock, hasHistory)).rejects.toThrow(
     hasHistory ? "them@ws changed it on 2025-03-04 09:20:03 UTC, from lock 0123" : "no record of who",
   );
@@ -76,7 +76,7 @@ test.each<[string, Lock, boolean]>([
   expect(await stepDown(lock, hasHistory, {}, true)).toMatchObject({ from: b, to: a });
 });
 
-test("a program with no lock is refused only where a lock moved the node", async () => {
+test("a program with no lock is refused only where a lock changed the node", async () => {
   expect(await stepDown(lockOf([]), false, { lockFile: undefined })).toMatchObject({ to: a });
   await expect(stepDown(lockOf([]), true, { lockFile: undefined })).rejects.toThrow("--allow-downgrade");
 });
@@ -96,7 +96,7 @@ test("what is lowered, removed or built from another source is a loss, and nothi
   ]);
 });
 
-test("no work is done on a node that has moved since the plan", async () => {
+test("no work is done on a node that has changed since the plan", async () => {
   const work = jest.fn(async () => ({ status: "done", changed: true }) as const);
   const attempt = (seen: string, stack: Stack) =>
     recorded(
@@ -105,7 +105,7 @@ test("no work is done on a node that has moved since the plan", async () => {
       { reboot: false, progress: () => {}, origin: { operator: "me@ws", seen: { generation: seen } } },
       work,
     );
-  await expect(attempt(a, older)).rejects.toThrow(`moved to ${b} since this run was planned. them@ws`);
+  await expect(attempt(a, older)).rejects.toThrow(`changed to ${b} since this run was planned. them@ws`);
   expect(work).not.toHaveBeenCalled();
   await attempt(b, older);
   await attempt(a, newer);
@@ -127,13 +127,13 @@ function moved(recent: string[], more: Partial<NodeEvent> = {}): Facts {
   ) as Facts;
 }
 
-async function check(move: Transition | undefined, stack: Stack, facts: Facts) {
-  return checkedTransition(lockOf([], move), readyPlan(nodeWith(), { stack, facts }), {
+async function check(transition: Transition | undefined, stack: Stack, facts: Facts) {
+  return checkedTransition(lockOf([], transition), readyPlan(nodeWith(), { stack, facts }), {
     lockFile: "fleet.lock",
   });
 }
 
-test("a node that a rollback could not reach makes it as a rollback later", async () => {
+test("a node that was unreachable during a rollback is rolled back later", async () => {
   const like = { node: nodeWith({}, "gpu02"), facts: moved([b, a]), generation: a } as Destination;
   const left = [{ status: "unreachable", node: nodeWith(), reason: "off" } as const];
   const marked = withFollowers(lockOf([], { from: a, to: b }), { destinations: [like], left }).moves?.gpu01;
@@ -155,12 +155,12 @@ test("what was rolled back is redone only from a lock that knows of the rollback
 test("a take-over is undone only from a lock that has made it", async () => {
   const taken = { ...moved([b, a]), formerCuda: "/usr/local/cuda-12.4" };
   await expect(check({ from: a, to: b }, newer, taken)).rejects.toThrow("give back /usr/local/cuda");
-  const move = await check({ from: a, to: b }, { ...newer, environment: "take-over" }, moved([b, a]));
-  expect(move).toEqual({ from: a, to: b, takenOver: true });
-  expect(await check(move, newer, taken)).toEqual(move);
+  const transition = await check({ from: a, to: b }, { ...newer, environment: "take-over" }, moved([b, a]));
+  expect(transition).toEqual({ from: a, to: b, takenOver: true });
+  expect(await check(transition, newer, taken)).toEqual(transition);
 });
 
-test("a lower keep prunes only from a lock that knows the node's last move", async () => {
+test("a lower keep prunes only from a lock that knows the node's last transition", async () => {
   const node = moved([b, a, "cuda-12.2.2-0"]);
   const stale = { from: "cuda-12.2.2-0", to: b };
   await expect(check(stale, { ...newer, keep: 2 }, node)).rejects.toThrow("prune cuda-12.2.2-0");
