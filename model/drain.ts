@@ -37,7 +37,6 @@ const drainNote = z.object({
 /** What a drain has to undo. Each part is noted on the node before it is done. */
 export type DrainNote = z.infer<typeof drainNote>;
 
-/** Undefined if the text is not a valid note. */
 export function parseDrainNote(text: string): DrainNote | undefined {
   try {
     return drainNote.parse(JSON.parse(text));

@@ -50,7 +50,6 @@ export function isAtLeast(severity: Severity, minimum: Severity): boolean {
   return severities.indexOf(severity) >= severities.indexOf(minimum);
 }
 
-/** A table of rules, from their texts by code. */
 export function rulesOf<Code extends string>(table: Record<Code, Omit<Rule, "code">>): Record<Code, Rule> {
   const entries = Object.entries<Omit<Rule, "code">>(table).map(([code, rule]) => [code, { code, ...rule }]);
   return Object.fromEntries(entries) as Record<Code, Rule>;

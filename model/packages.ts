@@ -3,7 +3,6 @@
 import * as z from "zod";
 import { checksum, type Location } from "./source";
 
-/** The package managers that gpunode installs with. */
 export const packageManagerNames = ["apt"] as const;
 export type PackageManagerName = (typeof packageManagerNames)[number];
 

@@ -36,7 +36,6 @@ export const sourcePin = z.discriminatedUnion("kind", [
 ]);
 export type SourcePin = z.infer<typeof sourcePin>;
 
-/** The commit, or the checksum of a source that has none. */
 export function sourceId(source: SourcePin): string {
   return "commit" in source ? source.commit : source.sha256;
 }

@@ -16,11 +16,8 @@ export interface Step {
   texts?: Record<string, string>;
   /** Files that it finds in the node's store, under their checksums. `setting` is the key that named one. */
   files?: (PinnedFile & { setting: string; name: string; version: string; bytes?: number })[];
-  /** The repository that it adds to the package sources. */
   addsRepository?: Repository;
-  /** The commit that it fetches with git. */
   checkout?: { url: string; commit: string };
-  /** The packages that it installs. */
   installs?: WantedPackage[];
   /** Its build can be copied to other nodes. The next step puts the build in the generation and checks it. */
   artifact?: { key: string; title: string };
@@ -28,7 +25,6 @@ export interface Step {
   touchesDriver?: boolean;
   /** Its `installs` replace a driver, in a later step. */
   changesDriver?: { from: string; to: string };
-  /** The packages that it downloads and unpacks. */
   unpacks?: PinnedPackage[];
   /** The space that it needs besides that of `installs` and `unpacks`, in bytes by folder. */
   space?: Record<string, number>;
@@ -40,7 +36,6 @@ export function packageArgument(wanted: WantedPackage): string {
   return [wanted.name, wanted.version, wanted.sha256, ...(wanted.shared ? ["shared"] : [])].join(" ");
 }
 
-/** The packages that a step installs at a locked version. */
 export function pinnedNames({ installs = [] }: Step): string[] {
   return installs.flatMap((it) => (typeof it === "string" ? [] : it.name));
 }

@@ -1,4 +1,3 @@
-// What an upgrade changes in the fleet file.
 import { matchesVersion } from "../catalog/version";
 import type { Edits, FleetEditor } from "../fleet/edit";
 import type { FleetNode } from "../fleet/fleet";
@@ -38,7 +37,7 @@ export async function ownToolkits(
   return found;
 }
 
-/** `from: installed` applies only to a version that the administrator installed. Any other comes from the repository. */
+/** `from: installed` is only for a version that the administrator installed. Others come from the repository. */
 function requestedCuda(now: CudaSetting, typed: Typed | undefined, version: string, has?: Toolkits): Typed {
   if (now.from !== "installed" || ["auto", "installed", "distribution", now.version].includes(version))
     return withVersion(typed, version);

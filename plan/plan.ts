@@ -102,7 +102,6 @@ export function leftOut(node: PlannedNode, includes?: (name: string) => boolean)
   return node.hold === undefined ? undefined : { status: "held", node, reason: node.hold };
 }
 
-/** It is a lower bound where the size of one is not known. */
 export function downloadTotal(downloads: Download[]): { bytes: number; isLowerBound: boolean } {
   return {
     bytes: downloads.reduce((sum, { bytes }) => sum + (bytes ?? 0), 0),

@@ -1,4 +1,3 @@
-// Parses the output of health.sh.
 import type { TaggedLines } from "../../system/tagged-lines";
 import { type AptUpdates, readAptUpdates } from "./apt/parse";
 import { type GpuHealth, readGpuHealth } from "./gpu-health";

@@ -1,7 +1,7 @@
 // What NVIDIA's module says of a GPU in the kernel's log, whether dmesg, journalctl or syslog printed it.
 
 export interface GpuEvent {
-  /** `off-bus` is Xid 79, or the same event without a number. `init-failed` is a GPU that the driver could not start. */
+  /** `off-bus` is Xid 79, or its text without a number. `init-failed` is a GPU that the driver could not start. */
   kind: "xid" | "off-bus" | "init-failed";
   /** As sysfs writes it, such as `0000:3b:00.0`. Absent where the text was cut. */
   busId?: string;

@@ -1,4 +1,3 @@
-// Parses the output of probe.sh.
 import type { Facts } from "../../model/facts/facts";
 import { parseProbe } from "../../node/probe/parse";
 import { TaggedLines } from "../../system/tagged-lines";

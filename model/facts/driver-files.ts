@@ -1,4 +1,3 @@
-// Finds driver files that are missing from the disk.
 import type { Facts } from "./facts";
 import { installedDriver } from "./gpus";
 
@@ -24,7 +23,6 @@ export function lostDriverFiles(facts: Facts): string[] {
   ].filter((it) => it !== false);
 }
 
-/** `lostDriverFiles` without the kernel modules. */
 export function lostUserSpace(facts: Facts): string[] {
   return lostDriverFiles(facts).filter((it) => it === "libcuda.so.1" || it === "nvidia-smi");
 }
@@ -52,7 +50,6 @@ export function describeLostDriverFiles(facts: Facts): string | undefined {
   return `Driver ${installedDriver(facts)} is ${state}, but the disk lacks ${lost.join(", ")}.`;
 }
 
-/** What the administrator can do about `lostDriverFiles`. */
 export function lostDriverFilesFix(facts: Facts): string {
   const { running, next } = facts.kernel;
   if (isDriverUninstalled(facts))

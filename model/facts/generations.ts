@@ -33,7 +33,6 @@ export interface GenerationsFacts {
   times?: { now: number; lastSwitch: number };
 }
 
-/** The parts of a generation whose files are missing or changed. */
 export function damagedParts({ generations }: GenerationsFacts, id: string | undefined): string[] {
   const parts = (id && generations[id]?.parts) || {};
   return Object.keys(parts).filter((it) => parts[it] === "damaged");

@@ -16,7 +16,6 @@ export function ownGpus(facts: Facts): Gpu[] {
   return facts.gpus.filter((gpu) => !isHandedOver(gpu));
 }
 
-/** The GPUs whose compute capability is known. */
 export function knownGpuModels(gpus: Gpu[]): GpuModel[] {
   return gpus.flatMap(({ name, computeCapability }) =>
     computeCapability ? { name, computeCapability } : [],

@@ -62,7 +62,6 @@ export function knownGpus(facts: Facts): { present: KnownGpu[]; missing: KnownGp
   return { present, missing };
 }
 
-/** The present GPUs that failed, have not passed since, and have not been accepted. */
 export function failedGpus(facts: Facts): KnownGpu[] {
   return knownGpus(facts).present.filter((it) => it.failure !== undefined && !it.isAccepted);
 }

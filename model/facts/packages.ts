@@ -25,7 +25,6 @@ export interface PackageFacts {
   unrankedPins?: string[];
 }
 
-/** Whether the node's package sources name this repository. */
 export function isListed(url: string, facts: PackageFacts): boolean {
   // NVIDIA's older packages list the same folder over http, and a local one as file:/var or file:///var.
   const plain = (it: string): string => it.replace(/^[a-z]+:\/+|\/*[?#].*/g, "");

@@ -33,12 +33,11 @@ export function without(facts: Facts, ...records: string[]): Facts {
   return { ...facts, records: facts.records.filter((it) => !records.includes(it)) };
 }
 
-/** The differences that a switch repairs. */
 export function switchDifferences(stack: Stack, facts: Facts): Difference[] {
   return differences(stack, facts).switch.filter(needsSwitch);
 }
 
-/** Makes the generation current and verifies it again. The caller then runs `keepSwitch`, or on failure `undoSwitch`. */
+/** Makes the generation current and verifies it. The caller then runs `keepSwitch`, or on failure `undoSwitch`. */
 export async function switchGeneration(
   { connection, jobs, options }: HeldNode,
   stack: Stack,

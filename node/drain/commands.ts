@@ -1,4 +1,3 @@
-// Draining by a site's own commands.
 import type { DrainCommands, DrainNote } from "../../model/drain";
 import { NodeError } from "../../model/node-error";
 import { type Connection, SshError } from "../../ssh/connection";

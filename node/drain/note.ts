@@ -11,7 +11,7 @@ export function hasAnythingToUndo({ slurm, commands, services }: DrainNote): boo
   return slurm !== undefined || commands === true || services.length > 0;
 }
 
-/** The note, if there is one, and whether a driver change is unfinished. */
+/** `unsettled` means that a driver change is unfinished. */
 export async function readNote(connection: Connection): Promise<{ note?: DrainNote; unsettled: boolean }> {
   const failure = "The note of the drain could not be read";
   const lines = new TaggedLines(

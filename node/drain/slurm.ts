@@ -16,7 +16,6 @@ const rebootReasons = ["Not responding", "Node unexpectedly rebooted"];
 
 export interface SlurmNode {
   name: string;
-  /** Who has taken it out of service, if anyone. */
   closedBy?: "gpunode" | "another";
   reason: string;
   /** Whether Slurm hands out its GPUs, and so knows which jobs have none. */

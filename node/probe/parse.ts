@@ -1,4 +1,3 @@
-// Turns the output of probe.sh into facts.
 import type { Facts } from "../../model/facts/facts";
 import { packageManagerNames } from "../../model/packages";
 import { platformOf } from "../../platform";

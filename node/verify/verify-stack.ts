@@ -67,7 +67,6 @@ export async function verifyAndRecord(
   return verification;
 }
 
-/** What went wrong, a line each. */
 export function failures({ problems, gpus }: Verification): string {
   const failed = gpus
     .filter((it) => it.status === "failed")

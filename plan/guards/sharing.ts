@@ -47,7 +47,6 @@ async function identify(node: PlannedNode, connection: Connection, timeoutMs?: n
   }
 }
 
-/** The keys that are on record for a node. */
 async function knownHostKeys({ address }: PlannedNode): Promise<string[]> {
   const given = givenKeys(address);
   if (given) return given;

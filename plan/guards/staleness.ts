@@ -33,7 +33,6 @@ function isBehind(transition: Transition | undefined, facts: Facts): boolean {
 }
 
 export interface Reversal {
-  /** The setting to point at. */
   field: string;
   reason: string;
 }

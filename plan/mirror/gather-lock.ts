@@ -62,7 +62,6 @@ async function gatherPackages(section: LockSection, gatherer: Gatherer, gaps: Lo
   }
 }
 
-/** The package that adds the repository. */
 function repositoryPackageUrl(name: string, requested: string, pin: Pin<"repository">): string | undefined {
   const [os = "", machine = ""] = name.split(" ");
   if (!pin.package) return undefined;

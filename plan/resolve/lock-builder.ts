@@ -38,18 +38,17 @@ export class LockBuilder implements LockAccess {
     private readonly update: readonly Part[],
   ) {}
 
-  private held<P extends Part>(section: string, part: P, requested: string): Pin<P>[] {
+  private held<P extends Part>(section: string, part: P, wish: string): Pin<P>[] {
     const earlier = this.update.includes(part) ? [] : entriesOf(this.before, section, part);
     return [...earlier, ...entriesOf(this.used, section, part)]
-      .filter((it) => it.wish === requested)
+      .filter((it) => it.wish === wish)
       .map((it) => it.pin);
   }
 
-  pins<P extends Part>(section: string, part: P, requested: string): Pin<P>[] {
-    const restored = this.restoredPins(part, requested);
-    if (restored.length > 0 || this.update.includes(part))
-      this.replaced.add(`${section}\n${part}\n${requested}`);
-    return restored.length > 0 ? restored : this.held(section, part, requested);
+  pins<P extends Part>(section: string, part: P, wish: string): Pin<P>[] {
+    const restored = this.restoredPins(part, wish);
+    if (restored.length > 0 || this.update.includes(part)) this.replaced.add(`${section}\n${part}\n${wish}`);
+    return restored.length > 0 ? restored : this.held(section, part, wish);
   }
 
   /** Resolves one node with the pins that it once had, whatever the lock says. */
@@ -62,27 +61,24 @@ export class LockBuilder implements LockAccess {
     }
   }
 
-  private restoredPins<P extends Part>(part: P, requested: string): Pin<P>[] {
+  private restoredPins<P extends Part>(part: P, wish: string): Pin<P>[] {
     if (!this.restored) return [];
     const { apps, cudnn = { from: "none" }, ...rest } = this.restored;
-    const all = { ...rest, cudnn, apps: apps.find(({ name }) => requested.startsWith(`${name} `)) };
+    const all = { ...rest, cudnn, apps: apps.find(({ name }) => wish.startsWith(`${name} `)) };
     return [partOf(all, part) ?? []].flat() as Pin<P>[];
   }
 
-  platformPins<P extends Part>(section: string, part: P, requested: string): Pin<P>[] {
+  platformPins<P extends Part>(section: string, part: P, wish: string): Pin<P>[] {
     const others = Object.keys({ ...this.before.targets, ...this.used.targets }).filter(
       (it) => it !== section && platformOf(it) === platformOf(section),
     );
-    return [
-      ...this.pins(section, part, requested),
-      ...others.flatMap((it) => this.held(it, part, requested)),
-    ];
+    return [...this.pins(section, part, wish), ...others.flatMap((it) => this.held(it, part, wish))];
   }
 
-  use<P extends Part>(section: string, part: P, requested: string, pin: Pin<P>): Pin<P> {
+  use<P extends Part>(section: string, part: P, wish: string, pin: Pin<P>): Pin<P> {
     // Through JSON, so that it equals what the lock file gives back.
     const stored = JSON.parse(JSON.stringify(pin)) as Pin<P>;
-    add(this.used, section, part, { wish: requested, pin: stored });
+    add(this.used, section, part, { wish, pin: stored });
     return stored;
   }
 
@@ -94,38 +90,26 @@ export class LockBuilder implements LockAccess {
       for (const part of parts) {
         const before = entriesOf(this.before, section, part);
         const used = entriesOf(this.used, section, part);
-        const isReplaced = (requested: string): boolean =>
-          this.replaced.has(`${section}\n${part}\n${requested}`);
+        const isReplaced = (wish: string): boolean => this.replaced.has(`${section}\n${part}\n${wish}`);
         const dropped = before.filter(
           (entry) => !used.some((it) => isDeepStrictEqual(it, entry)) && (prune || isReplaced(entry.wish)),
         );
         for (const entry of [...before.filter((it) => !dropped.includes(it)), ...used])
           add(lock, section, part, entry);
-        for (const { wish: requested, pin } of used.filter(
+        for (const { wish, pin } of used.filter(
           (entry) => !before.some((it) => isDeepStrictEqual(it, entry)),
         )) {
           const [old] = dropped.splice(
             Math.max(
               0,
-              dropped.findIndex((it) => it.wish === requested),
+              dropped.findIndex((it) => it.wish === wish),
             ),
             1,
           );
-          lockChanges.push({
-            target: section,
-            part,
-            wish: requested,
-            from: old && label(old.pin),
-            to: label(pin),
-          });
+          lockChanges.push({ target: section, part, wish, from: old && label(old.pin), to: label(pin) });
         }
         lockChanges.push(
-          ...dropped.map(({ wish: requested, pin }) => ({
-            target: section,
-            part,
-            wish: requested,
-            from: label(pin),
-          })),
+          ...dropped.map(({ wish, pin }) => ({ target: section, part, wish, from: label(pin) })),
         );
       }
     }

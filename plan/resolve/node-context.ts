@@ -32,7 +32,7 @@ export class NodeContext implements ResolveContext {
     this.lock = shared.lockBuilder;
   }
 
-  /** Reads something once for all the nodes of this OS. A lost connection affects only this node, so it is not cached. */
+  /** Reads something once for all the nodes of this OS. A lost connection is not cached. */
   async once<T>(name: string, read: () => Promise<T>): Promise<T> {
     const key = `${this.facts.os} ${this.facts.machine} ${this.settings.proxy} ${this.settings.mirror} ${name}`;
     const result = (this.shared.reads.get(key) as Promise<T> | undefined) ?? read();

@@ -74,25 +74,20 @@ function requirementsOf({ settings, facts }: ResolveContext): Requirements {
   };
 }
 
-/** Resolves the toolkit, then cuDNN, then the driver, then the other recipes: each from the lock if it is there and fits. */
+/** Resolves the toolkit, cuDNN, the driver and then the other recipes, each from the lock if its pin fits. */
 export async function resolveStack(context: ResolveContext, settleDriver = pinDriver): Promise<Stack> {
   const { settings, facts, warnings } = context;
   const unknown = ownGpus(facts).find((gpu) => gpu.computeCapability === undefined);
-  let requirements = requirementsOf(context);
+  let needs = requirementsOf(context);
 
-  const cuda = settings.cuda.from === "none" ? undefined : await pinCuda(context, requirements);
-  if (cuda) requirements = { ...requirements, offer: { cuda: [cuda.version] } };
-  const cudnn = cuda && (await pinCudnn(context, requirements, cuda.version));
+  const cuda = settings.cuda.from === "none" ? undefined : await pinCuda(context, needs);
+  if (cuda) needs = { ...needs, offer: { cuda: [cuda.version] } };
+  const cudnn = cuda && (await pinCudnn(context, needs, cuda.version));
   const builds = cudnn?.from === "repository" ? [cudnn] : undefined;
-  requirements = {
-    ...requirements,
-    cudnn: cudnn ? requirements.cudnn : "none",
-    offer: { ...requirements.offer, cudnn: builds },
-  };
-  const driver = await settleDriver(context, requirements, unknown !== undefined);
-  if (driver && driver.version !== requirements.installedDriver)
-    requirements = { ...requirements, installedDriver: undefined };
-  const found = resolve({ ...requirements, offer: { ...requirements.offer, drivers: driver && [driver] } });
+  needs = { ...needs, cudnn: cudnn ? needs.cudnn : "none", offer: { ...needs.offer, cudnn: builds } };
+  const driver = await settleDriver(context, needs, unknown !== undefined);
+  if (driver && driver.version !== needs.installedDriver) needs = { ...needs, installedDriver: undefined };
+  const found = resolve({ ...needs, offer: { ...needs.offer, drivers: driver && [driver] } });
 
   // The resolver's warning about a too new gcc does not apply if the stack has its own host compiler.
   if (cuda) warnings.push(...found.warnings.filter((it) => !(cuda.hostCompiler && it.includes("gcc"))));

@@ -104,7 +104,7 @@ function ambiguous({ lock, lockChanges }: FleetPlan): Part[] {
     .map(({ part }) => part);
 }
 
-/** The settings that still differ from those that the generation was made with. */
+/** The settings that differ from those of the generation. */
 function unrestored({ stack }: ReadyPlan, { pins }: Destination): string {
   const files = (["cuda", "cudnn"] as const).flatMap((part) => {
     const pin = pins[part];

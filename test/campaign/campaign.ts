@@ -22,7 +22,7 @@ export interface CampaignOptions {
 }
 
 const nodesInWave = 12;
-/** As many as a plan rehearses at once. */
+/** As many as the dry runs that a plan does at once. */
 const nodesInPlanWave = 8;
 
 /** One node's fault can keep the others from a later phase, and a kill ends them all, so like goes with like. */

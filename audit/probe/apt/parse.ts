@@ -1,4 +1,3 @@
-// Parses the output of the scripts in this folder.
 import { firstWord, TaggedLines } from "../../../system/tagged-lines";
 
 /** One list of packages that apt has fetched. */
