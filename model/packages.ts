@@ -1,9 +1,8 @@
-// Packages and repositories as the lock holds them. A pin names bits, never a path on the controller, so that a lock
+// Packages and repositories as the lock holds them. A pin names content, never a path on the controller, so that a lock
 // works in anyone's checkout.
 import * as z from "zod";
 import { checksum, type Location } from "./source";
 
-/** The package managers that gpunode installs with. */
 export const packageManagerNames = ["apt"] as const;
 export type PackageManagerName = (typeof packageManagerNames)[number];
 

@@ -1,12 +1,11 @@
-// Turns the output of health.sh into what an audit knows of trouble ahead.
 import type { TaggedLines } from "../../system/tagged-lines";
 import { type AptUpdates, readAptUpdates } from "./apt/parse";
-import { type CardHealth, readCardHealth } from "./gpu-health";
+import { type GpuHealth, readGpuHealth } from "./gpu-health";
 import { readRepositories, type Repositories } from "./repositories";
 import { type DnfUpdates, readDnfUpdates } from "./updates";
 
 export interface Health {
-  /** Whether the kernel is another system's, as in a container. */
+  /** Whether the kernel belongs to a host system, as in a container. */
   isContainer: boolean;
   hasModinfo: boolean;
   /** Whether DKMS builds the driver's module. */
@@ -17,9 +16,9 @@ export interface Health {
   allowedNouveau?: string;
   /** Absent where its program is not on PATH. */
   fabricManager?: { version?: string };
-  /** The package manager's last entry that changed the driver. Read only where the driver is out of step. */
+  /** The package manager's last entry that changed the driver. Read only on a driver version mismatch. */
   driverChange: string[];
-  cards: CardHealth;
+  gpus: GpuHealth;
   /** Absent where unattended-upgrades is not installed, or nothing starts it. */
   aptUpdates?: AptUpdates;
   dnfUpdates?: DnfUpdates;
@@ -37,7 +36,7 @@ export function readHealth(lines: TaggedLines): Health {
     allowedNouveau: lines.first("nouveau-allowed"),
     fabricManager: has("fabric-manager") ? { version } : undefined,
     driverChange: lines.all("driver-change").slice(0, 4),
-    cards: readCardHealth(lines),
+    gpus: readGpuHealth(lines),
     aptUpdates: has("unattended") ? readAptUpdates(lines) : undefined,
     dnfUpdates: readDnfUpdates(lines),
     repositories: readRepositories(lines, has("sqv")),

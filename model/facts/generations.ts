@@ -1,4 +1,4 @@
-/** What a generation's toolkit folder holds, by the files' own word. */
+/** The library versions in a generation's toolkit folder, read from the files. */
 export interface GenerationLibraries {
   cudnnHeader?: string;
   /** By recipe: the versions in the names of its library's files. */
@@ -9,9 +9,9 @@ export interface GenerationFacts {
   /** Each recipe that finished in it, and whether its files are still as it left them. */
   parts: Record<string, "whole" | "damaged">;
   /** Whether it has a manifest, which is written last. */
-  sealed: boolean;
+  isFinalised: boolean;
   /** The last verification that was recorded, and the driver and GPUs that it saw. */
-  proof?: { status: string; subject: string; busIds?: string[] };
+  verification?: { status: string; subject: string; busIds?: string[] };
   /** Its manifest, parsed but not checked. */
   manifest?: unknown;
   /** When it was last built or verified, in seconds by the node's clock. */
@@ -33,7 +33,6 @@ export interface GenerationsFacts {
   times?: { now: number; lastSwitch: number };
 }
 
-/** The parts of a generation whose files are missing or changed. */
 export function damagedParts({ generations }: GenerationsFacts, id: string | undefined): string[] {
   const parts = (id && generations[id]?.parts) || {};
   return Object.keys(parts).filter((it) => parts[it] === "damaged");

@@ -7,10 +7,10 @@ import { presentable } from "../../system/sanitise";
 import { loadScript } from "../../system/script";
 import type { ApplyOptions, Outcome } from "../outcome";
 import { probe } from "../probe";
-import { refuseIfMoved } from "./changed-meanwhile";
+import { refuseIfChanged } from "./changed-meanwhile";
 import { arrival, type Attempt, eventLine, type NodeEvent } from "./events";
 
-/** A history that cannot be written, as on a full disk, must not keep a node from being mended. */
+/** A history that cannot be written, as on a full disk, must not keep a node from being repaired. */
 async function write(connection: Connection, args: string[], { progress }: ApplyOptions): Promise<void> {
   let problem: string;
   try {
@@ -33,7 +33,7 @@ function headline(message: string): string {
   return (presentable(message).trim().split("\n")[0] ?? "").replace(/:( .*)?$/, ".").slice(0, 200);
 }
 
-/** Its reason quotes the site's commands, and names other people's jobs. */
+/** Replaces the real reason, which quotes site commands and names other people's jobs. */
 const deferral = "The node was busy, so its driver was not changed.";
 
 async function endingOf(connection: Connection, event: NodeEvent, error: NodeError): Promise<string> {
@@ -54,7 +54,7 @@ export async function recorded(
 ): Promise<Outcome> {
   const { phase, stack, facts } = attempt;
   const origin = options.origin ?? { operator: operator() };
-  refuseIfMoved(attempt, origin);
+  refuseIfChanged(attempt, origin);
   const event: NodeEvent = {
     id: randomBytes(6).toString("hex"),
     at: new Date().toISOString(),

@@ -1,4 +1,4 @@
-// Two names that the ssh config leads to one place. It reaches no node.
+// Finds nodes that the ssh config resolves to the same address. It contacts no node.
 import { SshError, type Target } from "../../ssh/connection";
 import { type ResolvedTarget, resolveTarget } from "../../ssh/openssh/config";
 import { groupedBy } from "../../system/grouped";
@@ -37,13 +37,13 @@ async function routeOf(
 }
 
 /** Refuses each node whose key an earlier one has. `why` says what they have in common. */
-export function refuseTwins<T extends { node: PlannedNode }>(
+export function refuseDuplicates<T extends { node: PlannedNode }>(
   all: T[],
   keyOf: (it: T) => string,
   why: (it: T) => string,
 ): void {
-  const problems = groupedBy(all, keyOf).flatMap(([{ node: first }, ...twins]) =>
-    twins.map(
+  const problems = groupedBy(all, keyOf).flatMap(([{ node: first }, ...duplicates]) =>
+    duplicates.map(
       (it) =>
         `${it.node.places.node}  ${it.node.name}: It is the same machine as ${first.name} (${first.places.node}): ${why(it)}.\n` +
         "  Correct its `host`, its `port` or the ssh config, or remove one of the two.",
@@ -64,9 +64,9 @@ export async function refuseSameAddress(
       return target ? { node, target, route: await routeOf(target, resolve) } : [];
     }),
   );
-  refuseTwins(
+  refuseDuplicates(
     resolved.flat(),
     ({ route }) => route,
-    ({ target }) => `both come to ${target.host}, port ${target.port}`,
+    ({ target }) => `both resolve to ${target.host}, port ${target.port}`,
   );
 }

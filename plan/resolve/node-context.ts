@@ -12,7 +12,7 @@ import type { LockBuilder } from "./lock-builder";
 
 /** What the nodes of one plan share. Each index is read once, on the first node that needs it. */
 export interface Shared {
-  book: LockBuilder;
+  lockBuilder: LockBuilder;
   reads: Map<string, Promise<unknown>>;
 }
 
@@ -29,10 +29,10 @@ export class NodeContext implements ResolveContext {
     private readonly shared: Shared,
     private readonly progress: (line: string) => void,
   ) {
-    this.lock = shared.book;
+    this.lock = shared.lockBuilder;
   }
 
-  /** Reads something once for all the nodes of this OS. A lost link is this node's alone, so it is not kept. */
+  /** Reads something once for all the nodes of this OS. A lost connection is not cached. */
   async once<T>(name: string, read: () => Promise<T>): Promise<T> {
     const key = `${this.facts.os} ${this.facts.machine} ${this.settings.proxy} ${this.settings.mirror} ${name}`;
     const result = (this.shared.reads.get(key) as Promise<T> | undefined) ?? read();

@@ -1,58 +1,58 @@
-// The generations that a node has run, as far as they can be gone back along.
-import { type RequestedVersions } from "../../recipes/restore";
+// The generations that a node has run, and that a rollback can return to.
 import type { NodeEvent } from "../../node/history/events";
+import type { RequestedVersions } from "../../recipes/restore";
 
-export interface Stop {
+export interface HistoryEntry {
   generation: string;
   /** When the node came to it, and by which run. */
   at?: string;
   run?: string;
-  wishes?: RequestedVersions;
+  requested?: RequestedVersions;
 }
 
 /**
- * Oldest first, and ending in the current one. A rollback takes a stop off, so that a second one goes further
- * back and never returns to what was given up. `recent` is newest first, and tells of the time before the history.
+ * Oldest first, ending with the current one. A rollback removes an entry, so a second rollback goes further back.
+ * `recent` is newest first, and covers the time before the first event.
  */
-export function generationHistory(current: string, events: NodeEvent[], recent: string[]): Stop[] {
+export function generationHistory(current: string, events: NodeEvent[], recent: string[]): HistoryEntry[] {
   const switches = events.filter(({ phase }) => phase === "switch");
   const mentioned = new Set([current, ...switches.flatMap(({ from, generation }) => [from, generation])]);
-  const trail: Stop[] = recent
+  const history: HistoryEntry[] = recent
     .filter((it) => !mentioned.has(it))
     .map((generation) => ({ generation }))
     .reverse();
-  // A switch that was cut off, and then undone, was no stop.
-  let isUnproved = false;
+  // An interrupted switch that was later undone does not count.
+  let isUnverified = false;
   const undo = (to: string | undefined): void => {
-    if (!isUnproved || trail.at(-2)?.generation !== to) return;
-    trail.pop();
-    isUnproved = false;
+    if (!isUnverified || history.at(-2)?.generation !== to) return;
+    history.pop();
+    isUnverified = false;
   };
-  // An older gpunode switches without a word in the history.
+  // A switch may have no event: the history may have been unwritable (a full disk), or a line may be damaged.
   const reach = (generation: string | undefined): void => {
     if (generation !== undefined) undo(generation);
-    if (generation !== undefined && trail.at(-1)?.generation !== generation) trail.push({ generation });
+    if (generation !== undefined && history.at(-1)?.generation !== generation) history.push({ generation });
   };
   const leave = (to: string): void => {
-    const index = trail.findLastIndex(({ generation }) => generation === to);
-    trail.splice(index < 0 ? -1 : index + 1);
+    const index = history.findLastIndex(({ generation }) => generation === to);
+    history.splice(index < 0 ? -1 : index + 1);
   };
   for (const [index, { from, generation, at, run, wishes, command, ending }] of switches.entries()) {
     reach(from);
     const next = index + 1 < switches.length ? switches[index + 1]?.from : current;
     if (ending !== "done" && next !== generation) continue;
     undo(generation);
-    isUnproved = ending !== "done" && (isUnproved || from !== generation);
+    isUnverified = ending !== "done" && (isUnverified || from !== generation);
     if (command === "rollback") leave(generation);
-    const top = trail.at(-1);
-    if (top?.generation === generation) top.wishes = wishes ?? top.wishes;
-    else trail.push({ generation, wishes, ...(command !== "rollback" && { at, run }) });
+    const top = history.at(-1);
+    if (top?.generation === generation) top.requested = wishes ?? top.requested;
+    else history.push({ generation, requested: wishes, ...(command !== "rollback" && { at, run }) });
   }
   reach(current);
-  return trail;
+  return history;
 }
 
-export interface DriverStop {
+export interface DriverEntry {
   from: string;
   at: string;
   run?: string;
@@ -76,7 +76,7 @@ export function driverChangeSince(
   events: NodeEvent[],
   current: string,
   driver?: string,
-): DriverStop | undefined {
+): DriverEntry | undefined {
   const switches = events.filter(({ phase, generation }) => phase === "switch" && generation === current);
   const changes = switches
     .slice(switches.findLastIndex(({ from }) => from !== current) + 1)
