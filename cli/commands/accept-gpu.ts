@@ -1,4 +1,4 @@
-// `verify --accept-gpu`: the operator confirms that a GPU was taken out or given up on purpose.
+// `verify --accept-gpu`: the operator confirms that a GPU was taken out on purpose, or accepts its failure.
 import { busIdIn } from "../../audit/probe/kernel-log";
 import { explain, FleetError } from "../../input/problems";
 import { knownGpus } from "../../model/facts/known-gpus";

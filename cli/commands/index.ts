@@ -163,7 +163,7 @@ export function declare(program: Command, finished: (code: number) => void): voi
     .addOption(verbose)
     .option(
       "--accept-gpu <addresses>",
-      "on one node, accept that these GPUs were taken out or given up: a comma list of PCI addresses",
+      "on one node, accept that these GPUs were taken out, or failed and stay unused: a comma list of PCI addresses",
     );
   anyHosts("audit", "find drift and health problems; changes nothing, and needs no root")
     .addOption(

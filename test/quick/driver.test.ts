@@ -255,7 +255,7 @@ describeLab("refusals before any change", () => {
 
   test("the reason is the same when the repository cannot be read", async () => {
     const repository = { url: `${lab.url}/files/none`, key: "./repository.pub" };
-    const reasonOf = ({ source }: RegExp) => new RegExp(`${source.split("\\n")[0]}\\n.*(works is|No set)`);
+    const reasonOf = ({ source }: RegExp) => new RegExp(`${source.split("\\n")[0]}\\n.*(works is|No stack)`);
     expect(await refused(wishes, { repository })).toEqual(
       impossible.map(([{ name }, , key, text]) => ({
         name,
