@@ -84,7 +84,7 @@ export class Gatherer implements DownloadSource {
     );
   }
 
-  /** Puts the new indexes in place, each suite whole or not at all. Gives why a suite stays as it was. */
+  /** Puts the new indexes in place, each suite whole or not at all. Returns why a suite was not updated. */
   async commit(): Promise<string[]> {
     const failures = new Map<string, string>();
     for (const [name, { url, limits }] of this.releases) {

@@ -72,7 +72,7 @@ export function differences(stack: Stack, facts: Facts): Differences {
   return found;
 }
 
-/** Whether a difference of the switch's phase takes a switch to repair. Resuming the node and cleanup come after it. */
+/** Whether a difference of the switch's phase needs a switch. Resuming the node and cleanup come after it. */
 export function needsSwitch(difference: Difference): boolean {
   return difference.recipe !== drained.name && !isCleanup(difference);
 }

@@ -20,7 +20,7 @@ export interface Task<For extends Stack = Stack> {
   steps(stack: For, facts: Facts): Step[];
   /** Whether an earlier task's step undoes this one's work, so that it must run again although nothing differs. */
   isUndoneBy?(step: Step): boolean;
-  /** What repairing its differences may take. Absent where jobs go on as they are. */
+  /** What repairing its differences may need. Absent if running jobs are not disturbed. */
   disruption?: Disruption;
   /** The code under which `audit` reports one of its differences. */
   findingCode(mismatch: Mismatch): string;
@@ -79,7 +79,7 @@ export interface Recipe<Input = unknown, Setting = unknown, Pin = unknown, Value
   scope: "generation" | "host";
   /** Its keys in the fleet file. Relative paths are taken from `baseDir`. */
   keys(baseDir: string): Record<keyof Input, z.ZodType>;
-  /** What holds where nobody has set it, as a setting and as the fleet file would say it. */
+  /** The default, as a setting and as text for the fleet file. */
   default: { setting: Setting; text?: string };
   /** The setting that asks for nothing, where that is not `undefined`. */
   none?: Setting;

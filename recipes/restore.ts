@@ -8,10 +8,10 @@ export interface Restoring {
   typed(key: Key): Typed | undefined;
   pins: Pins;
   /** What the file said then, where the node's history has it. */
-  wishes?: RequestedVersions;
-  /** The driver that the node has and keeps, and whether the lock would need a pin for it that is not to be had. */
+  requestedThen?: RequestedVersions;
+  /** The driver that the node has and keeps, and whether the lock needs a pin for it that is not available. */
   driver?: { version: string; lacksPin: boolean };
-  /** Parts to be named by their exact version, because other nodes need the lock's answer to a looser wish. */
+  /** Parts to be named by their exact version, because other nodes need the lock's pin for a looser constraint. */
   exact: ReadonlySet<Part>;
   isLocked(part: Part, pin: object): boolean;
 }
@@ -19,21 +19,21 @@ export interface Restoring {
 export type Values = Record<Key, Typed>;
 
 export function constraintFor(
-  { wishes, exact }: Restoring,
+  { requestedThen, exact }: Restoring,
   part: Part,
   version: string,
   now?: string,
 ): string {
   if (exact.has(part)) return version;
-  const fitting = [partOf<string>(wishes ?? {}, part), now].find(
+  const fitting = [partOf<string>(requestedThen ?? {}, part), now].find(
     (it) => it !== undefined && it !== "none" && matchesVersion(version, it),
   );
   return fitting ?? (part === "cuda" ? seriesOf(version) : version);
 }
 
 /** A new framework resets the versions below it, so they are then given even where they stay. */
-export function hasOtherFramework({ settings, wishes }: Restoring): boolean {
-  return wishes !== undefined && wishes.framework !== settings.framework;
+export function hasOtherFramework({ settings, requestedThen }: Restoring): boolean {
+  return requestedThen !== undefined && requestedThen.framework !== settings.framework;
 }
 
 /** Versions and git refs as the fleet file had them. Each recipe that reports a `requested` version has it under its name. */

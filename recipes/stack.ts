@@ -28,7 +28,7 @@ interface HostContent {
   driver?: Pin<"driver">;
   /** What LD_LIBRARY_PATH holds: the whole toolkit, nothing, or only what no wheel brings. */
   libraryPath: boolean | "auto";
-  /** Absent where gpunode sets the environment, and leaves a /usr/local/cuda of the owner's where it is. */
+  /** Absent where gpunode sets the environment, and leaves an unmanaged /usr/local/cuda alone. */
   environment?: "keep" | "take-over";
   /** How many generations to keep, the current one included. Absent for the default. */
   keep?: number;
@@ -36,7 +36,7 @@ interface HostContent {
   /** As a location, since the folder's path differs between checkouts and must be in no digest. */
   mirror?: { location: string };
   /**
-   * A card is newer than the catalog, and only its driver can say what it is. So only the driver is applied,
+   * A GPU is newer than the catalog, and only its driver can say what it is. So only the driver is applied,
    * and the rest of this stack is a placeholder until the next plan.
    */
   driverOnly?: true;

@@ -8,7 +8,7 @@ import type { PlannedNode } from "../../plan/plan";
 import { asTarget, lockedGeneration, lockedStack } from "../../plan/resolve/locked-stack";
 import { targetOf } from "../../plan/resolve/resolve-stack";
 import { describeDriver, isSameDriver, settledDriver } from "../../recipes/driver/change";
-import { driverWish } from "../../recipes/driver/resolve";
+import { driverRequest } from "../../recipes/driver/resolve";
 import type { Settings } from "../../recipes/settings";
 import { generationId, type Stack } from "../../recipes/stack";
 import { sha256Of } from "../../system/digest";
@@ -27,7 +27,7 @@ export type WantedOf = (node: PlannedNode, facts: Facts) => Promise<Wanted>;
 /** `up` keeps a driver that supports the toolkit. An audit still compares it with the locked driver. */
 function withLockedDriver(stack: Stack, lock: Lock, target: string, settings: Settings, facts: Facts): Stack {
   if (stack.driver || settings.driver.version === "keep") return stack;
-  const constraint = driverWish(settings);
+  const constraint = driverRequest(settings);
   const pins = (lock.targets[target]?.driver ?? [])
     .filter((it) => it.wish === constraint)
     .map((it) => it.pin);

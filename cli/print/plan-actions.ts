@@ -5,13 +5,13 @@ import type { Step, WantedPackage } from "../../model/step";
 import type { ReadyPlan } from "../../plan/plan";
 import { platformOf } from "../../platform";
 import { needsSwitch, steps } from "../../recipes";
-import { offeringSteps, pruningSteps, surplusGenerations } from "../../recipes/cleanup";
+import { choiceSteps, pruningSteps, surplusGenerations } from "../../recipes/cleanup";
 import { describeDriver, driverChange, unfinishedChange } from "../../recipes/driver/change";
 import { needsLoading } from "../../recipes/driver/install";
 import { abandonedChange, replacedDriver } from "../../recipes/driver/replace";
 import { cudaLink, formerCuda, hasEnvironment, unverifiedSwitch } from "../../recipes/environment";
-import { catchingUpSteps } from "../../recipes/generation/copied-packages";
-import { concealingSteps } from "../../recipes/generation/public-manifest";
+import { packageUpgradeSteps } from "../../recipes/generation/copied-packages";
+import { redactionSteps } from "../../recipes/generation/public-manifest";
 import { recentGenerations } from "../../recipes/generation/recent";
 import { generationId } from "../../recipes/stack";
 import { firstFew } from "./plan-change";
@@ -100,10 +100,10 @@ function cleanupLines({ stack, facts, differences, node }: ReadyPlan): Record<"p
     (id) => `prune ${id}${facts.generations[id]?.usedBy ? ", if the programs that use it have ended" : ""}`,
   );
   const others = [
-    ...concealingSteps(facts),
+    ...redactionSteps(facts),
     ...(pruned.length > 0 ? [] : pruningSteps(then, node.settings.keep, "-")),
-    ...(isSwitched ? [] : offeringSteps(facts)),
-    ...catchingUpSteps(stack, facts).filter(({ installs }) => installs),
+    ...(isSwitched ? [] : choiceSteps(facts)),
+    ...packageUpgradeSteps(stack, facts).filter(({ installs }) => installs),
   ];
   return { pruned, others: others.map(({ title }) => title) };
 }

@@ -1,8 +1,8 @@
 import { NodeError } from "../../model/node-error";
 import type { JobRunner } from "../../platform/platform";
-import { offeringSteps, pruningSteps } from "../../recipes/cleanup";
-import { catchingUpSteps } from "../../recipes/generation/copied-packages";
-import { concealingSteps } from "../../recipes/generation/public-manifest";
+import { choiceSteps, pruningSteps } from "../../recipes/cleanup";
+import { packageUpgradeSteps } from "../../recipes/generation/copied-packages";
+import { redactionSteps } from "../../recipes/generation/public-manifest";
 import type { Stack } from "../../recipes/stack";
 import { type Connection, SshError } from "../../ssh/connection";
 import { loadScript } from "../../system/script";
@@ -36,13 +36,13 @@ export async function prune(
   };
   await attempt(async () => {
     let facts = await probe(connection);
-    await attempt(() => jobs.run(concealingSteps(facts)));
+    await attempt(() => jobs.run(redactionSteps(facts)));
     if (pruningSteps(facts, options.keep, "-").length > 0) {
       const steps = pruningSteps(facts, options.keep, await ownSession(connection));
       await attempt(() => jobs.run(steps));
       facts = await probe(connection);
     }
-    await jobs.run(offeringSteps(facts));
-    await jobs.run(catchingUpSteps(stack, facts), stack.proxy);
+    await jobs.run(choiceSteps(facts));
+    await jobs.run(packageUpgradeSteps(stack, facts), stack.proxy);
   });
 }

@@ -6,7 +6,7 @@ import { differences, steps } from "../../recipes";
 import { isVerifiableNow } from "../../recipes/driver/change";
 import { needsLoading } from "../../recipes/driver/install";
 import { abandonedChange } from "../../recipes/driver/replace";
-import { concealingSteps } from "../../recipes/generation/public-manifest";
+import { redactionSteps } from "../../recipes/generation/public-manifest";
 import { generationId, type Stack } from "../../recipes/stack";
 import { gpuVerification } from "../../recipes/verify";
 import type { Connection } from "../../ssh/connection";
@@ -39,7 +39,7 @@ export async function stage(connection: Connection, stack: Stack, options: Apply
 
     return recorded(connection, { phase: "stage", stack, facts }, options, async () => {
       // Here too, since staging that fails or waits is followed by no tidying.
-      await jobs.run(concealingSteps(facts));
+      await jobs.run(redactionSteps(facts));
       const { fleet, progress } = options;
       await runSharingBuilds({ connection, jobs, proxy: stack.proxy, fleet, progress }, work);
       if (work.length > 0) facts = await probe(connection);

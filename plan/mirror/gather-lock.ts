@@ -7,7 +7,7 @@ import type { PinnedPackage } from "../../model/packages";
 import type { PinnedFile } from "../../model/source";
 import { platformOf } from "../../platform";
 import { recipes } from "../../recipes";
-import { gitUrlInWish } from "../../recipes/build/resolve-source";
+import { gitUrlInRequest } from "../../recipes/build/resolve-source";
 import { originOf, partOf, type Pin } from "../../recipes/pins";
 import { nvidiaKeyringUrl } from "../../recipes/repository/resolve";
 import type { Settings } from "../../recipes/settings";
@@ -84,7 +84,7 @@ export async function gatherLock(lock: Lock, settings: Settings[], gatherer: Gat
       await fetch(repositoryPackageUrl(name, wish, pin), pin.package?.sha256);
     await gatherPackages(target, gatherer, gaps);
     for (const { wish, pin } of [...(target.openblas ?? []), ...(target.apps ?? [])]) {
-      const url = gitUrlInWish(wish);
+      const url = gitUrlInRequest(wish);
       if ("source" in pin && pin.source.kind === "git" && url && isOnNetwork(url))
         answers.push(await gatherer.findCheckout(url, pin.source.commit));
     }

@@ -4,7 +4,7 @@ import type { PackageIndex } from "../../model/package-index";
 import type { PackageOrigin } from "../../model/packages";
 import { NodeRefusal, reading } from "../../model/refusal";
 import type { Sources } from "../../platform/linux/sources/sources";
-import { repositoryWish } from "../../recipes/repository/resolve";
+import { repositoryRequest } from "../../recipes/repository/resolve";
 import type { ResolveContext } from "../../recipes/resolve-context";
 import type { Settings } from "../../recipes/settings";
 import type { Stack } from "../../recipes/stack";
@@ -55,8 +55,12 @@ export class NodeContext implements ResolveContext {
 
   async repository(): Promise<NonNullable<Stack["repository"]>> {
     this.needInstaller();
-    const { wish, location, pin } = await this.readingRepository(() =>
-      repositoryWish(this.settings.repository, this.facts, this.sources),
+    const {
+      request: wish,
+      location,
+      pin,
+    } = await this.readingRepository(() =>
+      repositoryRequest(this.settings.repository, this.facts, this.sources),
     );
     const [locked] = this.lock.platformPins(this.section, "repository", wish);
     const pinned = locked ?? (await this.once(`pin ${wish}`, () => this.readingRepository(pin)));

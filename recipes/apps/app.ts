@@ -75,7 +75,7 @@ export interface AppKind<Options> {
   /** Whether a build with no GPU code in it has failed. */
   hasKernels: boolean;
   /**
-   * The proof. `script` runs once for each GPU, as the login user, in an empty folder, with only that GPU
+   * Its verification. `script` runs once for each GPU, as the login user, in an empty folder, with only that GPU
    * visible, the app's launchers first on PATH, its variables set, and its folder as `$1`.
    */
   check?: { script: string; seconds: number; judge(run: CheckRun): CheckVerdict };

@@ -1,8 +1,8 @@
 #!/bin/sh
 # check-binaries.sh GENERATION APP_FOLDER HAS_KERNELS CAPABILITY...
 # Checks what was built, whatever flags it was given: each library resolves, the stack's own inside the
-# generation, and each file's GPU code runs on every card. In $RECORD it notes for audits, which cannot afford to
-# read every file: a file for each set of architectures, and a few files that between them need every library.
+# generation, and each file's GPU code runs on every GPU. An audit has no time to read every file, so
+# $RECORD lists samples: one file for each set of architectures, and a few that together need every library.
 . ../registry.sh
 . ../../platform/linux/jobs/step.sh
 . ../../platform/linux/files/elf.sh
@@ -54,12 +54,12 @@ check_kernels() {
   [ -n "$built" ] || "$cuobjdump" -lptx "$file" 2>/dev/null | grep -q '^PTX file' || return 0
   echo "kernels $file: $built"
   echo "code $(printf '%s' "${built% }" | tr ' ' ,) ${file#"$app"/}"
-  for card; do
-    printf '%s' "$built" | awk -v RS=' ' -v card="$(printf '%s' "$card" | tr -d .)" '
+  for capability; do
+    printf '%s' "$built" | awk -v RS=' ' -v capability="$(printf '%s' "$capability" | tr -d .)" '
       { sm = substr($0, 4) + 0 }
-      int(sm / 10) == int(card / 10) && (sm == card + 0 || (sm < card + 0 && $0 !~ /a$/)) { found = 1 }
+      int(sm / 10) == int(capability / 10) && (sm == capability + 0 || (sm < capability + 0 && $0 !~ /a$/)) { found = 1 }
       END { exit !found }' ||
-      echo "problem $file has no code for compute capability $card. It has: ${built:-only PTX}"
+      echo "problem $file has no code for compute capability $capability. It has: ${built:-only PTX}"
   done
 }
 

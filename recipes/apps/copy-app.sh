@@ -2,7 +2,7 @@
 # copy-app.sh GENERATION NAME KEY HAS_KERNELS "CAPABILITY..." PROGRAM_PATTERN...
 . ../build/builder.sh
 
-generation=$1 name=$2 key=$3 has_kernels=$4 cards=$5
+generation=$1 name=$2 key=$3 has_kernels=$4 capabilities=$5
 shift 5
 app=$generation/apps/$name
 begin_part "$generation"
@@ -15,7 +15,7 @@ done <"$app/.texts-with-paths"
 
 prepare_builder
 # shellcheck disable=SC2086
-if ! as_builder env "RECORD=$scratch/tmp/checked" sh "$FILES/check-binaries.sh" "$generation" "$app" "$has_kernels" $cards; then
+if ! as_builder env "RECORD=$scratch/tmp/checked" sh "$FILES/check-binaries.sh" "$generation" "$app" "$has_kernels" $capabilities; then
   rm -f "$PARTS/$key.listing"
   exit 1
 fi

@@ -46,11 +46,18 @@ function appSteps(app: App, stack: ToolkitStack, facts: Facts): Step[] {
   const kind = kinds[app.kind];
   const build = kind.build(app.options, contextOf(stack));
   const [key, title, generation] = [buildKey(app, stack), titleOf(app), generationPath(stack)];
-  const cards = new Set(ownGpus(facts).flatMap((gpu) => gpu.computeCapability ?? []));
+  const capabilities = new Set(ownGpus(facts).flatMap((gpu) => gpu.computeCapability ?? []));
   const place: Step = {
     title: `put ${title} in the generation, and check its binaries`,
     script: "recipes/apps/copy-app.sh",
-    args: [generation, app.name, key, kind.hasKernels ? "yes" : "no", [...cards].join(" "), ...kind.programs],
+    args: [
+      generation,
+      app.name,
+      key,
+      kind.hasKernels ? "yes" : "no",
+      [...capabilities].join(" "),
+      ...kind.programs,
+    ],
     attachments: ["recipes/apps/check-binaries.sh"],
   };
   const against = { generation, compiler: app.compiler ?? stack.cuda.hostCompiler, gencode: stack.gencode };

@@ -4,7 +4,7 @@ import { buildPackages, type SourceInput, sourceOf } from "../../input/source";
 import { asFlag, reject, shellText } from "../../input/values";
 import type { AppSetting } from "./settings";
 
-/** `false` takes back an inherited app. */
+/** `false` removes an inherited app. */
 export interface AppLevel {
   caffe: AppSetting | false;
   kaldi: AppSetting | false;
@@ -13,7 +13,9 @@ export interface AppLevel {
 
 export const sharedKeys = {
   packages: buildPackages,
-  check: shellText.describe("Shell text, or its lines, that proves it on one GPU by exiting with 0."),
+  check: shellText.describe(
+    "Shell text, or its lines, that verifies the app on one GPU. It must exit with 0.",
+  ),
 };
 
 export function shared(
@@ -47,6 +49,6 @@ export function mapOr<Map extends object>(
 export interface AppInput extends SourceInput {
   /** More of the distribution's packages that it needs. */
   packages?: string[];
-  /** Shell text, or its lines, that proves it on one GPU by exiting with 0. */
+  /** Shell text, or its lines, that verifies the app on one GPU. It must exit with 0. */
   check?: string | string[];
 }

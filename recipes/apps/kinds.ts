@@ -5,7 +5,7 @@ import { kaldi } from "./kaldi";
 import { own } from "./own";
 import type { AppChoice } from "./settings";
 
-/** Each is asked only with the options of its own kind, which `AppChoice` keeps together. */
+/** Each is called only with the options of its own kind, which `AppChoice` keeps together. */
 export const kinds: Record<AppChoice["kind"], AppKind<AppChoice["options"]>> = { caffe, kaldi, own };
 
 export function titleOf(app: { name: string; kind: AppChoice["kind"] }): string {

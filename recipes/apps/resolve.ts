@@ -1,7 +1,7 @@
 import { matchesVersion, seriesOf } from "../../catalog/version";
 import { NodeRefusal } from "../../model/refusal";
 import { pinOfSource } from "../../model/source";
-import { pinSource, sourceWish } from "../build/resolve-source";
+import { pinSource, sourceRequest } from "../build/resolve-source";
 import { isTooNew, olderCompiler } from "../cuda/host-compiler";
 import type { ResolveContext } from "../resolve-context";
 import type { AppContext } from "./app";
@@ -38,27 +38,27 @@ async function pinApp(
   const kind = kinds[app.kind];
   const refusal = kind.refusal?.(app.options, stack);
   if (refusal) throw new NodeRefusal(name, refusal.reason, refusal.fix);
-  const wished = app.source ?? kind.defaultSource;
-  if (!wished)
+  const requested = app.source ?? kind.defaultSource;
+  if (!requested)
     throw new NodeRefusal(
       name,
       `${name} has no source.`,
       "Give it `git:` and `ref:`, `archive:` or `folder:`.",
     );
 
-  const wish = `${name} ${sourceWish(wished)}`;
-  const locked = lock.platformPins(section, "apps", wish)[0];
-  const source = await pinSource(context, name, wished, locked?.source);
+  const request = `${name} ${sourceRequest(requested)}`;
+  const locked = lock.platformPins(section, "apps", request)[0];
+  const source = await pinSource(context, name, requested, locked?.source);
   const limit = kind.maxGcc?.(stack);
   const compiler =
     limit !== undefined && isTooNew(context, limit, toolkitCompiler)
       ? await olderCompiler(context, limit, name, titleOf(app), locked?.compiler)
       : undefined;
-  lock.use(section, "apps", wish, { name, source: pinOfSource(source), compiler });
+  lock.use(section, "apps", request, { name, source: pinOfSource(source), compiler });
   return { ...app, source, compiler, revision: kind.revision };
 }
 
-/** Nothing where there are no apps, so that such a stack's generation id does not depend on them. */
+/** Undefined if there are no apps, so that the key does not enter the generation's id. */
 export async function pinApps(
   context: ResolveContext,
   stack: AppContext,

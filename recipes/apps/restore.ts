@@ -8,8 +8,8 @@ export function restoreApps(node: Restoring): Values {
     const [pin, typed] = [node.pins.apps.find((it) => it.name === name), node.typed(key)];
     if (!pin) values[key] = "false";
     if (pin?.source.kind !== "git" || source?.kind !== "git" || !isTypedMap(typed)) continue;
-    // With no history, nothing says that the ref in the file is the one that once led to this commit.
-    const known = node.wishes?.refs?.[name] ?? (node.isLocked("apps", pin) ? source.ref : undefined);
+    // Without a history, the ref in the file may not be the one that gave this commit.
+    const known = node.requestedThen?.refs?.[name] ?? (node.isLocked("apps", pin) ? source.ref : undefined);
     const ref = (node.exact.has("apps") ? undefined : known) ?? pin.source.commit;
     if (ref !== source.ref) values[key] = { ...typed, ref };
   }

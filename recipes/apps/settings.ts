@@ -26,7 +26,7 @@ interface Common {
   source?: SourceSetting;
   /** More of the distribution's packages that it needs. */
   packages: string[];
-  /** Shell text that proves it on one GPU by exiting with 0, in place of the kind's own check. */
+  /** Shell text that verifies the app on one GPU, in place of the built-in check. */
   check?: string;
 }
 

@@ -48,7 +48,7 @@ for sha256 in $downloads; do ln -sfn "$STORE/$sha256" "$FILES/$sha256"; done
 unset http_proxy https_proxy GPUNODE_MIRROR
 export JOBS="$jobs" OUT="$scratch/out" FILES
 if [ -n "$generation" ]; then
-  # Code for this processor alone must not be sent to other nodes, so the compilers note a wish for it.
+  # Code for this processor alone must not be sent to other nodes, so these wrappers record a request for it.
   mkdir "$scratch/compilers"
   for name in cc c++ gcc g++ gfortran ${compiler:+"gcc-$compiler" "g++-$compiler"}; do
     case $name in

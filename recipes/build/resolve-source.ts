@@ -4,25 +4,25 @@ import { isOnController, type PinnedSource, type SourcePin, type SourceSetting }
 import type { ResolveContext } from "../resolve-context";
 
 /** A source, as the lock names it. */
-export function sourceWish(wished: SourceSetting): string {
-  return wished.kind === "git" ? `(${wished.ref} of ${wished.url})` : `(${wished.kind})`;
+export function sourceRequest(requested: SourceSetting): string {
+  return requested.kind === "git" ? `(${requested.ref} of ${requested.url})` : `(${requested.kind})`;
 }
 
-/** The repository that a wish for a git source names. */
-export function gitUrlInWish(wish: string): string | undefined {
-  return /\(\S+ of (.+)\)$/.exec(wish)?.[1];
+/** The reverse of `sourceRequest`, for a git source. */
+export function gitUrlInRequest(request: string): string | undefined {
+  return /\(\S+ of (.+)\)$/.exec(request)?.[1];
 }
 
-/** A git ref stays at its locked commit. A folder has no past to go back to, so its pin follows its content. */
+/** A git ref stays at its locked commit. A folder has no history, so its pin follows its content. */
 export async function pinSource(
   context: ResolveContext,
   field: string,
-  wished: SourceSetting,
+  requested: SourceSetting,
   locked?: SourcePin,
 ): Promise<PinnedSource> {
-  if (wished.kind === "archive") return wished;
-  if (wished.kind === "git") {
-    const { url, ref } = wished;
+  if (requested.kind === "archive") return requested;
+  if (requested.kind === "git") {
+    const { url, ref } = requested;
     if (locked?.kind === "git") return { kind: "git", url, commit: locked.commit };
     const fix = "Check the ref and the node's network, or give the source as `archive:` with its `sha256:`.";
     const commit = await reading(field, `${ref} of ${url} cannot be found.`, fix, () =>
@@ -30,7 +30,7 @@ export async function pinSource(
     );
     return { kind: "git", url, commit };
   }
-  const { location } = wished;
+  const { location } = requested;
   if (context.trustsLock && locked && locked.kind !== "git") return { ...locked, location };
   return reading(
     field,
@@ -39,7 +39,7 @@ export async function pinSource(
     async () => {
       if (!isOnController(location))
         return { kind: "folder", location, sha256: await context.sources.readFolder(location) };
-      // It travels as an archive.
+      // It is uploaded as an archive.
       return {
         kind: "archive",
         location,

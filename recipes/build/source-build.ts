@@ -27,7 +27,7 @@ function sourceArguments(source: PinnedSource): string[] {
   ];
 }
 
-/** Debian 9 and Ubuntu 16.04 were the first with a patchelf that serves. */
+/** Debian 9 and Ubuntu 16.04 were the first with a usable patchelf. */
 function packagesPatchelf(os: string): boolean {
   return !/^(ubuntu1[0-5]\.|debian[6-8]$)/.test(os);
 }

@@ -1,5 +1,5 @@
 #!/bin/sh
-# unpack-part.sh KEY SHA256: takes in what another node built.
+# unpack-part.sh KEY SHA256: stores a build from another node.
 . ./builder.sh
 
 prepare_builder

@@ -5,7 +5,7 @@ import type { Facts } from "../../model/facts/facts";
 import type { Step } from "../../model/step";
 import { libraryPathNote } from "../environment";
 import { generationVariables } from "../environment/variables";
-import { manifestToOffer, safeWord } from "../generation/manifest";
+import { manifestForChoices, safeWord } from "../generation/manifest";
 import { recentGenerations } from "../generation/recent";
 import { choicesFolder, versionName, versionsFolder } from "../generation/versions";
 import { generationsFolder } from "../stack";
@@ -38,13 +38,13 @@ interface Choice {
   id: string;
   /** Absent where a generation that was current more recently has the same versions, and so the name. */
   name?: string;
-  manifest: z.infer<typeof manifestToOffer>;
+  manifest: z.infer<typeof manifestForChoices>;
 }
 
-/** A generation that was never current has not been proved in use, and is not on offer. */
+/** Users can choose only a generation that is or has been current. */
 function choices(facts: Facts): Choice[] {
   const named = recentGenerations(facts).flatMap((id) => {
-    const manifest = manifestToOffer.safeParse(facts.generations[id]?.manifest).data;
+    const manifest = manifestForChoices.safeParse(facts.generations[id]?.manifest).data;
     return manifest && safeWord.test(id) ? { id, manifest, name: versionName(manifest) } : [];
   });
   return named.map((it) =>
@@ -110,10 +110,10 @@ function modulePaths({ id, name }: Choice, facts: Facts): string[] {
 
 /** By path. */
 export function choiceFiles(facts: Facts): Record<string, string> {
-  const offered = choices(facts);
-  if (!offered[0]?.name) return {};
+  const available = choices(facts);
+  if (!available[0]?.name) return {};
   return Object.fromEntries([
-    ...offered.flatMap((choice): [string, string][] => {
+    ...available.flatMap((choice): [string, string][] => {
       const values = variables(choice, facts);
       return [
         [`${choicesFolder}/${choice.id}`, values.map(([name, value]) => `${name}=${value}\n`).join("")],
@@ -123,13 +123,13 @@ export function choiceFiles(facts: Facts): Record<string, string> {
         ]),
       ];
     }),
-    [`${choicesFolder}/order`, offered.map(({ id }) => `${id}\n`).join("")],
-    [`${modules}/.version`, `#%Module1.0\nset ModulesVersion "${moduleVersion(offered[0].name)}"\n`],
+    [`${choicesFolder}/order`, available.map(({ id }) => `${id}\n`).join("")],
+    [`${modules}/.version`, `#%Module1.0\nset ModulesVersion "${moduleVersion(available[0].name)}"\n`],
     [`${home}/use.sh`, useScript],
   ]);
 }
 
-/** The path by which users' variables name the current generation, if a switch made it and it leads nowhere now. */
+/** The path by which users' variables name the current generation, if a switch made that link and it is now broken. */
 export function lostVersionLink(facts: Facts): string | undefined {
   const name = choices(facts).find((it) => it.id === facts.current)?.name;
   const isLost = name && libraryPathNote in facts.notes && facts.versionLinks?.[name] === undefined;
@@ -148,10 +148,10 @@ export function areChoicesWritten(facts: Facts): boolean {
   );
 }
 
-export function offerStep(facts: Facts): Step {
+export function writeChoicesStep(facts: Facts): Step {
   const links = choices(facts).map(({ id, name = "" }) => `${id} ${name}`);
   return {
-    title: "let users choose among the generations",
+    title: "write use.sh and the modulefiles",
     script: "recipes/choices/write-choices.sh",
     args: [links.join("\n"), ...Object.entries(choiceFiles(facts)).flat()],
     attachments: ["recipes/choices/choose.sh", "recipes/choices/linker.sh"],

@@ -1,11 +1,11 @@
-// What follows a proved switch: pruning, offering the kept generations to users, and a patch release's packages.
+// Cleanup after a verified switch: prune, write use.sh and the modulefiles, and upgrade a patch release's packages.
 import { compare, type Difference } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
 import type { Step } from "../../model/step";
-import { areChoicesWritten, offerStep } from "../choices";
+import { areChoicesWritten, writeChoicesStep } from "../choices";
 import { unverifiedSwitch } from "../environment";
-import { partsLeftBehind } from "../generation/copied-packages";
-import { revealingManifests } from "../generation/public-manifest";
+import { outdatedParts } from "../generation/copied-packages";
+import { manifestsWithPrivateData } from "../generation/public-manifest";
 import { recentGenerations } from "../generation/recent";
 import type { Task } from "../recipe";
 import { generationId } from "../stack";
@@ -39,37 +39,42 @@ export function pruningSteps(facts: Facts, keep: number | undefined, ownSession:
   ];
 }
 
-export function offeringSteps(facts: Facts): Step[] {
-  return areChoicesWritten(facts) ? [] : [offerStep(facts)];
+export function choiceSteps(facts: Facts): Step[] {
+  return areChoicesWritten(facts) ? [] : [writeChoicesStep(facts)];
 }
 
-/** It has no steps: they run once the switch is proved, and their failure is not the node's. */
+/** It has no steps: cleanup runs after the switch is verified, and its failure does not fail the node. */
 export const cleanup: Task = {
   name: "tidying",
   phase: "switch",
   differences: (stack, facts) => {
-    const behind = partsLeftBehind(stack, facts).flatMap((part) =>
+    const behind = outdatedParts(stack, facts).flatMap((part) =>
       compare(
         "cleanup",
         `the installed ${part === "cuda" ? "toolkit" : "OpenBLAS"}`,
-        "this release",
+        "the locked release",
         "an earlier release",
       ),
     );
     if (facts.current !== generationId(stack)) return behind;
     const free = surplusGenerations(facts, stack.keep).filter((id) => !facts.generations[id]?.usedBy);
-    // A node from before there were choices is not behind for want of them while it has one generation.
-    const isOffering = facts.notes.generations !== undefined || recentGenerations(facts).length > 1;
+    // A node that was set up before use.sh existed does not need it while it has one generation.
+    const needsChoices = facts.notes.generations !== undefined || recentGenerations(facts).length > 1;
     return [
       ...behind,
-      ...revealingManifests(facts).flatMap(({ id }) =>
-        compare("cleanup", `the manifest of ${id}`, "without URLs and build commands", "with them"),
+      ...manifestsWithPrivateData(facts).flatMap(({ id }) =>
+        compare(
+          "cleanup",
+          `the manifest of ${id}`,
+          "without URLs and build commands",
+          "showing URLs or build commands",
+        ),
       ),
-      ...free.flatMap((id) => compare("cleanup", id, "pruned", "there")),
+      ...free.flatMap((id) => compare("cleanup", id, "pruned", "still on the disk")),
       ...(facts.records.includes(unfinishedPruning)
-        ? compare("cleanup", "the last pruning", "finished", "cut off")
+        ? compare("cleanup", "the last pruning", "finished", "interrupted")
         : []),
-      ...(isOffering && !areChoicesWritten(facts)
+      ...(needsChoices && !areChoicesWritten(facts)
         ? compare("cleanup", "use.sh with its modulefiles", "up to date", "out of date")
         : []),
     ];

@@ -4,7 +4,7 @@
 . ../cuda/scripts/cuda-link.sh
 . ../../platform/linux/processes.sh
 
-# Those that no generation may need any more. One that something else holds on to stays listed for the next time.
+# The candidates for removal. A package that is still in use stays listed for the next time.
 SPARE=$STATE/spare-packages
 
 # manifest_values KEY MANIFEST...: from the toolkit's section.
@@ -24,7 +24,7 @@ note_spare_packages() {
   } | sort -u | write_file "$SPARE"
 }
 
-# Whether a link, a setting, a process or a generation's recipe of the owner's goes to a toolkit's own folder.
+# Whether a link, a setting, a process or a generation's manifest refers to a toolkit's folder.
 is_folder_wanted() {
   [ "$(readlink -e "$LINK")" != "$1" ] && [ "$(cat "$STATE/records/taken-over/former" 2>/dev/null)" != "$1" ] || return 0
   ! manifest_values path "$HOME_FOLDER"/generations/*/manifest.json | grep -qxF "$1" || return 0
@@ -65,7 +65,7 @@ prune_packages() {
     if (hold_cuda_link && take_back "$WORK/going"); then
       end_removal
     else
-      note "some could not be removed, and stay until the next pruning"
+      note "some packages could not be removed, and stay until the next pruning"
     fi
     settle_ledger
     ldconfig

@@ -1,6 +1,6 @@
 #!/bin/sh
 # prune.sh OWN_SESSION ID...: removes those of the generations that no process uses, then what only they needed.
-# Whatever leads to a generation goes before it does, and it goes by one rename, so this can be cut off anywhere.
+# References to a generation are removed first, then the generation by one rename, so an interruption is safe.
 . ../environment/scripts/environment.sh
 . ./unmanaged-files.sh
 . ./prune-packages.sh
@@ -22,7 +22,7 @@ is_used() {
 prune_generation() {
   [ -d "$GENERATIONS/$1" ] && [ "$(readlink "$HOME_FOLDER/current")" != "$GENERATIONS/$1" ] || return 0
   ! is_used "$1" || return 0
-  keep_owners_files "$GENERATIONS/$1"
+  keep_unmanaged_files "$GENERATIONS/$1"
   rm -f "$HOME_FOLDER/choices/$1"
   own_modulefiles | { xargs -r -d '\n' grep -lF "$1" || true; } | xargs -r -d '\n' rm -f
   if [ -f "$LOADER" ]; then

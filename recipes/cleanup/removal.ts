@@ -1,6 +1,6 @@
 import type { Step } from "../../model/step";
 
-/** Packages go by the node's own ledger, so this needs no stack and works when the lock and state are lost. */
+/** The node's ledger lists the packages, so this needs no stack and works when the lock and state are lost. */
 export function removalSteps(ownSession: string): Step[] {
   return [
     {

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Removes the packages in the ledger, but for those that something of the owner's has come to need.
+# Removes the packages in the ledger, except those that an unmanaged package now needs.
 . ../../platform/linux/files/added-lines.sh
 . ../../platform/packages.sh
 . ../cuda/scripts/cuda-link.sh
@@ -13,7 +13,7 @@ if [ -s "$LEDGER" ]; then
   cp "$LEDGER" "$WORK/ours"
   unneeded "$WORK/ours" >"$WORK/going"
   kept=$(comm -23 "$WORK/ours" "$WORK/going" | tr '\n' ' ')
-  [ -z "$kept" ] || note "keeping what other packages need, or is on hold: $kept"
+  [ -z "$kept" ] || note "keeping the packages that are on hold or that others need: $kept"
   take_back "$WORK/going"
   if [ -d /sys/module/nvidia ] && grep -qE "$DRIVER_PACKAGES" "$WORK/going"; then
     note "the driver is removed from the disk, but its module is still loaded: reboot the node to unload it"

@@ -15,7 +15,7 @@ note_contents() { files_in "$1" | write_file "$1/.contents"; }
 
 changed_entries() { files_in "$1" | { grep -vxFf "$1/.contents" || true; }; }
 
-# Prints the paths that were added or changed since the generation was sealed.
+# Prints the paths that were added or changed since the generation was finalised.
 added_files() {
   if [ -f "$1/.contents" ]; then
     changed_entries "$1" | cut -d' ' -f3-
@@ -30,8 +30,8 @@ added_files() {
   done
 }
 
-# keep_owners_files GENERATION: for before it is removed or repaired. It stays as it is, since jobs may be using it.
-keep_owners_files() {
+# keep_unmanaged_files GENERATION: for before it is removed or repaired. It stays as it is, since jobs may be using it.
+keep_unmanaged_files() {
   [ -f "$1/manifest.json" ] || return 0
   real=$(readlink -e "$1") kept=$KEPT/${1##*/}
   added_files "$1" >"$WORK/added"

@@ -3,21 +3,21 @@
 # shellcheck disable=SC2154
 . ../library/probe-headers.sh
 
-# What /usr/local/cuda was before gpunode took it over still goes by that name, so that a fleet file stays true.
+# After a take-over, /usr/local/cuda in a fleet file still means the toolkit that was there before.
 at /var/lib/gpunode
 former=
 if [ -r /var/lib/gpunode/records/taken-over/former ]; then
   IFS= read -r former </var/lib/gpunode/records/taken-over/former
   say "former-cuda $former"
 fi
-owners_path() {
+unmanaged_path() {
   at "$1"
   if [ -n "$former" ] && [ "${1%/}" = /usr/local/cuda ]; then real=$former; else real_path "$1"; fi
 }
 old_name() { if [ "$1" = /usr/local/cuda.before-gpunode ]; then name=/usr/local/cuda; else name=$1; fi; }
 
 for folder; do
-  owners_path "$folder" && old_name "$real" && printf 'real %s\t%s\n' "$folder" "$name"
+  unmanaged_path "$folder" && old_name "$real" && printf 'real %s\t%s\n' "$folder" "$name"
 done
 at /usr/local/cuda
 if real_path /usr/local/cuda; then
@@ -49,7 +49,7 @@ note_toolkit_of() {
   real_path "$folder" && note_toolkit
 }
 for folder in /usr/local/cuda /usr/local/cuda-[0-9]* /opt/cuda /opt/cuda-[0-9]* /usr/lib/nvidia-cuda-toolkit "$@"; do
-  owners_path "$folder" && note_toolkit
+  unmanaged_path "$folder" && note_toolkit
 done
 each_line "$libraries" note_toolkit_of
 case $toolkits in *"$nl"*) toolkits=$(say "$toolkits" | sort) ;; esac
@@ -64,7 +64,7 @@ reader toolkit '
   }'
 say_toolkit() {
   at "$1/bin/nvcc"
-  # An audit must not take a slow toolkit for none, and rather runs out of time with this one's name.
+  # An audit must not report a slow toolkit as missing. It times out and names the toolkit.
   if [ -n "${is_audit:-}" ]; then out=$("$1/bin/nvcc" -V); else out=$(exec_within 10 "$1/bin/nvcc" -V); fi
   case $out in *"release "[0-9]*", V"[0-9]*) out=${out##*release } ;; *) return ;; esac
   nvcc=${out#*, V} file=$1/version.json

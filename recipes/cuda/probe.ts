@@ -1,8 +1,8 @@
-// The toolkits outside the generations, and whose they are.
+// The toolkits outside the generations, and whether gpunode installed them.
 import type { Facts, InstalledToolkit, PackageFile } from "../../model/facts/facts";
 import type { TaggedLines } from "../../system/tagged-lines";
 
-/** Whether gpunode installed the toolkit in this folder. A package that the owner has added to it does not change that. */
+/** Whether gpunode installed the toolkit in this folder. An unmanaged package in it does not change that. */
 function isOurs(folder: string, packages: Facts["packages"], ownPackages: string[]): boolean {
   if (folder === "/usr/lib/nvidia-cuda-toolkit") return ownPackages.includes("nvidia-cuda-toolkit");
   const [, major, minor] = /^\/usr\/local\/cuda-(\d+)\.(\d+)$/.exec(folder) ?? [];
@@ -25,8 +25,8 @@ export function readToolkits(
       const release = [stated, folder === `/usr/local/cuda-${series}` ? packaged : undefined].find(
         (it) => it?.startsWith(`${series}.`) && /^\d+\.\d+\.\d{1,3}$/.test(it),
       );
-      const owner = isOurs(folder, packages, ownPackages) && { isOurs: true as const };
-      return { path: folder, nvcc, version: release ?? series, ...owner };
+      const managed = isOurs(folder, packages, ownPackages) && { isOurs: true as const };
+      return { path: folder, nvcc, version: release ?? series, ...managed };
     });
   const ownersFolders = lines.all("toolkit-folder").filter((it) => !isOurs(it, packages, ownPackages));
   return { toolkits, ownersFolders, ownPackages };

@@ -21,10 +21,10 @@ function installedCandidates({ settings: { cuda }, facts }: ResolveContext): Can
   const asked = cuda.from === "installed" ? cuda.path : undefined;
   const path = asked && (facts.realPaths[asked] ?? asked);
   const found = facts.toolkits.filter((it) => (path ?? it.path) === it.path);
-  // A toolkit that gpunode installed goes when its generation is pruned, so the owner's comes first.
-  const owners = found.filter((it) => !it.isOurs && matchesVersion(it.version, cuda.version));
+  // Prefer an unmanaged toolkit: one that gpunode installed is removed with its generation.
+  const unmanaged = found.filter((it) => !it.isOurs && matchesVersion(it.version, cuda.version));
   if (found.length > 0)
-    return (owners.length > 0 ? owners : found).map(({ path, nvcc, version }) => ({
+    return (unmanaged.length > 0 ? unmanaged : found).map(({ path, nvcc, version }) => ({
       version,
       pin: () => ({ from: "installed", path, nvcc, version }),
     }));
@@ -45,26 +45,29 @@ async function candidates(context: ResolveContext): Promise<Candidate[]> {
   const { from } = cuda;
   if (from === "none") return [];
   const { repositoryToolkits, distributionToolkits } = lookupsFor(context.facts);
-  const offered = (from === "repository" ? repositoryToolkits : distributionToolkits)(
+  const available = (from === "repository" ? repositoryToolkits : distributionToolkits)(
     await context.index(from),
   );
-  if (offered.length > 0) {
-    return offered.map(({ version, packages, demoSuite }) => ({
+  if (available.length > 0) {
+    return available.map(({ version, packages, demoSuite }) => ({
       version,
       pin: () => ({ from, version, packages: packages(), demoSuite }),
     }));
   }
   throw new NodeRefusal(
     "cuda",
-    `The ${from} offers no CUDA toolkit for ${context.facts.os}.`,
+    `The ${from} has no CUDA toolkit for ${context.facts.os}.`,
     from === "repository"
       ? "Check `repository:`."
       : "Enable Debian's non-free or Ubuntu's multiverse in the node's apt sources.",
   );
 }
 
-/** What else is on offer, so that `auto` settles on a toolkit for which the rest can be had. */
-async function companions(context: ResolveContext, wish: Requirements): Promise<AvailableVersions> {
+/** With these, `auto` chooses a toolkit for which a cuDNN and a driver are available. */
+async function otherAvailableVersions(
+  context: ResolveContext,
+  requirements: Requirements,
+): Promise<AvailableVersions> {
   const { cudnn } = context.settings;
   return {
     cudnn:
@@ -72,7 +75,7 @@ async function companions(context: ResolveContext, wish: Requirements): Promise<
         ? lookupsFor(context.facts).repositoryCudnn(await context.index("repository"))
         : undefined,
     drivers:
-      wish.installedDriver === undefined && wish.driver !== "keep"
+      requirements.installedDriver === undefined && requirements.driver !== "keep"
         ? await availableDrivers(context)
         : undefined,
   };
@@ -98,31 +101,35 @@ function isStillThere({ facts }: ResolveContext, pin: Pin<"cuda">): boolean {
   return Object.values(facts.generations).some(({ manifest }) => madeFromIt.safeParse(manifest).success);
 }
 
-/** Where a source fails, a wish that no source could meet is the better reason: mending the source would not help. */
-function cardsFirst(wish: Requirements): (error: unknown) => never {
+/** If a source fails and no source could meet the requirements, report that: repairing the source would not help. */
+function preferIncompatibility(requirements: Requirements): (error: unknown) => never {
   return (error) => {
-    const isKnown = toolkitReleases.some((it) => matchesVersion(it, wish.cuda ?? "auto"));
-    if (error instanceof NodeRefusal && isKnown) resolve(wish);
+    const isKnown = toolkitReleases.some((it) => matchesVersion(it, requirements.cuda ?? "auto"));
+    if (error instanceof NodeRefusal && isKnown) resolve(requirements);
     throw error;
   };
 }
 
-async function choose(context: ResolveContext, wish: Requirements, name: string): Promise<Pin<"cuda">> {
+async function choose(
+  context: ResolveContext,
+  requirements: Requirements,
+  name: string,
+): Promise<Pin<"cuda">> {
   const { lock, section, facts } = context;
   const withPin = ({ version }: Pin<"cuda">): Resolution | undefined =>
-    appAgainst(context, version) ? undefined : tryResolve({ ...wish, offer: { cuda: [version] } });
+    appAgainst(context, version) ? undefined : tryResolve({ ...requirements, offer: { cuda: [version] } });
   const own = lock.pins(section, "cuda", name).filter((pin) => isStillThere(context, pin));
-  // `auto` is the newest for this class of GPU, so another class's answer is no answer.
-  const others = /^\d+\.\d+/.test(wish.cuda ?? "") ? lock.platformPins(section, "cuda", name) : [];
+  // `auto` is the newest for this class of GPU, so another class's pin does not apply.
+  const others = /^\d+\.\d+/.test(requirements.cuda ?? "") ? lock.platformPins(section, "cuda", name) : [];
   const fitting = [...own, ...others].filter((pin) => isStillThere(context, pin) && withPin(pin));
-  // Without consent, a wish that the node's driver can serve is resolved again, for that driver.
-  const mayMoveDriver = hasConsent(context) || !tryResolve(wish)?.driverKept;
+  // Without consent, requirements that the node's driver can meet are resolved again, for that driver.
+  const mayMoveDriver = hasConsent(context) || !tryResolve(requirements)?.driverKept;
   const locked = fitting.find((pin) => withPin(pin)?.driverKept) ?? (mayMoveDriver ? fitting[0] : undefined);
   if (locked) return locked;
 
-  const offered = await candidates(context).catch(cardsFirst(wish));
-  const rest = await companions(context, wish).catch(cardsFirst(wish));
-  const whole = { ...wish, offer: { cuda: offered.map((it) => it.version), ...rest } };
+  const available = await candidates(context).catch(preferIncompatibility(requirements));
+  const rest = await otherAvailableVersions(context, requirements).catch(preferIncompatibility(requirements));
+  const whole = { ...requirements, offer: { cuda: available.map((it) => it.version), ...rest } };
   const forApps = {
     ...whole,
     offer: { ...whole.offer, cuda: whole.offer.cuda.filter((it) => !appAgainst(context, it)) },
@@ -141,18 +148,18 @@ async function choose(context: ResolveContext, wish: Requirements, name: string)
       `\`gpunode lock --update cuda\` moves it to ${found.cudaRelease}.`,
     );
   }
-  const chosen = offered.find((it) => it.version === found.cudaRelease);
-  if (!chosen) throw new Error(`The resolver chose CUDA ${found.cudaRelease}, which was not on offer.`);
+  const chosen = available.find((it) => it.version === found.cudaRelease);
+  if (!chosen) throw new Error(`The resolver chose CUDA ${found.cudaRelease}, which is not available.`);
   return chosen.pin();
 }
 
-export async function pinCuda(context: ResolveContext, wish: Requirements): Promise<Toolkit> {
+export async function pinCuda(context: ResolveContext, requirements: Requirements): Promise<Toolkit> {
   const { cuda, framework } = context.settings;
   const detail = cuda.from === "runfile" ? cuda.sha256 : cuda.from === "installed" ? cuda.path : undefined;
   const name = [cuda.version, `(${cuda.from})`, detail, framework && `for ${framework}`]
     .filter(Boolean)
     .join(" ");
-  const chosen = await withHostCompiler(context, await choose(context, wish, name));
+  const chosen = await withHostCompiler(context, await choose(context, requirements, name));
   const pin = context.lock.use(context.section, "cuda", name, chosen);
   return pin.from === "runfile" ? { ...pin, location: cuda.from === "runfile" ? cuda.location : "" } : pin;
 }

@@ -36,7 +36,7 @@ export type CudaSetting =
   | { from: "installed"; version: string; path?: string }
   | { from: "runfile"; version: string; location: Location; sha256: string };
 
-/** Where the probe must look for the owner's toolkit, beside the usual places. */
+/** Where the probe must look for an unmanaged toolkit, beside the usual places. */
 export function toolkitPaths({ cuda }: { cuda: CudaSetting }): string[] {
   return cuda.from === "installed" && cuda.path ? [cuda.path] : [];
 }
@@ -73,7 +73,7 @@ export function cudaKey(baseDir: string): z.ZodType<CudaSetting> {
       if (from === "installed") return { from, version, path };
       return reject(
         context,
-        "It picks a toolkit that is there already.",
+        "It selects a toolkit that is already installed.",
         "Add `from: installed`, or remove it.",
         "path",
       );

@@ -8,7 +8,7 @@ export function repositoryCudnn(index: PackageIndex): (Available & { cuda: strin
     const version = upstreamVersion(root.version);
     const builtFor = /-cuda-(\d+)$/.exec(root.name)?.[1] ?? /\+cuda(\d+\.\d+)/.exec(root.version)?.[1];
     if (builtFor === undefined) return [];
-    // From cuDNN 8.1 and CUDA 11 on, one build serves a whole CUDA major.
+    // From cuDNN 8.1 and CUDA 11 on, one build supports a whole CUDA major.
     const servesMajor = compareVersions(version, "8.1") >= 0 && compareVersions(builtFor, "11") >= 0;
     const rule: ClosureRule = { includes: (it) => it.name.startsWith("libcudnn"), choose: ofOneRelease };
     return {

@@ -38,7 +38,13 @@ export const installCudnn: Task = {
     const args = [generationPath(stack), key, wanted.version];
     const isOverwritten = headerDifferences(wanted, stack, facts).length > 0;
     const forget = isOverwritten
-      ? [{ title: "forget the kept cuDNN", script: "recipes/generation/scripts/forget-part.sh", args: [key] }]
+      ? [
+          {
+            title: "discard the damaged copy of cuDNN",
+            script: "recipes/generation/scripts/forget-part.sh",
+            args: [key],
+          },
+        ]
       : [];
     const isKept = facts.keptParts.includes(key) && !isOverwritten;
     if (wanted.from === "repository") {

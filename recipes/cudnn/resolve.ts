@@ -1,4 +1,3 @@
-// cuDNN and OpenBLAS.
 import type { AvailableVersions, Requirements } from "../../catalog/requirements";
 import { resolve, tryResolve } from "../../catalog/resolve";
 import { lookupsFor } from "../lookups";
@@ -6,10 +5,10 @@ import type { Pin } from "../pins";
 import type { ResolveContext } from "../resolve-context";
 import type { Cudnn } from "./schema";
 
-/** `wish` has its toolkit settled. */
+/** `requirements` already names one toolkit. */
 export async function pinCudnn(
   context: ResolveContext,
-  wish: Requirements,
+  requirements: Requirements,
   cudaVersion: string,
 ): Promise<Cudnn | undefined> {
   const { lock, section, settings } = context;
@@ -22,20 +21,20 @@ export async function pinCudnn(
   }
 
   const name = `${cudnn.version} for CUDA ${cudaVersion.split(".")[0]}${framework ? ` and ${framework}` : ""}`;
-  const offering = (builds: AvailableVersions["cudnn"]): Requirements => ({
-    ...wish,
-    offer: { ...wish.offer, cudnn: builds },
+  const withBuilds = (builds: AvailableVersions["cudnn"]): Requirements => ({
+    ...requirements,
+    offer: { ...requirements.offer, cudnn: builds },
   });
   const fresh = async (): Promise<Pin<"cudnn">> => {
-    const offered = lookupsFor(context.facts).repositoryCudnn(await context.index("repository"));
-    const found = resolve(offering(offered));
-    const chosen = offered.find((it) => it.version === found.cudnn && it.cuda === found.cudnnCuda);
+    const available = lookupsFor(context.facts).repositoryCudnn(await context.index("repository"));
+    const found = resolve(withBuilds(available));
+    const chosen = available.find((it) => it.version === found.cudnn && it.cuda === found.cudnnCuda);
     if (!chosen) return { from: "none" };
     return { from: "repository", version: chosen.version, cuda: chosen.cuda, packages: chosen.packages() };
   };
   const locked = lock
     .pins(section, "cudnn", name)
-    .find((pin) => pin.from !== "repository" || tryResolve(offering([pin]))?.cudnn === pin.version);
+    .find((pin) => pin.from !== "repository" || tryResolve(withBuilds([pin]))?.cudnn === pin.version);
   const pin = lock.use(section, "cudnn", name, locked ?? (await fresh()));
   if (pin.from === "repository") return pin;
   context.warnings.push(

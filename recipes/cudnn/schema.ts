@@ -12,7 +12,7 @@ export const cudnnPin = z.discriminatedUnion("from", [
     packages: pinnedPackages,
   }),
   z.strictObject({ from: z.literal("archive"), version: dottedVersion, sha256: checksum }),
-  /** What `auto` comes to where no cuDNN fits. */
+  /** What `auto` resolves to where no cuDNN fits. */
   z.strictObject({ from: z.literal("none") }),
 ]);
 

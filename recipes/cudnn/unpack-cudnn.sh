@@ -18,7 +18,7 @@ if ! have_part "$key"; then
   find "$scratch/all" ! -type d -name 'cudnn*.h' ! -path '*/src/*' -exec mv -f -t "$part/include" {} +
   gather_libraries "$scratch/all" "$part" cudnn
   if [ ! -e "$part/include/cudnn.h" ] || [ ! -e "$part/lib/libcudnn.so" ]; then
-    die "There is no cudnn.h or no libcudnn.so in it. Use NVIDIA's Linux archive of cuDNN."
+    die "The cuDNN download lacks cudnn.h or libcudnn.so. Use NVIDIA's Linux archive of cuDNN."
   fi
   found=$(cat "$part/include/cudnn_version.h" "$part/include/cudnn.h" 2>/dev/null |
     awk '$1 == "#define" && $2 ~ /^CUDNN_(MAJOR|MINOR|PATCHLEVEL)$/ && n++ < 3 { printf "%s.", $3 }')
@@ -26,7 +26,7 @@ if ! have_part "$key"; then
   [ -n "$found" ] || ! grep -q '^#define CUDNN_VERSION 2000' "$part/include/cudnn.h" || found=2.0.
   case $found in "$expected_version".*) ;; *)
     case $expected_version. in "$found"*) ;; *)
-      die "Its header says cuDNN ${found%.}, not $expected_version. Correct cudnn's version in the fleet file." ;;
+      die "The downloaded header says cuDNN ${found%.}, not $expected_version. Correct cudnn's version in the fleet file." ;;
     esac ;;
   esac
   keep_part "$key" "$part"

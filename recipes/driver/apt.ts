@@ -1,4 +1,4 @@
-// The drivers that a package index offers. Their names differ by distribution and have changed between branches.
+// The drivers in a package index. Their names differ by distribution and have changed between branches.
 import type { KernelModules } from "../../catalog/requirements";
 import { upstreamVersion } from "../../catalog/version";
 import {
@@ -16,7 +16,7 @@ import type { AvailableDriver } from "../available";
 import type { Pin } from "../pins";
 
 /** The sets of packages that make a whole driver, best first. `#` is the branch. */
-const spellings: Record<PackageOrigin, Record<KernelModules, string[][]>> = {
+const packageSets: Record<PackageOrigin, Record<KernelModules, string[][]>> = {
   repository: {
     open: [
       ["nvidia-open-#"],
@@ -52,7 +52,7 @@ const anyDriverRoot =
 
 const isKernelPackage = (name: string): boolean => /^nvidia-(.*dkms|\d+$)/.test(name);
 
-function gives({ name, provides }: IndexedPackage, group: Relation[]): boolean {
+function fulfils({ name, provides }: IndexedPackage, group: Relation[]): boolean {
   return group.some((it) => it.name === name || provides.includes(it.name));
 }
 
@@ -60,27 +60,29 @@ function gives({ name, provides }: IndexedPackage, group: Relation[]): boolean {
  * Debian's packages reach their firmware and support files by virtual names, and its daemon lists the libraries
  * of several drivers. Left to itself, apt would meet those from any version. `own` is this driver's packages.
  */
-function wholeClosure(
+function fullClosure(
   index: PackageIndex,
   roots: IndexedPackage[],
   rule: ClosureRule,
   own: IndexedPackage[],
 ): IndexedPackage[] {
   const found = apt.closure(index, roots, rule);
-  const [giver] = found
+  const [provider] = found
     .flatMap((it) => it.depends)
-    .filter((group) => !found.some((it) => gives(it, group)))
+    .filter((group) => !found.some((it) => fulfils(it, group)))
     // A package that the index lacks is the distribution's, such as libgl1, and apt prefers the first.
     .filter(([first]) => /nvidia|cuda/.test(first?.name ?? ""))
-    .flatMap((group) => own.find((it) => gives(it, group)) ?? []);
-  return giver ? wholeClosure(index, [...roots, giver], rule, own) : found;
+    .flatMap((group) => own.find((it) => fulfils(it, group)) ?? []);
+  return provider ? fullClosure(index, [...roots, provider], rule, own) : found;
 }
 
 /** A retired branch's packages live on as stubs, at their old version, that depend on a newer branch's. */
-function leadsElsewhere(needed: IndexedPackage[], own: IndexedPackage[]): boolean {
+function isTransitional(needed: IndexedPackage[], own: IndexedPackage[]): boolean {
   return needed
     .flatMap((it) => it.depends)
-    .some((group) => group.every(({ name }) => isKernelPackage(name)) && !own.some((it) => gives(it, group)));
+    .some(
+      (group) => group.every(({ name }) => isKernelPackage(name)) && !own.some((it) => fulfils(it, group)),
+    );
 }
 
 /**
@@ -102,7 +104,7 @@ function fabricPackages(index: PackageIndex, branch: string, own: IndexedPackage
   return manager ? [manager, library] : [];
 }
 
-function offer(
+function findDriver(
   index: PackageIndex,
   from: PackageOrigin,
   version: string,
@@ -118,11 +120,11 @@ function offer(
     choose: (candidates) => candidates.find(isOfDriver) ?? candidates[0],
   };
   const own = [...index.values()].flatMap((versions) => versions.find(isOfDriver) ?? []);
-  const withNeeds = (roots: IndexedPackage[]): IndexedPackage[] => wholeClosure(index, roots, rule, own);
+  const withNeeds = (roots: IndexedPackage[]): IndexedPackage[] => fullClosure(index, roots, rule, own);
   const pins = (packages: IndexedPackage[]): PinnedPackage[] =>
     packages.map((it) => pinOf(it, !isOfDriver(it)));
 
-  for (const names of spellings[from][modules]) {
+  for (const names of packageSets[from][modules]) {
     const roots = names.flatMap((name) => find(name) ?? []);
     if (roots.length < names.length) continue;
     // Debian's persistence daemon has a version of its own. Ubuntu's comes with the driver.
@@ -133,7 +135,7 @@ function offer(
     // A name can lead to the open modules without saying so.
     const kernelPackages = needed.filter((it) => isOfDriver(it) && isKernelPackage(it.name));
     if (
-      leadsElsewhere(needed, own) ||
+      isTransitional(needed, own) ||
       kernelPackages.length === 0 ||
       kernelPackages.some(({ name }) => name.includes("open") !== (modules === "open"))
     )
@@ -161,7 +163,7 @@ function offer(
 export function driversIn(index: PackageIndex, from: PackageOrigin): AvailableDriver[] {
   const versions = new Set(named(index, anyDriverRoot).map((it) => upstreamVersion(it.version)));
   return [...versions].flatMap((version) => [
-    ...offer(index, from, version, "open"),
-    ...offer(index, from, version, "proprietary"),
+    ...findDriver(index, from, version, "open"),
+    ...findDriver(index, from, version, "proprietary"),
   ]);
 }

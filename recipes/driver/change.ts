@@ -8,7 +8,7 @@ import { installedDriver } from "../../model/facts/gpus";
 import type { Pin } from "../pins";
 import type { Stack } from "../stack";
 
-/** The record of a driver change that was begun and not settled. While it is there, the node is not resumed. */
+/** The record of a driver change that has begun and not ended. While it is there, the node is not resumed. */
 export const unfinishedDriverChange = "driver-change";
 
 export interface DriverIdentity {
@@ -30,7 +30,7 @@ export function describeDriver({ version, modules }: DriverIdentity): string {
   return modules ? `${version} (${modules} modules)` : version;
 }
 
-/** A change that has begun, and is neither proved nor undone. driver-state.sh has its records. */
+/** A change that has begun, and is neither verified nor undone. driver-state.sh has its records. */
 export function unfinishedChange(facts: Facts): Record<"from" | "to", DriverIdentity> | undefined {
   if (!facts.records.includes(unfinishedDriverChange)) return undefined;
   const [from = "", fromKind, to = "", toKind] = (facts.notes["driver-change"] ?? "").trim().split(" ");
@@ -54,7 +54,7 @@ export function driverChange({ driver: to }: Stack, facts: Facts): DriverChange 
   return from && !isSameDriver(from, to) ? { from, to } : undefined;
 }
 
-/** False for a generation that can be proved only once the driver has been changed. */
+/** False for a generation that can be verified only once the driver has been changed. */
 export function isVerifiableNow(stack: Stack, facts: Facts): boolean {
   const change = driverChange(stack, facts);
   if (!change) return true;

@@ -1,4 +1,4 @@
-// Why a node's driver is not replaced, and what its owner can do.
+// Why a node's driver is not replaced, and what the administrator can do.
 import type { Requirements } from "../../catalog/requirements";
 import { resolve, tryResolve } from "../../catalog/resolve";
 import { matchesVersion, upstreamVersion } from "../../catalog/version";
@@ -7,40 +7,49 @@ import type { Pin } from "../pins";
 import type { ResolveContext } from "../resolve-context";
 import { describeDriver, type DriverIdentity, unfinishedChange } from "./change";
 
-/** The newest CUDA that the node's own driver serves. */
-function servedCuda(wish: Requirements): string | undefined {
+function newestSupportedCuda(requirements: Requirements): string | undefined {
   const relaxed = { modules: undefined, framework: undefined, offer: undefined };
-  return tryResolve({ ...wish, ...relaxed, packaged: undefined, driver: "keep", cuda: "auto", cudnn: "none" })
-    ?.cuda;
+  return tryResolve({
+    ...requirements,
+    ...relaxed,
+    packaged: undefined,
+    driver: "keep",
+    cuda: "auto",
+    cudnn: "none",
+  })?.cuda;
 }
 
-/** The setting that asks for another driver, in words, and how to do without. */
+/** The setting that asks for another driver, in words, and how to keep the present one. */
 function cause(
-  wish: Requirements,
+  requirements: Requirements,
   present: DriverIdentity,
 ): { field: string; reason: string; instead: string } {
   const isAsked =
-    !matchesVersion(present.version, wish.driver ?? "auto") ||
-    (wish.modules ?? present.modules) !== present.modules;
+    !matchesVersion(present.version, requirements.driver ?? "auto") ||
+    (requirements.modules ?? present.modules) !== present.modules;
   if (isAsked) {
     const reason = `The node's driver, ${present.version}, is not the one asked for.`;
-    return { field: "driver", reason, instead: "To leave it, set `driver: keep`." };
+    return { field: "driver", reason, instead: "To keep the installed driver, set `driver: keep`." };
   }
-  const served = servedCuda(wish);
+  const supported = newestSupportedCuda(requirements);
   return {
     field: "cuda",
-    reason: `CUDA ${resolve(wish).cuda} needs a newer driver than the node's ${present.version}.`,
-    instead: served ? `To leave it, set \`cuda: ${served}\`, which that driver serves.` : "",
+    reason: `CUDA ${resolve(requirements).cuda} needs a newer driver than the node's ${present.version}.`,
+    instead: supported ? `To keep the installed driver, set \`cuda: ${supported}\`, which it supports.` : "",
   };
 }
 
-/** Packages laid over a runfile's files make a driver of two versions, and there would be no way back. */
-export function refuseRunfile({ facts }: ResolveContext, wish: Requirements, present: DriverIdentity): void {
+/** Installing packages over a runfile's files mixes two versions, and could not be undone. */
+export function refuseRunfile(
+  { facts }: ResolveContext,
+  requirements: Requirements,
+  present: DriverIdentity,
+): void {
   const { unpackaged, uninstaller, library } = facts.driver;
   // An uninstaller may be left over from before the packages that hold the library now.
   if (unfinishedChange(facts) || !(unpackaged ?? (uninstaller && !library))) return;
   const signs = [unpackaged && `no package holds ${unpackaged}`, uninstaller && `${uninstaller} exists`];
-  const { field, reason, instead } = cause(wish, present);
+  const { field, reason, instead } = cause(requirements, present);
   const remove = uninstaller
     ? "nvidia-uninstall"
     : `sh NVIDIA-Linux-${facts.machine}-${present.version}.run --uninstall`;
@@ -54,11 +63,11 @@ export function refuseRunfile({ facts }: ResolveContext, wish: Requirements, pre
 
 export function refuseReplacement(
   { facts }: ResolveContext,
-  wish: Requirements,
+  requirements: Requirements,
   present: DriverIdentity,
   pin: Pin<"driver">,
 ): never {
-  const { field, reason, instead } = cause(wish, present);
+  const { field, reason, instead } = cause(requirements, present);
   const packages = Object.keys(facts.packages).filter(
     (name) => upstreamVersion(facts.packages[name] ?? "") === present.version,
   );

@@ -21,7 +21,7 @@ function kernels({ kernel }: Facts): string[] {
   return [...new Set([kernel.running, kernel.next])];
 }
 
-/** A Fabric Manager that the owner set up is left alone until the driver changes. Then it has to follow. */
+/** A Fabric Manager that the administrator set up is left alone until the driver changes. Then it must change too. */
 function pinnedPackages(driver: Pin<"driver">, facts: Facts): PinnedPackage[] {
   const present = settledDriver(facts);
   const follows = present !== undefined && !isSameDriver(present, driver) && hasFabricService(facts);
@@ -39,7 +39,7 @@ export function otherRevisions(driver: Pin<"driver">, facts: Facts): PinnedPacka
   );
 }
 
-/** A running driver keeps its revision: staging has no consent, no drain and no way back. */
+/** A running driver keeps its revision: staging has no consent, does not drain, and cannot be undone. */
 function packages(driver: Pin<"driver">, facts: Facts): PinnedPackage[] {
   const pinned = pinnedPackages(driver, facts);
   if (otherRevisions(driver, facts).length === 0) return pinned;
@@ -69,7 +69,7 @@ function absent(files: string[]): Mismatch[] {
   return files.flatMap((it) => compare("file", it, "on the disk", undefined));
 }
 
-/** dpkg takes a package for installed though its files are gone. */
+/** dpkg reports a package as installed even if its files are gone. */
 function reinstallSteps(wanted: Pin<"driver">, facts: Facts): Step[] {
   const args = wanted.packages.map(({ name }) => name).filter((it) => facts.packages[it]);
   if (lostUserSpace(facts).length === 0 || args.length === 0) return [];
@@ -87,7 +87,7 @@ export const installDriver: Task = {
   differences: (stack, facts) => {
     const { driver: wanted } = stack;
     if (driverChange(stack, facts) || unfinishedChange(facts)) return [];
-    // No step repairs the owner's driver. The differences have the node checked, and refused.
+    // No step repairs an unmanaged driver. These differences make the preflight checks run and refuse the node.
     if (!wanted) return isDriverBroken(facts) ? absent(lostDriverFiles(facts)) : [];
     return [
       ...platformOf(facts).packages.differences(packages(wanted, facts), facts),
@@ -121,7 +121,7 @@ export const installDriver: Task = {
   findingCode,
 };
 
-/** The driver in the running kernel. It has no steps: loading may take a reboot, which no job outlives. */
+/** The driver in the running kernel. It has no steps: loading may need a reboot, which would end the job. */
 export const loadedDriver: Task = {
   name: "loaded driver",
   phase: "stage",

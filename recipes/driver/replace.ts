@@ -1,4 +1,4 @@
-// A driver that takes the place of another: made ready by staging, and installed by the switch.
+// Replacing a driver: staging downloads the new one, and the switch installs it.
 import { compare } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
 import { mebibyte, packageArgument, type Step } from "../../model/step";
@@ -43,7 +43,7 @@ export function changeDriverStep(
   };
 }
 
-/** A change that was cut off, and that this stack does not ask for. Undoing it may take a reboot, so it has no steps. */
+/** A change that was interrupted, and that this stack does not ask for. Undoing it may take a reboot, so it has no steps. */
 export const abandonedChange: Task = {
   name: "driver change",
   phase: "stage",
@@ -57,7 +57,7 @@ export const abandonedChange: Task = {
   findingCode: () => "change-unfinished",
 };
 
-/** The new packages, and the old ones for the way back, on the node's disk. */
+/** The new packages, and the old ones for an undo, on the node's disk. */
 export const stagedDriver: Task = {
   name: "new driver",
   phase: "stage",
@@ -73,15 +73,15 @@ export const stagedDriver: Task = {
     const [from, to] = [change.from.version, change.to.version];
     const installs = driverInstalls(change.to, facts);
     // The old packages are taken to be as large as the new, and larger if they have to be packed again.
-    const wayBack = 2 * change.to.packages.reduce((sum, { size }) => sum + size, 32 * mebibyte);
+    const undoSpace = 2 * change.to.packages.reduce((sum, { size }) => sum + size, 32 * mebibyte);
     return [
       {
-        title: `download driver ${to}, and keep the packages of ${from} for the way back`,
+        title: `download driver ${to}, and save the packages of ${from} for an undo`,
         script: "recipes/driver/scripts/stage-driver.sh",
         args: [digest(change), from, to, ...installs.map(packageArgument)],
         installs,
         changesDriver: { from, to },
-        space: { "/var": wayBack },
+        space: { "/var": undoSpace },
       },
     ];
   },

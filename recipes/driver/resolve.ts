@@ -20,13 +20,13 @@ function originOf(settings: Settings): PackageOrigin {
   return settings.driver.from ?? (settings.cuda.from === "distribution" ? "distribution" : "repository");
 }
 
-/** The wish for a driver, as the lock names it. */
-export function driverWish(settings: Settings): string {
+/** The requested driver, as the lock names it. */
+export function driverRequest(settings: Settings): string {
   const { version, modules } = settings.driver;
   return `${version}${modules ? ` (${modules})` : ""} from the ${originOf(settings)}`;
 }
 
-/** What a rollback leaves: the lock of the older generation, and the newer driver that gpunode pinned since. */
+/** True after a rollback: the lock is the older generation's, and the node keeps the newer driver that gpunode pinned. */
 export function isAheadOfLock(present: string, locked: string, settings: Settings, facts: Facts): boolean {
   return (
     settings.driver.version === "auto" &&
@@ -63,36 +63,36 @@ export function hasConsent({ settings, facts }: ResolveContext, pin?: Pin<"drive
   return settings.replaceDriver === true || (begun !== undefined && isSameDriver(begun, pin ?? begun));
 }
 
-/** From the lock if a pin there fits the wish, else the best on offer. */
+/** From the lock if a pin there meets the requirements, else the best available. */
 async function freshDriver(
   context: ResolveContext,
-  wish: Requirements,
+  requirements: Requirements,
   locked: Pin<"driver">[],
   newest: boolean,
 ): Promise<Pin<"driver"> | undefined> {
   const withDrivers = (drivers: Pick<AvailableDriver, "version" | "modules">[]): Requirements => ({
-    ...wish,
-    offer: { ...wish.offer, drivers },
+    ...requirements,
+    offer: { ...requirements.offer, drivers },
   });
   const fitting = possibleTargets(locked, context.facts).filter((pin) =>
     tryResolve({ ...withDrivers([pin]), installedDriver: undefined }),
   );
   const begun = unfinishedChange(context.facts)?.to;
   if (fitting[0]) return fitting.find((pin) => begun && isSameDriver(begun, pin)) ?? fitting[0];
-  const offered = await availableDrivers(context);
-  const [latest] = offered
+  const available = await availableDrivers(context);
+  const [latest] = available
     .filter((it) => matchesVersion(it.version, context.settings.driver.version))
     .sort((a, b) => compareVersions(b.version, a.version));
   const found = resolve(
-    withDrivers(offered.filter((it) => !newest || !latest || it.version === latest.version)),
+    withDrivers(available.filter((it) => !newest || !latest || it.version === latest.version)),
   );
-  return offered.find((it) => it.version === found.driver && it.modules === found.modules)?.pin();
+  return available.find((it) => it.version === found.driver && it.modules === found.modules)?.pin();
 }
 
-/** For a driver of gpunode's that serves the wish: its own pin, the lock's if it may move there, or none. */
-async function servingDriver(
+/** For a managed driver that meets the requirements: its own pin, the lock's if it may change to that, or none. */
+async function compatibleDriver(
   context: ResolveContext,
-  wish: Requirements,
+  requirements: Requirements,
   present: DriverIdentity,
   locked: Pin<"driver">[],
   use: (pin: Pin<"driver">) => Pin<"driver">,
@@ -106,7 +106,11 @@ async function servingDriver(
   if (same) return use(same);
   if (!locked[0]) return undefined;
   const fitting = possibleTargets(locked, context.facts).find((pin) =>
-    tryResolve({ ...wish, installedDriver: undefined, offer: { ...wish.offer, drivers: [pin] } }),
+    tryResolve({
+      ...requirements,
+      installedDriver: undefined,
+      offer: { ...requirements.offer, drivers: [pin] },
+    }),
   );
   const isAhead = isAheadOfLock(
     present.version,
@@ -118,7 +122,7 @@ async function servingDriver(
   if (target && hasConsent(context, target)) return use(target);
   use(locked[0]);
   context.warnings.push(
-    `The lock has driver ${locked[0].version}, and the node ${present.version}. That serves the toolkit, so it stays. ` +
+    `The lock has driver ${locked[0].version}, but the node has ${present.version}. That driver supports the toolkit, so it stays. ` +
       `\`gpunode lock --update driver\` records it${target ? ", and --replace-driver moves the node to the lock" : ""}.`,
   );
   return undefined;
@@ -127,22 +131,22 @@ async function servingDriver(
 /** The driver to install, to change to, or to keep as gpunode installed it. Nothing where it is left alone. */
 export async function pinDriver(
   context: ResolveContext,
-  wish: Requirements,
+  requirements: Requirements,
   newest: boolean,
 ): Promise<Pin<"driver"> | undefined> {
   const { lock, section, facts, settings } = context;
   const { version } = settings.driver;
   const present = settledDriver(facts);
-  const stays = present !== undefined && resolve(wish).driverKept;
-  const isOwners = !facts.records.includes("driver") && !isDriverUninstalled(facts);
-  if (stays && (version === "keep" || isOwners)) return undefined;
-  const name = driverWish(settings);
+  const stays = present !== undefined && resolve(requirements).driverKept;
+  const isUnmanaged = !facts.records.includes("driver") && !isDriverUninstalled(facts);
+  if (stays && (version === "keep" || isUnmanaged)) return undefined;
+  const name = driverRequest(settings);
   const use = (pin: Pin<"driver">): Pin<"driver"> => lock.use(section, "driver", name, pin);
   const locked = lock.pins(section, "driver", name).filter((it) => it.fabricManager || !facts.nvswitch);
-  if (stays) return servingDriver(context, wish, present, locked, use);
+  if (stays) return compatibleDriver(context, requirements, present, locked, use);
 
-  if (present) refuseRunfile(context, wish, present);
-  const pin = await freshDriver(context, wish, locked, newest);
-  if (present && pin && !hasConsent(context, pin)) refuseReplacement(context, wish, present, pin);
+  if (present) refuseRunfile(context, requirements, present);
+  const pin = await freshDriver(context, requirements, locked, newest);
+  if (present && pin && !hasConsent(context, pin)) refuseReplacement(context, requirements, present, pin);
   return pin && use(pin);
 }

@@ -2,12 +2,20 @@ import { majorOf, matchesVersion } from "../../catalog/version";
 import { withVersion } from "../../model/typed";
 import type { Restoring, Values } from "../restore";
 
-/** A rollback changes no driver, so the wish must be one that the installed driver meets. */
-export function restoreDriver({ driver: installed, settings, wishes, typed, exact }: Restoring): Values {
+/** A rollback changes no driver, so the requested version must match the installed driver. */
+export function restoreDriver({
+  driver: installed,
+  settings,
+  requestedThen,
+  typed,
+  exact,
+}: Restoring): Values {
   const now = settings.driver.version;
   if (!installed || now === "keep") return {};
   const { version, lacksPin } = installed;
-  const fitting = [now, wishes?.driver].find((it) => it === "keep" || (it && matchesVersion(version, it)));
-  const wish = lacksPin ? "keep" : exact.has("driver") ? version : (fitting ?? String(majorOf(version)));
-  return wish === now ? {} : { driver: withVersion(typed("driver"), wish) };
+  const fitting = [now, requestedThen?.driver].find(
+    (it) => it === "keep" || (it && matchesVersion(version, it)),
+  );
+  const requested = lacksPin ? "keep" : exact.has("driver") ? version : (fitting ?? String(majorOf(version)));
+  return requested === now ? {} : { driver: withVersion(typed("driver"), requested) };
 }

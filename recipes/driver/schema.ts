@@ -29,8 +29,8 @@ export function driverKey(): z.ZodType<DriverSetting> {
   );
   const map = mapping({
     version,
-    from: oneOf("repository", "distribution").describe("Whose packages to install."),
-    modules: oneOf("open", "proprietary").describe("Default: what the cards need."),
+    from: oneOf("repository", "distribution").describe("Where the driver's packages come from."),
+    modules: oneOf("open", "proprietary").describe("Default: what the GPUs need."),
   }).partial();
   return z
     .union([version, map])

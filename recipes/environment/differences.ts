@@ -1,4 +1,4 @@
-// Says how a file of users' environment differs. A line of the owner's may hold a secret, so it is named by its number.
+// Says how a file of users' environment differs. An unmanaged line may hold a secret, so it is named by its number.
 import { compare, type Mismatch } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
 
@@ -10,8 +10,8 @@ function lineDifference(wanted: string[], found: string[], isAllOurs = false): s
   if (shown !== undefined) return `it lacks \`${shown.trim()}\``;
   const extra = found.findIndex((it) => !wanted.includes(it));
   if (extra >= 0)
-    return isAllOurs ? `it still has \`${found[extra]}\`` : `line ${extra + 1} is not wanted there`;
-  return wanted.join("\n") === found.join("\n") ? undefined : "its lines are doubled or in another order";
+    return isAllOurs ? `it still has \`${found[extra]}\`` : `line ${extra + 1} should not be there`;
+  return wanted.join("\n") === found.join("\n") ? undefined : "its lines are repeated or in another order";
 }
 
 function because(file: string, reasons: (string | undefined)[]): Mismatch[] {

@@ -11,21 +11,21 @@ import { loginVariables, profile } from "./variables";
 export const cudaLink = "/usr/local/cuda";
 /** Where a real folder at /usr/local/cuda is while that name is taken over. */
 export const setAside = "/usr/local/cuda.before-gpunode";
-/** Sorted after the owner's scripts, so that the pinned nvcc is the one found. */
+/** Sorted after the unmanaged scripts, so that the pinned nvcc is the one found. */
 const profileFile = "/etc/profile.d/zz-gpunode.sh";
 
-/** This record stays until the proof after a switch has passed, so that a run that died in between is finished. */
+/** This record stays until the switch is verified, so that a run that died in between is finished. */
 export const unverifiedSwitch = "before-switch";
 
 /** The setting of the last switch. */
 export const libraryPathNote = "library-path";
 
-/** pam_env gives these to every session, `ssh node command` included. The node adds the owner's entries. */
+/** pam_env gives these to every session, `ssh node command` included. The node adds the unmanaged entries. */
 function environmentLines(stack: Stack): string[] {
   return Object.entries(loginVariables(stack)).map(([name, value]) => `${name}="${value}"`);
 }
 
-/** Whether /usr/local/cuda is the owner's, or was until gpunode took it over. */
+/** Whether /usr/local/cuda is unmanaged, or was until gpunode took it over. */
 export function hasOwnLink(facts: Facts): boolean {
   if (facts.formerCuda !== undefined || facts.cudaLink === cudaLink) return true;
   return facts.cudaLink !== undefined && !facts.records.includes("cuda-link");
@@ -44,7 +44,7 @@ export function missingEnvironmentFiles(facts: Facts): string[] {
   return hasEnvironment(facts) ? [loaderFile, profileFile].filter((it) => !isThere(it, facts)) : [];
 }
 
-/** Where the owner's /usr/local/cuda is to be found once this stack has taken that name over. */
+/** Where the unmanaged /usr/local/cuda is to be found once this stack has taken that name over. */
 export function formerCuda(stack: Stack, facts: Facts): string | undefined {
   if (stack.environment !== "take-over" || !hasOwnLink(facts)) return undefined;
   return facts.cudaLink === cudaLink ? setAside : (facts.formerCuda ?? facts.cudaLink);
@@ -57,7 +57,7 @@ function recentAfter(stack: Stack, facts: Facts): string[] {
 
 /**
  * Whether the generation's OpenBLAS was built from source. The distribution's is in the loader's cache already, where
- * it displaces none that the owner has built or chosen.
+ * it displaces none that the administrator has built or chosen.
  */
 function hasBuiltOpenblas(id: string, stack: Stack, facts: Facts): boolean {
   if (stack.openblas?.from === "distribution") return false;
@@ -77,8 +77,8 @@ function loader(stack: Stack, facts: Facts): string {
     ),
   );
   const former = formerCuda(stack, facts);
-  const owners = former ? ["lib64", "lib", "extras/CUPTI/lib64", "nvvm/lib64"] : [];
-  return [...generations, ...owners.map((it) => `${former}/${it}`)].map((it) => `${it}\n`).join("");
+  const unmanaged = former ? ["lib64", "lib", "extras/CUPTI/lib64", "nvvm/lib64"] : [];
+  return [...generations, ...unmanaged.map((it) => `${former}/${it}`)].map((it) => `${it}\n`).join("");
 }
 
 function linkDifferences(stack: Stack, facts: Facts): Mismatch[] {
@@ -90,15 +90,15 @@ function linkDifferences(stack: Stack, facts: Facts): Mismatch[] {
   }
   const isOurs = !hasOwnLink(facts) && facts.cudaLink?.includes("/generations/cuda-") === true;
   return isOurs || facts.formerCuda !== undefined
-    ? compare("link", cudaLink, "the node's own", "gpunode's")
+    ? compare("link", cudaLink, "unmanaged", "managed by gpunode")
     : [];
 }
 
 function settingDifferences(stack: Stack, facts: Facts): Mismatch[] {
   if (stack.environment === "keep") {
-    return hasEnvironment(facts) ? compare("file", "the environment", "the node's own", "gpunode's") : [];
+    return hasEnvironment(facts) ? compare("file", "the environment", "unmanaged", "managed by gpunode") : [];
   }
-  // A loader file of the owner's that sorts first gives the generation's folder its name in the cache.
+  // An unmanaged loader file that sorts first gives the generation's folder its name in the cache.
   const isLinked = facts.cudaLink?.endsWith(`/${generationId(stack)}/cuda`);
   const names = [generationPath(stack), ...(isLinked ? [cudaLink] : [])];
   const isCached = facts.loaderCudart.some((it) => names.some((name) => it.startsWith(`${name}/`)));
@@ -117,7 +117,7 @@ function pathDifferences(stack: Stack, facts: Facts): Mismatch[] {
   const hasFolder = facts.libraryFolders?.includes(id);
   return [
     ...compare("file", versionPath(stack), id, facts.versionLinks?.[versionName(stack)]),
-    ...compare("file", `${generationPath(stack)}/lib`, "there", hasFolder ? "there" : undefined),
+    ...compare("file", `${generationPath(stack)}/lib`, "present", hasFolder ? "present" : undefined),
     ...compare("file", "libraryPath", String(stack.libraryPath), facts.notes[libraryPathNote]?.trim()),
   ];
 }
@@ -135,7 +135,7 @@ export const environment: Task = {
   differences: (stack, facts) => [
     ...compare("generation", "the current generation", generationId(stack), facts.current),
     ...(facts.records.includes(unverifiedSwitch)
-      ? compare("unfinished", "the last switch", "proved", "unfinished")
+      ? compare("unfinished", "the last switch", "finished and verified", "unfinished")
       : []),
     ...settingDifferences(stack, facts),
     ...linkDifferences(stack, facts),

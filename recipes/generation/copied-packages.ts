@@ -1,5 +1,5 @@
 // The packages that a generation's toolkit and OpenBLAS come from. Staging installs them only where that changes
-// nothing that is on the node. Elsewhere it unpacks them, and dpkg learns nothing of it.
+// nothing that is on the node. Elsewhere it unpacks them without dpkg.
 import { compareVersions } from "../../catalog/version";
 import type { Mismatch } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
@@ -18,13 +18,13 @@ function packagesOf(part: CopiedPart, { cuda, openblas }: Stack): PinnedPackage[
 }
 
 /** Those that the node has in another version, and that dpkg would replace in place. */
-function inTheWay(packages: PinnedPackage[], facts: Facts): PinnedPackage[] {
+function conflicting(packages: PinnedPackage[], facts: Facts): PinnedPackage[] {
   return packages.filter(
     (it) => !it.shared && facts.packages[it.name] && !platformOf(facts).packages.isInstalled(it, facts),
   );
 }
 
-function hasOwnersCuda(facts: Facts): boolean {
+function hasUnmanagedCuda(facts: Facts): boolean {
   const isOurs = (library: string): boolean =>
     generationOf(library) !== undefined || library.startsWith("/usr/local/cuda");
   return (
@@ -40,14 +40,14 @@ function wouldDisturb(part: CopiedPart, stack: Stack, facts: Facts): boolean {
   if (packages.every((it) => platformOf(facts).packages.isInstalled(it, facts))) return false;
   // The distribution's toolkit is spread over /usr, and needs packages that only apt can name.
   if (part === "cuda" && stack.cuda?.from !== "repository") return false;
-  if (inTheWay(packages, facts).length > 0) return true;
+  if (conflicting(packages, facts).length > 0) return true;
   if (part === "openblas") return false;
   // Before 11.3 a package moves /usr/local/cuda itself, and cannot be kept from it.
   const movesLink = compareVersions(stack.cuda?.version ?? "0", "11.3") < 0 && facts.current !== undefined;
-  return movesLink || stack.environment === "keep" || hasOwnersCuda(facts);
+  return movesLink || stack.environment === "keep" || hasUnmanagedCuda(facts);
 }
 
-/** A generation goes on in the way that it was begun. */
+/** A generation keeps the method with which it was begun. */
 export function isUnpacked(part: CopiedPart, stack: Stack, facts: Facts): boolean {
   const parts = facts.generations[generationId(stack)]?.parts ?? {};
   return `unpacked-${part}` in parts || (!(part in parts) && wouldDisturb(part, stack, facts));
@@ -78,19 +78,19 @@ export function unpacking(
     args: [key, ...args, ...packages.map(packageArgument)],
     unpacks: packages,
   };
-  const note = noteUnpacked(part, stack, `note that ${title} is not installed`, "yes");
+  const note = noteUnpacked(part, stack, `record that ${title} is unpacked, not installed`, "yes");
   return { key, steps: facts.keptParts.includes(key) ? [note] : [unpack, note] };
 }
 
 /**
- * As the package manager's `differences`. A patch release replaces the packages in place. A whole generation has its own copy, so
- * going back to it needs none of them back.
+ * As the package manager's `differences`. A patch release replaces the packages in place. A complete generation has
+ * its own copy, so a rollback to it does not need the old packages.
  */
 export function copiedPackageDifferences(part: CopiedPart, stack: Stack, facts: Facts): Mismatch[] {
   if (isUnpacked(part, stack, facts)) return [];
   const packages = packagesOf(part, stack);
   const generation = facts.generations[generationId(stack)];
-  const isWhole = generation?.sealed && generation.parts[part] === "whole";
+  const isComplete = generation?.sealed && generation.parts[part] === "whole";
   // One that is held at another version was put there by gpunode, for another generation.
   const isSuperseded = (wanted: PinnedPackage): boolean => {
     const version = facts.packages[wanted.name];
@@ -100,33 +100,33 @@ export function copiedPackageDifferences(part: CopiedPart, stack: Stack, facts: 
     );
   };
   return platformOf(facts).packages.differences(
-    isWhole ? packages.filter((it) => !isSuperseded(it)) : packages,
+    isComplete ? packages.filter((it) => !isSuperseded(it)) : packages,
     facts,
   );
 }
 
-/** The parts of which gpunode has installed an earlier release in the same place. They follow after the switch. */
-export function partsLeftBehind(stack: Stack, facts: Facts): CopiedPart[] {
+/** The parts of which gpunode has installed an earlier release in the same place. They are upgraded after the switch. */
+export function outdatedParts(stack: Stack, facts: Facts): CopiedPart[] {
   const isBehind = ({ name, version }: PinnedPackage): boolean =>
     facts.ownPackages?.includes(name) === true &&
     platformOf(facts).packages.compareVersions(facts.packages[name] ?? "0", version) < 0;
   return (["cuda", "openblas"] as const).filter((part) => {
-    const others = inTheWay(packagesOf(part, stack), facts);
+    const others = conflicting(packagesOf(part, stack), facts);
     return others.length > 0 && others.every(isBehind) && isUnpacked(part, stack, facts);
   });
 }
 
-export function catchingUpSteps(stack: Stack, facts: Facts): Step[] {
-  return partsLeftBehind(stack, facts).flatMap((part) => {
+export function packageUpgradeSteps(stack: Stack, facts: Facts): Step[] {
+  return outdatedParts(stack, facts).flatMap((part) => {
     const title = part === "cuda" ? `CUDA ${stack.cuda?.version}` : `OpenBLAS ${stack.openblas?.version}`;
     const script = part === "cuda" ? "recipes/cuda/scripts/install-toolkit.sh" : undefined;
     return [
       platformOf(facts).packages.installStep(
-        `bring the installed packages to ${title}`,
+        `upgrade the installed packages to ${title}`,
         packagesOf(part, stack),
         script,
       ),
-      noteUnpacked(part, stack, `note that ${title} is installed`, "no"),
+      noteUnpacked(part, stack, `record that ${title} is installed`, "no"),
     ];
   });
 }

@@ -31,7 +31,7 @@ export const manifestToVerify = z.looseObject({
 
 /** Only what is safe to write, unquoted, into shell and Tcl. */
 export const safeWord = /^[\w.+-]+$/;
-export const manifestToOffer = z.looseObject({
+export const manifestForChoices = z.looseObject({
   versionName: z.string().regex(safeWord).optional(),
   cuda: z.object({ version: z.string() }),
   openblas: z.unknown().optional(),

@@ -40,7 +40,7 @@ export const finalise: Task = {
   },
   steps: (stack) => [
     {
-      title: "seal the generation",
+      title: "finalise the generation",
       script: "recipes/generation/scripts/finalise.sh",
       args: [generationPath(stack), manifest(stack)],
     },

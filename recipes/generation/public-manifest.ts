@@ -4,7 +4,7 @@ import * as z from "zod";
 import type { Facts } from "../../model/facts/facts";
 import type { Step } from "../../model/step";
 import { generationsFolder } from "../stack";
-import { manifestToOffer } from "./manifest";
+import { manifestForChoices } from "./manifest";
 import { versionName, type Versions } from "./versions";
 
 const privateKeys = new Set(["location", "url", "build"]);
@@ -21,19 +21,19 @@ export function manifestText(manifest: object, versions: Versions): string {
 const knownFormat = z.object({ format: z.literal(1) });
 
 /** The manifests on a node that hold something private, as earlier releases wrote them, each with its new text. */
-export function revealingManifests({ generations }: Facts): { id: string; text: string }[] {
+export function manifestsWithPrivateData({ generations }: Facts): { id: string; text: string }[] {
   return Object.entries(generations).flatMap(([id, { manifest }]) => {
     if (!knownFormat.safeParse(manifest).success) return [];
     const whole = manifest as object;
     if (publicText(whole) === `${JSON.stringify(whole, null, 2)}\n`) return [];
-    const versions = manifestToOffer.safeParse(manifest).data;
+    const versions = manifestForChoices.safeParse(manifest).data;
     return { id, text: versions ? manifestText(whole, versions) : publicText(whole) };
   });
 }
 
-export function concealingSteps(facts: Facts): Step[] {
-  return revealingManifests(facts).map(({ id, text }) => ({
-    title: `take URLs and build commands out of the manifest of ${id}`,
+export function redactionSteps(facts: Facts): Step[] {
+  return manifestsWithPrivateData(facts).map(({ id, text }) => ({
+    title: `remove URLs and build commands from the manifest of ${id}`,
     script: "recipes/generation/scripts/replace-manifest.sh",
     args: [`${generationsFolder}/${id}`, text],
   }));

@@ -4,7 +4,7 @@ import { generationsFolder } from "../stack";
 /** Sorted before NVIDIA's own `000_cuda.conf`. */
 export const loaderFile = "/etc/ld.so.conf.d/0000-gpunode.conf";
 
-/** The ids of a node's whole generations that are or have been current, the most recent first. */
+/** The ids of a node's complete generations that are or have been current, the most recent first. */
 export function recentGenerations(facts: Facts): string[] {
   // Where no switch has left a note yet, the loader's file has the same order.
   const listed = (facts.files[loaderFile] ?? "")

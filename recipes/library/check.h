@@ -35,9 +35,9 @@ static void fail(const char *kind, int code, const char *message) {
 }
 
 static void openGpu() {
-  cudaDeviceProp card;
-  cuda(cudaGetDeviceProperties(&card, 0));
-  printf("gpu %04x:%02x:%02x\n", card.pciDomainID, card.pciBusID, card.pciDeviceID);
+  cudaDeviceProp gpu;
+  cuda(cudaGetDeviceProperties(&gpu, 0));
+  printf("gpu %04x:%02x:%02x\n", gpu.pciDomainID, gpu.pciBusID, gpu.pciDeviceID);
   fflush(stdout);
   // This makes the context, so a GPU that a job holds shows here and not as an error of the library.
   cuda(cudaFree(NULL));

@@ -23,7 +23,7 @@ export interface Library<Name extends string = string> {
   example: string;
   packages: { apt: LibraryPackages };
   files: LibraryFiles & Required<Pick<LibraryFiles, "version">>;
-  /** Why a release cannot be used on a node. A request passes over it, and is refused if nothing else matches. */
+  /** Why a release cannot be used on a node. It is skipped, and the request is refused if nothing else matches. */
   misfit?(version: string, host: LibraryHost): Misfit | undefined;
 }
 

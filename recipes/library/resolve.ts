@@ -34,21 +34,21 @@ function otherChoices(name: string, builds: LibraryBuild[]): string {
  */
 export function chooseBuild(
   { name, title }: { name: string; title: string },
-  available: LibraryBuild[],
+  builds: LibraryBuild[],
   requested: string,
   series: string,
   misfitOf: (version: string) => Misfit | undefined = () => undefined,
 ): LibraryBuild {
-  const offered = available
+  const available = builds
     .filter((it) => serves(it, series))
     .sort((a, b) => compareVersions(b.version, a.version));
-  const fitting = offered.filter((it) => !misfitOf(it.version));
+  const fitting = available.filter((it) => !misfitOf(it.version));
   const matching = fitting.filter((it) => matchesVersion(it.version, requested));
   const builtFor = matching.map((it) => it.cuda).sort(compareVersions);
   const nearest = builtFor.findLast((it) => compareVersions(it, series) <= 0) ?? builtFor[0];
   const chosen = matching.find((it) => it.cuda === nearest);
   if (chosen) return chosen;
-  if (offered.length === 0) {
+  if (available.length === 0) {
     throw new NodeRefusal(
       name,
       `The repository has no ${title} for CUDA ${series}.`,
@@ -59,8 +59,8 @@ export function chooseBuild(
     fitting.length > 0
       ? otherChoices(name, fitting)
       : `No ${title} that the repository has for CUDA ${series} fits this node. Choose another \`cuda:\`, or set \`${name}: none\`.`;
-  const passedOver = offered.filter((it) => matchesVersion(it.version, requested));
-  // A release that a setting can make fit is more use to name than a newer one that never will.
+  const passedOver = available.filter((it) => matchesVersion(it.version, requested));
+  // Name a release that another setting would allow, rather than a newer one that can never be used.
   const named = passedOver.find((it) => misfitOf(it.version)?.fix) ?? passedOver[0];
   const misfit = named && misfitOf(named.version);
   if (!misfit)

@@ -15,11 +15,11 @@ if ! have_part "$key"; then
     find "$scratch/all" -path '*/include/*' -name "$prefix*" -prune -exec mv -f -t "$part/include" {} +
   done
   for prefix in $libraries; do gather_libraries "$scratch/all" "$part" "$prefix"; done
-  # A soname need not look like its file's name. If ldconfig linked it only at the switch, it would pass for the owner's.
+  # A soname need not look like its file's name. If ldconfig linked it only at the switch, the link would look unmanaged.
   ldconfig -n "$part/lib"
   linked=lib${libraries%% *}.so
   if [ ! -e "$part/include/$version_header" ] || [ ! -e "$part/lib/$linked" ]; then
-    die "$library_title's packages hold no $version_header or no $linked. Check that the repository is a true copy of NVIDIA's."
+    die "$library_title's packages hold no $version_header or no $linked. Check that the repository is an exact copy of NVIDIA's."
   fi
   keep_part "$key" "$part"
 fi

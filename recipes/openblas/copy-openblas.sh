@@ -14,9 +14,9 @@ if [ "$kind" = part ]; then
 else
   package_files "$@" | copy_package_files "$blas"
 fi
-# Which BLAS the system's own programs use stays the owner's choice.
+# Which BLAS the system's own programs use stays the administrator's choice.
 rm -f "$blas"/lib/libblas.* "$blas"/lib/liblapack.*
-[ -e "$blas/lib/libopenblas.so" ] || die "There is no libopenblas.so in it."
+[ -e "$blas/lib/libopenblas.so" ] || die "This OpenBLAS has no libopenblas.so."
 
 # For apps alone. One that loads the system's libblas.so.3 as well, through OpenCV for one, must get this library
 # for it too, or two builds of OpenBLAS would meet in one process.

@@ -1,27 +1,27 @@
 import { compareVersions, matchesVersion } from "../../catalog/version";
 import { NodeRefusal } from "../../model/refusal";
 import { pinOfSource, type SourceSetting } from "../../model/source";
-import { pinSource, sourceWish } from "../build/resolve-source";
+import { pinSource, sourceRequest } from "../build/resolve-source";
 import { lookupsFor } from "../lookups";
 import type { ResolveContext } from "../resolve-context";
 import { type Openblas, openblasGit, type OpenblasSetting } from "./schema";
 
-async function openblasFromDistribution(context: ResolveContext, wished: string): Promise<Openblas> {
+async function openblasFromDistribution(context: ResolveContext, requested: string): Promise<Openblas> {
   const { lock, section } = context;
-  const name = `${wished} (distribution)`;
+  const name = `${requested} (distribution)`;
   let [pin] = lock.platformPins(section, "openblas", name).filter((it) => it.from === "distribution");
   if (!pin) {
-    const offered = lookupsFor(context.facts).distributionOpenblas(await context.index("distribution"));
-    const chosen = offered.find(({ version }) => matchesVersion(version, wished));
+    const available = lookupsFor(context.facts).distributionOpenblas(await context.index("distribution"));
+    const chosen = available.find(({ version }) => matchesVersion(version, requested));
     if (!chosen) {
-      const has = offered
+      const has = available
         .map(({ version }) => version)
         .sort(compareVersions)
         .at(-1);
       throw new NodeRefusal(
         "openblas",
         has
-          ? `The distribution has OpenBLAS ${has}, not ${wished}.`
+          ? `The distribution has OpenBLAS ${has}, not ${requested}.`
           : "The node's package sources have no libopenblas-dev.",
         "Set `openblas:` to a release, such as 0.3.29, to build it from source, or to `none`.",
       );
@@ -37,10 +37,10 @@ async function openblasFromSource(
   { version, source: given, options, packages }: Extract<OpenblasSetting, { from: "source" }>,
 ): Promise<Openblas> {
   const { lock, section } = context;
-  const wished: SourceSetting = given ?? { kind: "git", url: openblasGit, ref: `v${version}` };
-  const name = `${version} ${sourceWish(wished)}`;
+  const requested: SourceSetting = given ?? { kind: "git", url: openblasGit, ref: `v${version}` };
+  const name = `${version} ${sourceRequest(requested)}`;
   const locked = lock.platformPins(section, "openblas", name).find((it) => it.from === "source");
-  const source = await pinSource(context, "openblas", wished, locked?.source);
+  const source = await pinSource(context, "openblas", requested, locked?.source);
   lock.use(section, "openblas", name, { from: "source", version, source: pinOfSource(source) });
   return { from: "source", version, source, options, packages };
 }

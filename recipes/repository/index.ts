@@ -4,7 +4,7 @@ import { addRepository } from "./install";
 import { repositoryKey, type RepositorySetting } from "./schema";
 
 export interface RepositoryInput {
-  /** Where NVIDIA's packages come from: NVIDIA (the default), a mirror, or a .deb that enrols a repository. */
+  /** Where NVIDIA's packages come from: NVIDIA (the default), a mirror, or a .deb that adds a repository. */
   repository?: "nvidia" | { url: string; key: string } | { package: string; sha256?: string; key?: string };
 }
 

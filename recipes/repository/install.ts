@@ -17,7 +17,7 @@ export const addRepository: Task = {
         ...platformOf(facts).packages.addRepository(stack.repository, stack.os),
         addsRepository: stack.repository,
         files: deb && location ? [{ ...deb, setting: "repository", location, bytes: deb.size }] : [],
-        // A local installer is there twice until the generation is sealed: packed, and unpacked.
+        // A local installer is there twice until the generation is finalised: packed, and unpacked.
         space: { "/var": 2 * (deb?.size ?? 0) },
       },
     ];

@@ -9,10 +9,10 @@ import { dearmour, fingerprints } from "../../system/keyring";
 import type { Pin } from "../pins";
 import type { RepositorySetting } from "./schema";
 
-export interface RepositoryWish {
+export interface RepositoryRequest {
   /** Its name in the lock. */
-  wish: string;
-  /** That of its package. */
+  request: string;
+  /** Where its package is. */
   location?: Location;
   pin(): Promise<Pin<"repository">>;
 }
@@ -72,7 +72,7 @@ export function nvidiaKeyringUrl(os: string, arch: string): string {
   return `${nvidiaRepositoryUrl(os, arch)}/cuda-keyring_${version}_all.deb`;
 }
 
-function nvidiasOwn(sources: Sources, os: string, arch: string): RepositoryWish {
+function nvidiasOwn(sources: Sources, os: string, arch: string): RepositoryRequest {
   const [distro, url] = [repositoryDistro(os), nvidiaRepositoryUrl(os, arch)];
   const location = nvidiaKeyringUrl(os, arch);
   const pin = async (): Promise<Pin<"repository">> => {
@@ -83,14 +83,14 @@ function nvidiasOwn(sources: Sources, os: string, arch: string): RepositoryWish 
       `Name one of the cuda-repo-${distro} packages in ${url}/ with \`repository: { package: URL }\`.`,
     );
   };
-  return { wish: "nvidia", location, pin };
+  return { request: "nvidia", location, pin };
 }
 
-export async function repositoryWish(
+export async function repositoryRequest(
   setting: RepositorySetting,
   facts: Facts,
   sources: Sources,
-): Promise<RepositoryWish> {
+): Promise<RepositoryRequest> {
   const { os, machine } = facts;
   const arch = repositoryArch(machine);
   if (arch === undefined) {
@@ -114,12 +114,12 @@ export async function repositoryWish(
       const keys = keyring([await sources.readKey(expand(setting.key))], expand(setting.key));
       return { url, key: keys.toString("base64") };
     };
-    return { wish: `${url} signed by ${keyName}`, pin };
+    return { request: `${url} signed by ${keyName}`, pin };
   }
   const location = expand(setting.location);
   const { sha256 } = setting;
   return {
-    wish: [
+    request: [
       isOnController(location) ? path.basename(location) : location,
       sha256,
       keyName && `signed by ${keyName}`,

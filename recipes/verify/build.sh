@@ -18,7 +18,7 @@ need() {
 
 need bin/nvcc CUDA
 major=$("$cuda/bin/nvcc" -V | sed -n 's/.*release \([0-9]*\)\.\([0-9]*\).*/\1 \2/p')
-[ -n "$major" ] || fail "$cuda/bin/nvcc -V names no release. Check that the toolkit is whole and is for this processor."
+[ -n "$major" ] || fail "$cuda/bin/nvcc -V names no release. Check that the toolkit is complete and is for this processor."
 minor=${major#* } major=${major% *}
 
 compile() {

@@ -17,19 +17,19 @@ int main() {
   check("cudaRuntimeGetVersion", cudaRuntimeGetVersion(&runtime));
   printf("Detected %d CUDA Capable device(s)\n", count);
   for (int index = 0; index < count; index++) {
-    cudaDeviceProp card;
-    check("cudaGetDeviceProperties", cudaGetDeviceProperties(&card, index));
-    printf("\nDevice %d: \"%s\"\n", index, card.name);
+    cudaDeviceProp gpu;
+    check("cudaGetDeviceProperties", cudaGetDeviceProperties(&gpu, index));
+    printf("\nDevice %d: \"%s\"\n", index, gpu.name);
     printf("  CUDA Driver Version / Runtime Version          %d.%d / %d.%d\n", driver / 1000, driver % 1000 / 10,
            runtime / 1000, runtime % 1000 / 10);
-    printf("  CUDA Capability Major/Minor version number:    %d.%d\n", card.major, card.minor);
+    printf("  CUDA Capability Major/Minor version number:    %d.%d\n", gpu.major, gpu.minor);
     printf("  Total amount of global memory:                 %.0f MBytes (%lu bytes)\n",
-           card.totalGlobalMem / 1048576.0, (unsigned long)card.totalGlobalMem);
+           gpu.totalGlobalMem / 1048576.0, (unsigned long)gpu.totalGlobalMem);
 #if CUDART_VERSION >= 4010
-    printf("  Device PCI Domain ID / Bus ID / location ID:   %d / %d / %d\n", card.pciDomainID, card.pciBusID,
-           card.pciDeviceID);
+    printf("  Device PCI Domain ID / Bus ID / location ID:   %d / %d / %d\n", gpu.pciDomainID, gpu.pciBusID,
+           gpu.pciDeviceID);
 #else
-    printf("  Device PCI Bus ID / PCI location ID:           %d / %d\n", card.pciBusID, card.pciDeviceID);
+    printf("  Device PCI Bus ID / PCI location ID:           %d / %d\n", gpu.pciBusID, gpu.pciDeviceID);
 #endif
   }
   printf("\nResult = %s\n", count > 0 ? "PASS" : "FAIL");

@@ -19,7 +19,7 @@ static void cuda(cudaError_t error) {
   fail(kind, error, cudaGetErrorString(error));
 }
 
-// On a card that a job has filled, the libraries give all sorts of errors, so ask the card.
+// On a GPU that a job has filled, the libraries give all sorts of errors, so check its free memory.
 static void failInLibrary(int status, const char *message) {
   size_t available = 0, total = 0;
   if (cudaMemGetInfo(&available, &total) == cudaSuccess && available < (512u << 20) && available < total / 4)
@@ -29,5 +29,5 @@ static void failInLibrary(int status, const char *message) {
 
 static void cublas(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
-  failInLibrary(status, status == CUBLAS_STATUS_ARCH_MISMATCH ? "cuBLAS does not support this card" : "cuBLAS error");
+  failInLibrary(status, status == CUBLAS_STATUS_ARCH_MISMATCH ? "cuBLAS does not support this GPU" : "cuBLAS error");
 }

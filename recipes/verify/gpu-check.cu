@@ -1,4 +1,4 @@
-// Proves that one GPU computes. recipes/verify/gpu-check.ts reads what it prints.
+// Verifies that one GPU computes. recipes/verify/gpu-check.ts reads what it prints.
 //   gpu-check        the libraries, the OpenBLAS product and the number of GPUs
 //   gpu-check INDEX  a kernel, a cuBLAS product, a cuDNN softmax and an NCCL all-reduce on that GPU
 // C++98 and single precision, for CUDA 4.0 and compute capability 1.3.
@@ -258,15 +258,15 @@ static void checkNode() {
 }
 
 static void checkGpu(int index) {
-  cudaDeviceProp card;
+  cudaDeviceProp gpu;
   begin("open");
-  cuda(cudaGetDeviceProperties(&card, index));
+  cuda(cudaGetDeviceProperties(&gpu, index));
 #if CUDART_VERSION >= 4010
-  printf("gpu %04x:", card.pciDomainID);
+  printf("gpu %04x:", gpu.pciDomainID);
 #else
   printf("gpu ");
 #endif
-  printf("%02x:%02x %d.%d %s\n", card.pciBusID, card.pciDeviceID, card.major, card.minor, card.name);
+  printf("%02x:%02x %d.%d %s\n", gpu.pciBusID, gpu.pciDeviceID, gpu.major, gpu.minor, gpu.name);
   cuda(cudaSetDevice(index));
   checkKernel();
   checkCublas();

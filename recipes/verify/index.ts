@@ -47,10 +47,16 @@ export const checks: Task = {
   findingCode: () => "toolkit-damaged",
 };
 
-/** A proof holds for the driver and the cards that it was made with. */
+/** A verification is valid only for the driver and the GPUs that it ran on. */
 export function verifiedHardware({ driver, gpus }: Facts): string {
   return digest([driver.loaded, gpus.map(({ busId, pciId }) => [busId, pciId])]);
 }
+
+const statusTexts = new Map([
+  [undefined, "not run yet"],
+  ["not-tested", "not run on any GPU"],
+  ["partly-verified", "passed on only some GPUs"],
+]);
 
 /** It has no steps: the checks run as the login user, outside any job, to show that users can compute. */
 export const gpuVerification: Task = {
@@ -69,17 +75,27 @@ export const gpuVerification: Task = {
     if (broken.length > 0) return broken;
     const last = facts.generations[generationId(stack)]?.proof;
     if (last && last.subject !== verifiedHardware(facts)) {
-      return compare("verification", "the proof", "verified", "from another driver or other cards");
+      return compare(
+        "verification",
+        "GPU verification",
+        "passed on every GPU",
+        "not run since the driver or the GPUs changed",
+      );
     }
-    // A card that is split by MIG, passed through or given up must not keep a node from ever being up to date. One that
+    // A GPU that is split by MIG, passed through or accepted as failed must not keep a node out of date. One that
     // was only busy is tried again.
     const hasUntestable =
       ownGpus(facts).length < facts.gpus.length ||
       facts.gpus.some((gpu) => gpu.mig) ||
       acceptedGpus(facts).length > 0;
-    return last?.status === "partly-verified" && hasUntestable
-      ? []
-      : compare("verification", "the proof", "verified", last?.status);
+    const status = last?.status;
+    if (status === "verified" || (status === "partly-verified" && hasUntestable)) return [];
+    return compare(
+      "verification",
+      "GPU verification",
+      "passed on every GPU",
+      statusTexts.get(status) ?? status,
+    );
   },
   steps: () => [],
   findingCode: () => "unverified",

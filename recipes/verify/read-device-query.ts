@@ -15,7 +15,7 @@ export interface QueriedGpu {
 /** Only what the text supports is set. */
 export interface DeviceQuery {
   ok?: boolean;
-  /** The number of cards that the program announced. */
+  /** The number of GPUs that the program announced. */
   count?: number;
   driverCuda?: string;
   runtimeCuda?: string;
@@ -82,7 +82,7 @@ export function parseDeviceQuery(text: string): DeviceQuery {
       readGpuLine(line, gpu);
     }
   }
-  // NVIDIA's program prints PASS for zero cards too.
+  // NVIDIA's program prints PASS for zero GPUs too.
   if (result === "FAIL" || query.errorCode !== undefined || query.count === 0) query.ok = false;
   else if (result === "PASS") query.ok = true;
   return query;

@@ -4,18 +4,18 @@ import type { GpuVerdict, Verification } from "../../model/verification";
 import type { CheckFailure, Exit, GpuCheck, VerifyRun } from "./gpu-check";
 import { formatPciLocation, parsePciLocation, type QueriedGpu, samePciLocation } from "./read-device-query";
 
-/** A card on the node's PCI bus, or, where the node shows no bus, one that nvidia-smi lists. */
+/** A GPU on the node's PCI bus, or, where the node shows no bus, one that nvidia-smi lists. */
 export interface ExpectedGpu {
   /** Such as `0000:3b:00.0`. */
   busId: string;
   name: string;
   computeCapability?: string;
-  /** The kernel driver that holds the card, such as `nvidia` or `vfio-pci`. */
+  /** The kernel driver that holds the GPU, such as `nvidia` or `vfio-pci`. */
   boundTo?: string;
   mig?: boolean;
 }
 
-/** What a generation must prove. */
+/** What verification must find. */
 export interface Expected {
   generationPath: string;
   /** The series, such as `12.8`. Absent where there is no toolkit, and the driver alone is verified. */
@@ -42,10 +42,11 @@ const failed = (detail: string): Outcome => ({ status: "failed", detail });
 const blocked = (detail: string): Outcome => ({ status: "failed", detail, isNodesFault: true });
 const notTested = (detail: string): Outcome => ({ status: "not-tested", detail });
 const isMigInstance = (gpu: { name: string }): boolean => / MIG \d/.test(gpu.name);
-const rebuild = "Run `gpunode up` to mend the generation. If that does not help, `gpunode destroy` first.";
+const repair =
+  "Run `gpunode up` to repair the generation. If that does not help, run `gpunode destroy` first.";
 const splitByMig = "Split by MIG.";
 export const kernelLog = "Look for NVRM and Xid lines in `dmesg`.";
-export const behindMig = "CUDA hides it while another card has MIG instances.";
+export const behindMig = "CUDA hides it while another GPU has MIG instances.";
 export const unseen = `On the PCI bus, but CUDA does not see it. ${kernelLog}`;
 
 /** Whether two versions agree in every part that both have: `9.1.0` and `9.1.0.70-1` do. */
@@ -56,13 +57,13 @@ export function versionsAgree(a: string, b: string): boolean {
   return left.length > 0 && right.length > 0 && left.every((part, index) => part === (right[index] ?? part));
 }
 
-/** Why CUDA cannot have the whole card, where that is as its owner wants it. */
+/** Why CUDA cannot use the whole GPU, if the administrator has set it up that way. */
 export function whySetAside(gpu: ExpectedGpu): string | undefined {
   if (isHandedOver(gpu)) return `Passed through to a virtual machine (${gpu.boundTo}).`;
   return gpu.mig ? splitByMig : undefined;
 }
 
-export function describeExit(program: string, { exitCode, lastLine }: Exit, fix = rebuild): string {
+export function describeExit(program: string, { exitCode, lastLine }: Exit, fix = repair): string {
   if (exitCode === 124 || exitCode === 137) return `${program} hung or was killed. ${kernelLog}`;
   const said = lastLine ? ` Its last line: ${JSON.stringify(lastLine)}.` : "";
   return `${program} exited with ${exitCode} and gave no full result.${said} ${fix}`;
@@ -77,11 +78,12 @@ export function describeFailure(
   run: Pick<VerifyRun, "visibleDevices">,
 ): string {
   if (kind === "wrong-result") {
-    const fix = step === "openblas" ? rebuild : `The card may be faulty. ${kernelLog}`;
+    const fix = step === "openblas" ? repair : `The GPU may be faulty. ${kernelLog}`;
     return `Wrong result from ${title(step)}: ${message}. ${fix}`;
   }
   const cause = `Error ${code} from ${title(step)}: ${message}.`;
-  if (kind === "old-driver") return `${cause} Load a driver that serves this CUDA, or choose an older CUDA.`;
+  if (kind === "old-driver")
+    return `${cause} Load a driver that supports this CUDA, or choose an older CUDA.`;
   if (kind === "no-device" && run.visibleDevices !== undefined)
     return `${cause} ${describeHidden(run.visibleDevices)}`;
   if (kind === "no-device")
@@ -91,7 +93,7 @@ export function describeFailure(
   if (step === "count" && code === 803)
     return `${cause} The driver's module and libraries differ. Reboot the node.`;
   if (step === "cublas" || step === "cudnn" || step === "nccl")
-    return `${cause} Check that this build of it is for this CUDA and card.`;
+    return `${cause} Check that this build of the library supports this CUDA and this GPU.`;
   return `${cause} ${kernelLog}`;
 }
 
@@ -105,7 +107,7 @@ function judgeCheck(check: GpuCheck & Exit, capability: string, expected: Expect
   }
   if (architecture !== undefined && parseInt(architecture) !== parseInt(capability)) {
     return blocked(
-      `Wrong architecture: this ${capability} card ran only PTX made for ${architecture}. ${fix}`,
+      `Wrong architecture: this ${capability} GPU ran only PTX made for ${architecture}. ${fix}`,
     );
   }
   if (failure?.kind === "busy") return notTested(`Busy: ${failure.message}. Verify again when it is free.`);
@@ -155,12 +157,12 @@ function judgeGpu(gpu: ExpectedGpu, expected: Expected, run: VerifyRun): GpuVerd
     const setAside = whySetAside({ ...gpu, mig: gpu.mig || (queried && isMigInstance(queried)) });
     if (setAside) return notTested(setAside);
     if (!queried && !check) return judgeUnseen(gpu, run);
-    if (!queried) return blocked(`deviceQuery does not list it. ${rebuild}`);
+    if (!queried) return blocked(`deviceQuery does not list it. ${repair}`);
     if (check?.gpu) return judgeCheck(check, check.gpu.computeCapability, expected, run);
     const nameless = run.gpus.find((it) => !it.gpu) ?? run.node;
     const fault = nameless === run.node ? blocked : failed;
     if (nameless?.failure) return fault(describeFailure(nameless.failure, run));
-    return fault(nameless ? describeExit("gpu-check", nameless) : `gpu-check did not run. ${rebuild}`);
+    return fault(nameless ? describeExit("gpu-check", nameless) : `gpu-check did not run. ${repair}`);
   };
   const computeCapability = queried?.computeCapability ?? gpu.computeCapability;
   return { busId: gpu.busId, name: gpu.name, ...(computeCapability && { computeCapability }), ...outcome() };
@@ -169,7 +171,7 @@ function judgeGpu(gpu: ExpectedGpu, expected: Expected, run: VerifyRun): GpuVerd
 function* libraryProblems(expected: Expected, node: GpuCheck, run: VerifyRun): Generator<string> {
   for (const file of new Set([node, ...run.gpus].flatMap((it) => it.loaded))) {
     if (file.startsWith(`${run.generation}/`)) continue;
-    yield `${file} was loaded from outside the generation. Take it out of LD_PRELOAD if it is there. ${rebuild}`;
+    yield `${file} was loaded from outside the generation. Take it out of LD_PRELOAD if it is there. ${repair}`;
   }
   const wanted = {
     cudart: expected.cuda,
@@ -184,13 +186,13 @@ function* libraryProblems(expected: Expected, node: GpuCheck, run: VerifyRun): G
     );
     const found = library ?? header;
     if (header && library && !versionsAgree(header, library)) {
-      yield `The header of ${title(name)} is ${header}, but its library is ${library}. ${rebuild}`;
+      yield `The header of ${title(name)} is ${header}, but its library is ${library}. ${repair}`;
     } else if (version !== undefined && found && !versionsAgree(version, found)) {
-      yield `The generation should have ${title(name)} ${version}, but it has ${found}. ${rebuild}`;
+      yield `The generation should have ${title(name)} ${version}, but it has ${found}. ${repair}`;
     }
     const needed = version !== undefined || name === "cublas";
     if (needed && !node.loaded.some((file) => file.split("/").at(-1)?.startsWith(`lib${name}`))) {
-      yield `gpu-check did not load ${title(name)}. ${rebuild}`;
+      yield `gpu-check did not load ${title(name)}. ${repair}`;
     }
   }
   if (
@@ -198,17 +200,17 @@ function* libraryProblems(expected: Expected, node: GpuCheck, run: VerifyRun): G
     !node.passed.includes("openblas") &&
     node.failure?.step !== "openblas"
   ) {
-    yield `gpu-check did not test OpenBLAS. ${rebuild}`;
+    yield `gpu-check did not test OpenBLAS. ${repair}`;
   }
 }
 
 function* nodeProblems(expected: Expected, run: VerifyRun): Generator<string> {
   const { node, deviceQuery } = run;
   if (expected.gpus.length === 0)
-    yield "The node has no NVIDIA GPU. Check that `lspci -d 10de:` lists the cards.";
+    yield "The node has no NVIDIA GPU. Check that `lspci -d 10de:` lists the GPUs.";
   if (!node || (!deviceQuery && expected.cuda !== undefined)) {
     const missing = run.generation === undefined ? expected.generationPath : `${run.generation}/verify`;
-    yield `${missing} is missing, incomplete or closed to this login. ${rebuild}`;
+    yield `${missing} is missing, incomplete or not readable by this login. ${repair}`;
     return;
   }
   if (!node.failure && (node.exitCode !== 0 || node.count === undefined)) {
@@ -218,7 +220,7 @@ function* nodeProblems(expected: Expected, run: VerifyRun): Generator<string> {
   if (expected.cuda !== undefined) yield* libraryProblems(expected, node, run);
 
   if (node.failure) {
-    // With every card passed through, the driver does not even load.
+    // With every GPU passed through, the driver does not even load.
     const noneToSee =
       node.failure.step === "count" &&
       expected.gpus.every((gpu) => isHandedOver(gpu) || (gpu.mig && node.failure?.kind === "no-device"));

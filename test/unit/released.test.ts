@@ -17,7 +17,7 @@ import {
   stagedType,
   stateFormat,
 } from "../../provider/properties";
-import { manifestToAudit, manifestToOffer, manifestToVerify } from "../../recipes/generation/manifest";
+import { manifestForChoices, manifestToAudit, manifestToVerify } from "../../recipes/generation/manifest";
 import { generationId } from "../../recipes/stack";
 import { pinsOf } from "../../recipes/stored-pins";
 import { filesOf, recorded } from "../released/recorded";
@@ -73,7 +73,7 @@ describe.each([
     for (const [id, manifest] of manifests) {
       const { format, id: named, ...content } = manifest;
       expect([format, named, generationId(content)]).toEqual([1, id, id]);
-      for (const reader of [manifestToAudit, manifestToOffer, manifestToVerify]) reader.parse(manifest);
+      for (const reader of [manifestToAudit, manifestForChoices, manifestToVerify]) reader.parse(manifest);
       const { cuda, cudnn, nccl, openblas } = manifest;
       const facts = { generations: { [id]: { manifest } } } as Facts;
       expect(pinsOf(facts, id)).toEqual({ cuda, cudnn, nccl, openblas, apps: expect.any(Array) });

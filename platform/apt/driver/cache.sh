@@ -30,12 +30,12 @@ keep_old() {
     # From a file: source it is a link.
     if is_package "$deb" "$1" "$2"; then cp -L "$deb" "$kept~" && mv "$kept~" "$kept" && return 0; fi
   done
-  note "${1%:*} $2 is no longer on offer: packing it again from its installed files"
+  note "${1%:*} $2 is no longer available: packing it again from its installed files"
   rm -f "$kept~"
   # It runs in the background, since a shell ignores `set -e` in a command whose failure it tests.
   repack "$1" "$kept~" &
   if ! wait $! || ! is_package "$kept~" "$1" "$2"; then
-    die "$1 $2 can be neither downloaded nor packed again, so there would be no way back. The driver was not changed."
+    die "$1 $2 can be neither downloaded nor packed again, so the change could not be undone. The driver was not changed."
   fi
   mv "$kept~" "$kept"
 }

@@ -62,7 +62,7 @@ solve_change() {
   dpkg --compare-versions "$(installed_version apt)" ge 1.1 || old_apt=--force-yes
   native=$(dpkg --print-architecture)
   package_states | only_driver_packages | of_driver "$1" | cut -d' ' -f1 | sed "s/:$native\$//; s/:all\$//" >"$WORK/old-names"
-  [ -s "$WORK/old-names" ] || die "No package holds driver $1, so there would be no way back to it."
+  [ -s "$WORK/old-names" ] || die "No package holds driver $1, so it could not be restored."
   wanted="$wanted $(missing_kernel_headers | sed -n 's/^yes //p' | tr '\n' ' ')"
 
   # Debian's branches share some packages, which have the version of its main one.

@@ -1,5 +1,5 @@
 #!/bin/sh
-# A package that offers a better alternative takes its group's links the moment that it is installed.
+# A package that has a better alternative takes its group's links the moment that it is installed.
 . ../../linux/jobs/step.sh
 
 # shellcheck disable=SC2034

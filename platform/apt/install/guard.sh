@@ -77,7 +77,7 @@ check_available() {
     ! grep -qF "$package " "$WORK/available" ||
       die "The repository's $package is not the file that was locked: its checksum differs." \
         "If the repository is right, run \`gpunode lock --update\`."
-    die "The node's package sources do not offer $package." \
+    die "The node's package sources do not have $package." \
       "Check that it can reach them. If that version was withdrawn, run \`gpunode lock --update\`."
   done <"$WORK/expected"
 }

@@ -22,7 +22,7 @@ function trainedOn(output: string): string | undefined {
   return (/\] GPU \d+: (.*)$/m.exec(output) ?? queried)?.[1]?.trim();
 }
 
-/** Judges what check.sh printed. */
+/** Judges the output of check.sh. */
 export function judgeTraining({ code, output, gpu }: CheckRun): CheckVerdict {
   if (code !== 0) {
     const why = cause(output) ?? "it printed nothing";
@@ -31,7 +31,7 @@ export function judgeTraining({ code, output, gpu }: CheckRun): CheckVerdict {
   }
   const used = trainedOn(output);
   if (!used) return failed("its log names no GPU, so it did not train on one");
-  // One card has several names, by who is asked, but only one compute capability.
+  // Programs give one GPU different names, so compare its compute capability.
   const capability = /Major revision number: +(\d+)\n.*Minor revision number: +(\d+)/
     .exec(output)
     ?.slice(1)

@@ -90,7 +90,7 @@ configure() {
     cub=$(find_cub)
     set -- "$@" --cub-root="$cub"
   fi
-  # Its refusals do not hold the word that marks a build's first error.
+  # Its messages lack the word "error", by which build-source.sh finds the cause.
   status=0
   (cd src && bash ./configure "$@") >"$log" 2>&1 || status=$?
   cat "$log"

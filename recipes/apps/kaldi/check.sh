@@ -1,3 +1,3 @@
 #!/bin/sh
-# The test asks for a GPU by default. Its log is the proof, since it exits with 0 when built for the CPU.
+# The test asks for a GPU by default. Only its log shows that, since a CPU build also exits with 0.
 exec cu-vector-test

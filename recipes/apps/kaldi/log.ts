@@ -15,7 +15,7 @@ export interface KaldiLog {
   errorCode?: number;
   /** The first error, without Kaldi's prefix. */
   errorText?: string;
-  /** The cards that it made active, in order. */
+  /** The GPUs that it made active, in order. */
   gpus: KaldiGpu[];
 }
 

@@ -1,7 +1,7 @@
 import type { AppKind } from "../app";
 import type { OwnAppOptions } from "../settings";
 
-/** An app under `apps:`. Its check is always its owner's. */
+/** An app under `apps:`. Its check always comes from the fleet file. */
 export const own: AppKind<OwnAppOptions> = {
   title: "",
   revision: 1,

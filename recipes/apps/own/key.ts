@@ -15,7 +15,7 @@ export function ownApps(baseDir: string, taken: string[]): z.ZodType<AppLevel["a
       error: ({ input }) =>
         input === "caffe" || input === "kaldi"
           ? `Write \`${input}:\` beside \`apps:\`, or give your own build of it another name.`
-          : "The fleet file has its own use for that word. Choose another name.",
+          : "That name is reserved. Choose another name.",
     });
   const map = mapping({
     ...sourceKeys(baseDir),
@@ -42,7 +42,7 @@ export function ownApps(baseDir: string, taken: string[]): z.ZodType<AppLevel["a
         );
       return { kind: "own", options: { build: it.build ?? "" }, ...app } as const;
     });
-  const fix = "Give a map with its source, `build` and `check`, or false to take back an inherited app.";
+  const fix = "Give a map with its source, `build` and `check`, or false to remove an inherited app.";
   return z
     .record(name, mapOr([false], map, fix))
     .transform((apps) =>

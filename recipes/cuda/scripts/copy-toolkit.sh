@@ -20,11 +20,11 @@ from_folder() {
   copy_tree "$1" "$cuda"
   settle_links "$cuda" "$1"
   [ -e "$cuda/lib64" ] || ln -s lib "$cuda/lib64"
-  # Later steps write into these, and must never reach the owner's files through a link.
+  # Later steps write into these, and must never reach the unmanaged files through a link.
   for folder in bin include lib64 extras; do
     case $(readlink -m "$cuda/$folder") in "$(readlink -e "$cuda")"/*) ;; *)
       die "$1/$folder leads out of the toolkit, to $(readlink -m "$cuda/$folder")." \
-        "A generation needs a toolkit that is whole in one folder. Copy it into one, and name that with \`path:\`." ;;
+        "A generation needs the whole toolkit in one folder. Copy it into one, and name that with \`path:\`." ;;
     esac
   done
 }
@@ -46,7 +46,7 @@ from_runfile() {
     as_builder env PERL_USE_UNSAFE_INC=1 sh "$STORE/$from" --silent --toolkit --override "$@" || failed=yes
     # The installer crashes on another user's log, so ours must not stay.
     if as_builder test -O "$log"; then as_builder sh -c 'tail -n 10 "$1"; rm -f "$1"' sh "$log"; fi
-    [ -z "$failed" ] || [ ! -e "$log" ] || die "The runfile's installer failed. Another user's $log is in its way: remove it."
+    [ -z "$failed" ] || [ ! -e "$log" ] || die "The runfile's installer failed. It cannot write $log, which belongs to another user. Remove that file."
     [ -z "$failed" ] || die "The runfile's installer failed."
     [ -x "$scratch/out/bin/nvcc" ] || die "The runfile installed no nvcc."
     found=$(as_builder "$scratch/out/bin/nvcc" -V | sed -n 's/.*release \([0-9.]*\),.*/\1/p')
@@ -77,9 +77,9 @@ LIBRARIES =+ $(_SPACE_) "-L$(TOP)/lib64/stubs" "-L$(TOP)/lib64"
 END
 }
 
-# A toolkit of the owner's keeps its name when gpunode takes /usr/local/cuda over.
+# An unmanaged toolkit keeps its name when gpunode takes /usr/local/cuda over.
 if [ "$from" = "$LINK" ] && [ -d "$SET_ASIDE" ]; then from=$SET_ASIDE; fi
-# The distribution's toolkit as the owner installed it: whichever of its packages are there, at their versions.
+# The distribution's toolkit as the administrator installed it: whichever of its packages are there, at their versions.
 if [ "$from" = "$private" ]; then
   kind=distribution
   # shellcheck disable=SC2046

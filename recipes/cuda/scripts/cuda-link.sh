@@ -10,8 +10,8 @@ NO_TOOLKIT=/run/gpunode-no-toolkit
 # shellcheck disable=SC2034
 SET_ASIDE=$LINK.before-gpunode
 
-# For just before the link moves. The cache names a folder by the first path that led to it, and a loader file of the
-# owner's that sorts before ours may go through the link. Folders that are given to ldconfig come before them all.
+# For just before the link moves. The cache names a folder by the first path that led to it, and an unmanaged loader
+# file that sorts before ours may go through the link. Folders that are given to ldconfig come before them all.
 cache_real_paths() {
   set --
   while IFS= read -r listed; do [ ! -d "$listed" ] || set -- "$@" "$listed"; done <"$LOADER"
@@ -21,7 +21,7 @@ cache_real_paths() {
 # update-alternatives points a link that is not its own at its own choice for a moment.
 guard_taken_link() { if recorded taken-over && [ -f "$LOADER" ]; then cache_real_paths; fi; }
 
-# Whether the node has no /usr/local/cuda, or only what a staging that was cut off has left of one.
+# Whether the node has no /usr/local/cuda, or only what a staging that was interrupted has left of one.
 has_no_link() {
   [ -e "$LINK" ] || [ -L "$LINK" ] || return 0
   recorded cuda-link && [ ! -L "$HOME_FOLDER/current" ] && [ -L "$LINK" ]

@@ -6,7 +6,7 @@
 hold_back_loader_files "$@"
 hold_cuda_link
 install_packages no-driver "$@"
-# Before the pins, whose absence has the next run do this step again.
+# The pins come last: while they are missing, the next run repeats this step.
 trap - EXIT
 release_cuda_link
 # shellcheck disable=SC2086,SC2154

@@ -9,7 +9,7 @@ shift 2
 fresh_scratch
 unpack_packages "$scratch/all" "$@"
 toolkit=$scratch/all$home
-[ -x "$toolkit/bin/nvcc" ] || die "The toolkit's packages hold no $home/bin/nvcc. Check that the repository is a true copy of NVIDIA's."
+[ -x "$toolkit/bin/nvcc" ] || die "The toolkit's packages hold no $home/bin/nvcc. Check that the repository is an exact copy of NVIDIA's."
 find "$toolkit" -type l -lname "$home/*" | while IFS= read -r link; do relink "$scratch/all$(readlink "$link")" "$link"; done
 # The launchers ncu and nsys look here first.
 for tool in "$scratch"/all/opt/nvidia/nsight-*/[0-9]*; do

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The part of the probe that reads the kernel, the cards and their driver.
+# The part of the probe that reads the kernel, the GPUs and their driver.
 # shellcheck disable=SC2154
 . ./module.sh
 
@@ -49,7 +49,7 @@ cards=
 for device in /sys/bus/pci/devices/*; do
   read -r vendor <"$device/vendor" || continue
   [ "$vendor" = 0x10de ] || continue
-  # A virtual function is a slice of a card, for a guest.
+  # A virtual function is a slice of a GPU, for a guest.
   [ ! -e "$device/physfn" ] || continue
   read -r id <"$device/device"
   read -r class <"$device/class"
@@ -65,7 +65,7 @@ loader_cache=$(ldconfig -p)
 libcuda='' libraries='' cached=''
 note_libcuda() {
   at "$1"
-  # The cache outlives a file that was deleted or emptied.
+  # The cache still lists a file that was deleted or emptied.
   [ -s "$1" ] || return
   # As a rule it leads to the module's own version, which takes no process to confirm.
   # shellcheck disable=SC3013

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2154
 at "the driver's files"
 
-# A container has no kernel of its own, and sees cards that it was not given.
+# A container has no kernel of its own, and sees GPUs that it was not given.
 is_container() {
   [ -e /.dockerenv ] || [ -e /run/.containerenv ] || [ -e /run/systemd/container ] ||
     { [ -z "$next" ] && [ ! -d "/lib/modules/$running" ]; }

@@ -1,4 +1,4 @@
-// The cards and their driver, from the probe's output.
+// The GPUs and their driver, from the probe's output.
 import { gpuByPciId, isNvSwitch } from "../../../catalog/gpus";
 import type { DriverFacts } from "../../../model/facts/driver";
 import type { Facts, Gpu } from "../../../model/facts/facts";
@@ -48,11 +48,11 @@ function pciDevices(
 export function readGpus(lines: TaggedLines): Gpu[] {
   const seen = smiRows(lines);
   const rows = new Map(seen.toReversed().map((it) => [it.busId, it]));
-  // A card's audio and USB functions carry NVIDIA's vendor id too.
+  // A GPU's audio and USB functions carry NVIDIA's vendor id too.
   const onBus = pciDevices(lines).filter(({ pciClass }) => pciClass === "0300" || pciClass === "0302");
   // Some sandboxes show no PCI bus. There the driver's list is all there is.
-  const cards: { busId: string; pciId?: string; boundTo?: string }[] = onBus.length > 0 ? onBus : seen;
-  return cards.map(({ busId, pciId, boundTo }) => {
+  const gpus: { busId: string; pciId?: string; boundTo?: string }[] = onBus.length > 0 ? onBus : seen;
+  return gpus.map(({ busId, pciId, boundTo }) => {
     const row = rows.get(busId);
     const known = pciId === undefined ? undefined : gpuByPciId(pciId);
     return {

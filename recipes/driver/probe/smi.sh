@@ -1,24 +1,24 @@
 #!/bin/sh
-# The part of the probe that asks nvidia-smi. With no persistence daemon each call starts every card afresh, which
+# The part of the probe that asks nvidia-smi. With no persistence daemon each call starts every GPU afresh, which
 # takes seconds for each, so one call asks for all that it can. It rejects a whole query for one field that it lacks.
-card_fields=pci.bus_id,pci.device_id,driver_version,name
+gpu_fields=pci.bus_id,pci.device_id,driver_version,name
 newer_fields=compute_cap,mig.mode.current
 ecc_fields=ecc.errors.uncorrected.volatile.total,ecc.errors.corrected.volatile.total,retired_pages.pending
 remap_fields=remapped_rows.pending,remapped_rows.failure
 
 # Sets $out. Status 14 only warns of a corrupt infoROM, so rows that come with it count.
-ask_cards() {
+query_gpus() {
   out=$(nvidia-smi "$1" --format=csv,noheader 2>&1) || case $?:$out in 14:*,*,*) ;; *) return 1 ;; esac
 }
 
 say_memory_of() { case $1 in *,*,*,*,*,*,*) say "memory ${1%%,*},${1#*,*,*,*,*,*,}" ;; esac }
 
-# For a driver before 535, which tells of remapped rows in a query of their own.
+# For a driver before 535, which reports remapped rows in a query of their own.
 ask_memory() {
-  ask_cards "--query-gpu=pci.bus_id,$ecc_fields" || return
+  query_gpus "--query-gpu=pci.bus_id,$ecc_fields" || return
   say_lines memory "$out"
   say "memory rows"
-  ! ask_cards "--query-remapped-rows=gpu_bus_id,$remap_fields" || say_lines memory "$out"
+  ! query_gpus "--query-remapped-rows=gpu_bus_id,$remap_fields" || say_lines memory "$out"
   say "memory exit=0"
 }
 
@@ -30,11 +30,11 @@ may_run_unknown_cuda() {
 }
 
 ask_smi() {
-  if [ -n "${is_audit:-}" ] && ask_cards "--query-gpu=$card_fields,$newer_fields,$ecc_fields,$remap_fields"; then
+  if [ -n "${is_audit:-}" ] && query_gpus "--query-gpu=$gpu_fields,$newer_fields,$ecc_fields,$remap_fields"; then
     say_lines smi "$out"
     each_line "$out" say_memory_of
     say "memory exit=0"
-  elif ask_cards "--query-gpu=$card_fields,$newer_fields" || ask_cards "--query-gpu=$card_fields"; then
+  elif query_gpus "--query-gpu=$gpu_fields,$newer_fields" || query_gpus "--query-gpu=$gpu_fields"; then
     say_lines smi "$out"
     [ -z "${is_audit:-}" ] || ask_memory
   else

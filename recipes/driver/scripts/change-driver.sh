@@ -1,7 +1,7 @@
 #!/bin/sh
 # change-driver.sh MAY_REBOOT OLD OLD_KIND NEW NEW_KIND "KERNEL..." BLACKLIST "SERVICE..." PACKAGE...
-# One step from the old driver, running, to the new one, running, or back: no controller need be there.
-# It goes on from wherever an earlier try was cut off. MAY_REBOOT is yes, no, or done: only for going back.
+# Replaces the running driver, or restores the old one, in one step that needs no controller.
+# It goes on from wherever an earlier try was interrupted. MAY_REBOOT is yes, no, or done: only for going back.
 . ./restore-driver.sh
 
 may_reboot=$1 old=$2 old_kind=$3 new=$4 new_kind=$5 kernels=$6 blacklist=$7 services=$8
@@ -39,13 +39,13 @@ give_up() {
   exit 1
 }
 
-# The node stays on its old driver, whole, and the controller is told why.
+# The node keeps its old driver, and the controller is told why.
 stay() {
   trap - EXIT
   reason=$in_use
   if package_states | cmp -s - "$CHANGE/packages"; then
     # The change stays on record if this fails, and so the node stays drained.
-    load_driver || die "Driver $old stays, but no longer answers. \`dmesg\` on the node says why."
+    load_driver || die "Driver $old was not replaced, but it no longer responds. \`dmesg\` on the node says why."
     start_services
     rm -f "$STATE/records/driver-change" "$STATE/notes/driver-change" "$CHANGE/reserve" "$BOOT_LINK" "$BOOT_UNIT"
   else

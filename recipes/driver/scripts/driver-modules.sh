@@ -3,7 +3,7 @@
 . ./driver-state.sh
 . ../../../platform/linux/processes.sh
 
-# Each before those that it needs.
+# Each is listed before those that it depends on.
 SERVICES='dcgm-exporter nvidia-dcgm-exporter nvidia-dcgm dcgm nvidia-imex nvidia-powerd nvidia-fabricmanager nvidia-persistenced'
 MODULES='nvidia_drm nvidia_modeset nvidia_uvm nvidia_peermem nv_peer_mem nvidia_fs gdrdrv nvidia'
 
@@ -43,7 +43,7 @@ is_unused() {
   return 1
 }
 
-# can_reboot yes|no|done: whether that is allowed, ends no one's work and leaves a way back. Adds why not to $in_use.
+# can_reboot yes|no|done: whether that is allowed, kills no job and can be undone. If not, $in_use says why.
 can_reboot() {
   [ "$1" = yes ] && is_unused || return 1
   bare=$(cat "$CHANGE/bare-kernel" 2>/dev/null) && [ "$bare" != "$(uname -r)" ] || return 0
@@ -63,7 +63,7 @@ ask_for_reboot() {
 
 # Fails, with the reason in $in_use, if something holds the driver.
 unload_driver() {
-  # A job that began after the drain's last look would not survive the loss of Fabric Manager.
+  # A job that began after the drain's last check would not survive the loss of Fabric Manager.
   is_unused || return 1
   for service in $(services_that is-active); do timeout 300 systemctl stop "$service" 3>&- || true; done
   # Without systemd the daemon is started by udev or by hand.

@@ -7,7 +7,7 @@
 BLACKLIST=/etc/modprobe.d/gpunode-nouveau.conf
 DROP_IN=/etc/systemd/system/nvidia-persistenced.service.d/gpunode.conf
 
-# A driver that took the place of the owner's stays off the ledger: `destroy` must not leave that node with none.
+# A driver that replaced an unmanaged one stays off the ledger: `destroy` must not leave that node with none.
 owns_driver() { recorded driver && ! recorded driver-inherited; }
 
 # built_for KERNEL VERSION
@@ -18,7 +18,7 @@ built_for() {
 # The packages build for some kernels only, and say nothing of the rest.
 build_for() {
   built_for "$@" || dkms autoinstall -k "$1" 3>&- </dev/null || true
-  # DKMS takes a module for installed though its file was deleted.
+  # DKMS reports a module as installed even if its file was deleted.
   for source in /var/lib/dkms/nvidia*/"$2"; do
     if [ ! -d "$source/$1" ] || built_for "$@"; then continue; fi
     dkms install --force "${source#/var/lib/dkms/}" -k "$1" 3>&- </dev/null || true
@@ -26,7 +26,7 @@ build_for() {
   built_for "$@"
 }
 
-# Taking the packages back deletes DKMS's log. So it is copied after each transaction, failed or not.
+# Removing the packages deletes DKMS's log. So it is copied after each transaction, failed or not.
 keep_log="tail -qn 12 /var/lib/dkms/nvidia*/*/build/make.log >'$WORK/make.log' 2>/dev/null || true"
 keep_build_log() { after_each_transaction "$keep_log"; }
 

@@ -1,7 +1,7 @@
 #!/bin/sh
 # What a driver change keeps on the node. Its progress is in records, which a full disk can still remove:
-#   driver-change     the change has begun, and is neither proved nor undone
-#   driver-installed  the new packages and their modules are whole on the disk
+#   driver-change     the change has begun, and is neither verified nor undone
+#   driver-installed  the new packages and their modules are complete on the disk
 #   driver-reboot     only a reboot can load what is on the disk
 # shellcheck disable=SC2034
 . ../../../platform/packages.sh

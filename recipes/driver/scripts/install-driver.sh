@@ -6,7 +6,7 @@ driver=$1 kernels=$2 blacklist=$3 services=$4
 shift 4
 
 explain_failure() {
-  # A driver that the owner installs after this is theirs.
+  # A driver that the administrator installs after this is unmanaged.
   [ -n "$was_ours" ] || driver_module "$(uname -r)" >/dev/null || rm -f "$STATE/records/driver"
   explain_build "$driver"
 }

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Ends a driver change whose new driver has been proved.
+# Ends a driver change whose new driver has been verified.
 . ./driver-setup.sh
 . ./driver-state.sh
 

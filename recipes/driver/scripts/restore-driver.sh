@@ -19,7 +19,7 @@ remember_node() {
   for kernel in $1; do if built_for "$kernel" "$old"; then echo "$kernel"; fi; done >"$CHANGE/built"
   # The last is the next to boot. A driver that runs now may never build for it.
   [ ! -s "$CHANGE/modules" ] || grep -qxF "${1##* }" "$CHANGE/built" || echo "${1##* }" >"$CHANGE/bare-kernel"
-  # Given up to make room for going back, if the change fills the disk.
+  # This is deleted to make room for the undo, if the change fills the disk.
   fallocate -l 64M "$CHANGE/reserve" 2>/dev/null || head -c 64M /dev/zero >"$CHANGE/reserve"
 }
 
@@ -53,7 +53,7 @@ go_back() {
   read -r old old_kind new _ <"$STATE/notes/driver-change"
   note "going back to driver $old" || true
   if ! is_loaded "$old" "$old_kind" && ! unload_driver && recorded driver-installed && ! can_reboot "$1"; then
-    # It is whole as it is, and would not be with the old library.
+    # The new driver works as it is, and would not with the old library.
     die "Driver $new cannot be unloaded, and the node may not be rebooted: $in_use"
   fi
   rm -f "$STATE/records/driver-installed"

@@ -1,6 +1,6 @@
 #!/bin/sh
 # undo-driver.sh yes|no [if-half-done]: whether the node may be rebooted for it. With if-half-done, a new driver
-# that is whole on the disk stays.
+# that is fully installed stays.
 . ./restore-driver.sh
 
 recorded driver-change || exit 0

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Reads /etc/environment as pam_env does, and tells gpunode's lines from the owner's. The probe and the switch share
+# Reads /etc/environment as pam_env does, and tells gpunode's lines from the administrator's. The probe and the switch share
 # it, so that the file's text, which may hold secrets or be readable only by root, never has to leave the node.
 # A line is gpunode's only if it names a folder of gpunode's and is as it was written. Markers get lost, and tools
 # that edit the last line with PATH in it edit ours.
@@ -30,7 +30,7 @@ environment_awk='
   # What follows our entries. pam_env expands nothing, so $PATH stands for what sshd and login would give.
   function env_rest(name,   value, usual) {
     if (name !~ /PATH$/) return ""
-    value = ":" env_owners[name] ":"
+    value = ":" env_unmanaged[name] ":"
     if (name == "PATH") usual = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/games"
     gsub(":[$][{]?" name "[}]?:", ":" usual ":", value)
     value = env_entries(value, 0)
@@ -43,7 +43,7 @@ environment_awk='
   }
   # A backslash continues a line, past comments and blank lines. One that never ends is ignored.
   function env_assemble(   i, text, whole, name) {
-    split("", env_owners); split("", env_place); env_open = 0; env_glued = 0
+    split("", env_unmanaged); split("", env_place); env_open = 0; env_glued = 0
     for (i = 1; i <= env_count; i++) {
       text = env_line[i]
       if (env_ours[i] == "variable" && env_open) env_glued = env_open
@@ -51,7 +51,7 @@ environment_awk='
       if (!env_open) { env_open = i; whole = "" }
       if (text !~ /#/ && sub(/\\[ \t]*$/, "", text)) { whole = whole text; continue }
       name = env_name(whole text)
-      if (name != "") { env_owners[name] = env_value(whole text); env_place[name] = env_open }
+      if (name != "") { env_unmanaged[name] = env_value(whole text); env_place[name] = env_open }
       env_open = 0
     }
   }
@@ -85,9 +85,9 @@ environment_awk='
       if (env_ours[i] != "variable" || env_intact[i]) continue
       text = env_found[i]; name = env_name(text); rest = env_entries(env_value(text), 0)
       is_plain = text ~ /^[A-Z_]+="[^"#]*"$/
-      # With no checksums, only an entry that is in no line of the owner shows an edit.
+      # With no checksums, only an entry that is in no unmanaged line shows an edit.
       if (is_plain && (rest == env_rest(name) || env_sums == "" && !env_lacks(name, rest))) continue
-      # It becomes a line of the owner, without our entries.
+      # It becomes an unmanaged line, without our entries.
       env_ours[i] = ""; env_edited[i] = 1
       if (name !~ /PATH$/) continue
       gsub(/\/opt\/gpunode\/(generations|versions|choices)\/[^:"\047 \t#\\]*:/, "", env_line[i])
@@ -109,7 +109,7 @@ environment_awk='
       else if (env_entries(value, 0) != env_rest(name)) print "env-problem " name " on line " i " does not follow your own " name
     }
   }
-  # Prints the file with these NAME="folders" lines last, where they win, and the entries of the owner after the folders.
+  # Prints the file with these NAME="folders" lines last, where they win, and the unmanaged entries after the folders.
   function env_write(wanted,   n, lines, i, name, value, text, block, sums) {
     n = split(wanted, lines, "\n")
     for (i = 1; i <= n; i++) {

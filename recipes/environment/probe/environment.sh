@@ -18,7 +18,7 @@ elif [ -f "$environment_seen" ] && { [ -e /etc/environment ] || [ -L /etc/enviro
   if stamp_now=$(environment_stamp); then
     [ "$stamp_now" = "$stamp_then" ] || say "env-problem only root can read it, and it has changed since the last switch"
   elif target=$(readlink -m /etc/environment) && [ -x "${target%/*}" ]; then
-    say "env-problem it is a link that leads nowhere"
+    say "env-problem it is a broken link"
   fi
 elif [ -e /etc/environment ]; then
   say "env-problem only root can read it"

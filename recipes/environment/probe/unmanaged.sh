@@ -1,5 +1,5 @@
 #!/bin/sh
-# Part of the probe: where the node's owner and its users set up a CUDA of their own. Such files hold secrets too,
+# Part of the probe: where the administrator and the users set up a CUDA of their own. Such files hold secrets too,
 # so only a line's place, its variable and the folder that it names leave the node.
 # shellcheck disable=SC2016,SC2034
 . ./environment.sh

@@ -17,7 +17,7 @@ has_block() { with_environment 'for (i = 1; i <= env_count; i++) if (env_ours[i]
 # Its lines, with only gpunode's own entries.
 read_block() { with_environment 'env_report()' | sed -n 's/^env-block //p'; }
 
-# write_block LINES: puts them in the place of the earlier ones, and keeps all that is the owner's.
+# write_block LINES: puts them in the place of the earlier ones, and keeps every unmanaged line.
 write_block() {
   file=$(readlink -m /etc/environment)
   backup=$STATE/backup/environment
@@ -30,7 +30,7 @@ write_block() {
   fi
   written=$WORK/environment
   (umask 077 && with_environment 'env_write(ENVIRON["GPUNODE_LINES"])' "$1" >"$written")
-  # The owner's last line may have had no newline.
+  # The administrator's last line may have had no newline.
   if [ -f "$backup" ] && awk 1 "$backup" | cmp -s - "$written"; then written=$backup; fi
   if [ ! -s "$written" ] && recorded made-environment; then
     rm -f "$file" "$STATE/records/made-environment"

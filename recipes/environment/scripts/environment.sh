@@ -10,20 +10,20 @@ RECENT=$STATE/notes/generations
 LIBRARY_PATH_NOTE=$STATE/notes/library-path
 MODULES=$HOME_FOLDER/modulefiles/gpunode
 
-# The owner may keep modules beside them. Ours are named by a version.
+# The administrator may keep modules beside them. Ours are named by a version.
 own_modulefiles() { grep -lsE '^(#|--) Written by gpunode\.$' "$MODULES"/[0-9]* || true; }
 
 # Only a /usr/local/cuda that was not there before gpunode is ours to move, unless it is taken over.
 claim_free_link() {
   [ -e "$LINK" ] || [ -L "$LINK" ] || [ -d "$TAKEN" ] || record cuda-link
-  # A real folder there is the owner's, even one made since.
+  # A real folder there is unmanaged, even one that was made later.
   [ -L "$LINK" ] || [ ! -e "$LINK" ] || rm -f "$STATE/records/cuda-link"
 }
 
 # set_environment GENERATION LOADER_FILE PROFILE_FILE ENVIRONMENT_LINES managed|take-over
 # Each change is one rename, and the loader learns of the new libraries before any shell finds the new programs.
 set_environment() {
-  keep_owners_lines
+  keep_unmanaged_lines
   [ "$5" = take-over ] || give_back_link
   claim_free_link
   if [ "$5" = take-over ] && ! recorded cuda-link; then set_link_aside; fi
@@ -45,18 +45,18 @@ set_environment() {
 # On a node whose environment gpunode never set, this does nothing: even a fresh loader's cache is a change.
 unset_environment() {
   if [ -f "$LOADER" ] || [ -d "$TAKEN" ]; then record stale-cache; fi
-  keep_owners_lines
+  keep_unmanaged_lines
   remove_block
   rm -f "$PROFILE"
   give_back_link
   withdraw_alternatives
   case $(readlink "$LINK") in
     "$HOME_FOLDER"/generations/*) ! recorded cuda-link || rm "$LINK" ;;
-    # gpunode makes no such link, so the owner has replaced the one that it made.
+    # gpunode makes no such link, so the administrator has replaced the one that it made.
     "$HOME_FOLDER"/*) rm -f "$STATE/records/cuda-link" ;;
   esac
   rm -f "$LOADER"
-  # What a switch that was cut off may have been writing.
+  # What a switch that was interrupted may have been writing.
   rm -f "$LOADER.new~" "$PROFILE.new~" "$LINK.new~" "$(readlink -m /etc/environment).new~"
   ! recorded stale-cache || ldconfig
   rm -f "$STATE/records/stale-cache"

@@ -26,7 +26,7 @@ if [ -s "$LEDGER" ]; then
   for name in $(mapped_packages <"$WORK/going"); do refuse_if_used "the package $name" "$(package_users "$name")"; done
 fi
 
-for generation in "$HOME_FOLDER"/generations/*; do keep_owners_files "$generation"; done
+for generation in "$HOME_FOLDER"/generations/*; do keep_unmanaged_files "$generation"; done
 remove_environment
 for name in use.sh choose.sh choices versions trash; do rm -rf "${HOME_FOLDER:?}/$name"; done
 if [ -d "$HOME_FOLDER/modulefiles" ]; then
@@ -34,6 +34,6 @@ if [ -d "$HOME_FOLDER/modulefiles" ]; then
   rm -f "$MODULES/.version" "$MODULES"/*.new~ "$MODULES/.version.new~"
   find "$HOME_FOLDER/modulefiles" -depth -type d -empty -delete
 fi
-# By one rename, so that a later run does not take what is left of a generation for the owner's changes to it.
+# By one rename, so that a later run does not take what is left of a generation for the administrator's changes to it.
 [ ! -d "$HOME_FOLDER/generations" ] || mv -T "$HOME_FOLDER/generations" "$HOME_FOLDER/trash"
 rm -rf "$HOME_FOLDER/trash" "$HOME_FOLDER/parts"

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The record of a switch that is not proved yet, and the job that undoes it at the next boot, with no controller.
+# The record of a switch that is not verified yet, and the job that undoes it at the next boot, with no controller.
 # shellcheck disable=SC2034
 . ../../../platform/packages.sh
 
@@ -51,7 +51,7 @@ END
   sync_boot_job
 }
 
-# For when the node is whole, on either generation.
+# Call it once the node is consistent, on either generation.
 cancel_undo_at_boot() {
   sync_paths /etc /etc/ld.so.cache /etc/ld.so.conf.d /etc/profile.d /etc/alternatives "$ALTERNATIVES_STATE" \
     "$(dirname "$(readlink -m /etc/environment)")" /usr/local "$HOME_FOLDER" "$HOME_FOLDER/versions" \

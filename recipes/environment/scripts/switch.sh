@@ -16,9 +16,9 @@ check_logins() {
     "sshd needs \`UsePAM yes\` and pam_env, and no later setting may replace PATH or CUDA_HOME." "$leave"
 }
 
-[ -f "$1/manifest.json" ] || die "$1 is not a whole generation."
+[ -f "$1/manifest.json" ] || die "$1 is an incomplete generation."
 [ "$5" = keep ] || check_logins
-# What undo-switch.sh puts back if the proof fails, or the power.
+# What undo-switch.sh puts back after a failed verification or a power cut.
 if [ ! -d "$BEFORE" ]; then
   rm -rf "$BEFORE.new"
   mkdir -p "$BEFORE.new"
@@ -38,7 +38,7 @@ fill_library_folder "$1"
 link_version "$7" "$1"
 if [ "$5" = keep ]; then
   unset_environment
-  # A link that appears from now on is the owner's.
+  # A link that appears from now on is unmanaged.
   [ -L "$LINK" ] || rm -f "$STATE/records/cuda-link"
 else
   set_environment "$1" "$2" "$3" "$4" "$5"

@@ -1,9 +1,9 @@
 #!/bin/sh
-# Takes a /usr/local/cuda of the owner's over, and gives it back. Either can be cut off and run again, and the name
-# leads to a whole toolkit throughout.
+# Takes over an unmanaged /usr/local/cuda, and gives it back. Either can be interrupted and run again, and the name
+# leads to a complete toolkit throughout.
 . ../../cuda/scripts/cuda-link.sh
 
-# former: the real path of the owner's toolkit. link: the link's text, empty for a real folder. value: the
+# former: the real path of the unmanaged toolkit. link: the link's text, empty for a real folder. value: the
 # alternative's choice, where the link was one. inner: the links in the toolkit that named /usr/local/cuda.
 TAKEN=$STATE/records/taken-over
 
@@ -28,7 +28,7 @@ point_taken_link() {
   if [ -s "$TAKEN/value" ]; then point_link "$1"; else write_link "$1" "$LINK"; fi
 }
 
-# Swaps two names at once, by renameat2, which no mv before 9.5 offers. It fails on kernels before 3.15 and on NFS.
+# Swaps two names at once, by renameat2, which mv lacks before 9.5. It fails on kernels before 3.15 and on NFS.
 exchange() {
   case $(package_architecture 2>/dev/null || uname -m) in
     amd64 | x86_64) call=316 ;;
@@ -55,7 +55,7 @@ move_inner_links() {
   done <"$TAKEN/inner"
 }
 
-note_owners_link() {
+note_unmanaged_link() {
   rm -rf "$TAKEN.new"
   mkdir -p "$TAKEN.new"
   readlink "$LINK" >"$TAKEN.new/link" || true
@@ -77,9 +77,9 @@ note_owners_link() {
   mv "$TAKEN.new" "$TAKEN"
 }
 
-# Leaves /usr/local/cuda a link, and the owner's toolkit whole at a path that does not go through it.
+# Leaves /usr/local/cuda a link, and the unmanaged toolkit intact at a path that does not go through it.
 set_link_aside() {
-  if [ ! -d "$TAKEN" ] || is_folder "$LINK"; then note_owners_link; fi
+  if [ ! -d "$TAKEN" ] || is_folder "$LINK"; then note_unmanaged_link; fi
   if is_folder "$LINK"; then
     # A link to itself, until it changes places with the folder.
     ln -sfn "$SET_ASIDE" "$SET_ASIDE"

@@ -4,7 +4,7 @@
 
 [ -d "$BEFORE" ] || exit 0
 if [ $# -gt 0 ]; then
-  # A controller may have been quicker, and be proving a switch of its own.
+  # A controller may have been quicker, and be verifying a switch of its own.
   [ ! -s "$BEFORE/boot" ] || [ "$(cat "$BEFORE/boot")" != "$(boot_id)" ] || exit 0
   WORK=$BEFORE
   has_mebibytes "$STATE" 8 || rm -f "$RESERVE"
@@ -12,14 +12,14 @@ fi
 saved() { cat "$BEFORE/${1##*/}" 2>/dev/null || true; }
 
 # With the generation withdrawn, the alternative falls back on a toolkit's packages, and would leave a link to them.
-# A link or a choice that the owner has made since stays.
+# A link or a choice that the administrator has made since stays.
 remove_new_link() {
   [ -f "$BEFORE/had-no-link" ] && recorded cuda-link || return 0
   if [ "$(readlink "$LINK")" = /etc/alternatives/cuda ]; then
     [ "$(alternative cuda Status)" = auto ] || [ "$(alternative cuda Value)" = "$(saved had-no-link)" ] || return 0
     rm "$LINK"
   fi
-  # A loader file of the owner's may go through the link.
+  # An unmanaged loader file may go through the link.
   ldconfig
   [ -L "$LINK" ] || rm "$STATE/records/cuda-link"
 }

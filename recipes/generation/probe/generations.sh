@@ -15,7 +15,7 @@ for note in /var/lib/gpunode/notes/*[!~]; do
 done
 [ -f /opt/gpunode/choose.sh ] && say "chooser yes"
 
-# Pruning notes who kept it from removing a generation. Without root, all that shows of them is that they still run.
+# Pruning records the processes that use a generation. Without root, we can only see whether they still run.
 while read -r id boot pid started; do
   [ "$boot" = "$boot_id" ] || continue
   if [ -r "/proc/$pid/stat" ]; then

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Part of the probe: whether the files of each part are there, with the sizes that its listing has.
-# A listing has a size and a path on each line. Its twin in .access has, for the size, r or x: what every user may do.
+# A listing has a size and a path on each line. Its copy in .access has r or x in place of the size: what every user may do.
 # shellcheck disable=SC2016
 reader listing '
   function read_listed(file, folder,   line, status, space, path) {
@@ -36,7 +36,7 @@ reader judge_listings '
   function judge_listings(a, b,   found, paths, i, j, bad, folder, file, is_asked, is_kept, is_named) {
     split("", found)
     for (i = 1; i <= listing_count; i++) for (j = 1; j <= listed_count[i]; j++) {
-      # Most files are in a listing and in its twin.
+      # Most files are in both lists.
       file = path_in(listed[i, j])
       if (!is_asked[file]++) paths = paths " " quoted(file)
       # One argument holds 128 KiB at most.

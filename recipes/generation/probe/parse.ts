@@ -12,14 +12,14 @@ function parseManifest(text: string | undefined): unknown {
 }
 
 function readEach(lines: TaggedLines): Record<string, GenerationFacts> {
-  const proofs = lines.byFirstWord("proof");
+  const verifications = lines.byFirstWord("proof");
   const parts = lines.byFirstWord("part");
   const manifests = lines.byFirstWord("manifest");
   const touches = lines.byFirstWord("touched");
   const users = lines.byFirstWord("used");
   const states = new Map(lines.all("generation").map(firstWord));
   const entries = [...states].map(([id, state]): [string, GenerationFacts] => {
-    const [status, subject, cards] = proofs.words(id)[0] ?? [];
+    const [status, subject, busIds] = verifications.words(id)[0] ?? [];
     const usedBy = users.all(id).map(Number);
     return [
       id,
@@ -27,7 +27,7 @@ function readEach(lines: TaggedLines): Record<string, GenerationFacts> {
         sealed: state === "sealed",
         parts: recordOf(parts.words(id).map(([name = "", it]) => [name, it === "whole" ? it : "damaged"])),
         proof:
-          status && subject ? { status, subject, busIds: cards ? cards.split(",") : undefined } : undefined,
+          status && subject ? { status, subject, busIds: busIds ? busIds.split(",") : undefined } : undefined,
         manifest: parseManifest(manifests.first(id)),
         touched: touches
           .all(id)

@@ -3,7 +3,7 @@
 . ../../cleanup/unmanaged-files.sh
 
 rm -f "$STATE/proofs/${1##*/}"
-# One that has lost only its manifest may hold files of the owner's by now.
+# One that has lost only its manifest may hold unmanaged files by now.
 [ -f "$1/.contents" ] || note_contents "$1"
 # The manifest says that the rest is on the disk, so the rest gets there first.
 sync -f "$1" 2>/dev/null || sync

@@ -1,5 +1,5 @@
 #!/bin/sh
-# forget-part.sh KEY: has a kept part fetched again. A write into a generation's hard link has reached it too.
+# forget-part.sh KEY: makes the next step fetch a stored part again, after a write through a hard link damaged it.
 . ./generation.sh
 
 rm -f "$PARTS/$1.listing"

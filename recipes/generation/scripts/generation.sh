@@ -74,9 +74,9 @@ restore_access() {
   done
 }
 
-# begin_part GENERATION: before a recipe writes into one, which may be a sealed one that it repairs.
+# begin_part GENERATION: before a recipe writes into one, which may be a finalised one that it repairs.
 begin_part() {
-  keep_owners_files "$1"
+  keep_unmanaged_files "$1"
   restore_access "$1"
   { [ ! -f "$1/.contents" ] || changed_entries "$1"; } >"$WORK/not-ours"
 }
@@ -90,14 +90,14 @@ finish_part() {
   write_file "$1/.parts/$2" <"$WORK/listing"
 }
 
-# As finish_part, for files that are linked from outside. When they are linked again to mend the generation, they
+# As finish_part, for files that are linked from outside. When they are linked again to repair the generation, they
 # must be what they were the first time: a write into the original has reached the copy too.
 finish_copied_part() {
   cat >"$WORK/paths"
   if [ -f "$1/.parts/$2" ]; then
     # It goes by the old listing, which may name a library that has since got a recipe and is no longer in this part.
     changed=$(cut -d' ' -f2- "$1/.parts/$2" | list_files "$1" 2>/dev/null | grep -vxFf - "$1/.parts/$2" | cut -d' ' -f2- | head -n 5)
-    [ -z "$changed" ] || die "These files of $1 have changed at their source, so they cannot be mended:" "$changed" \
+    [ -z "$changed" ] || die "These files of $1 have changed at their source, so they cannot be repaired:" "$changed" \
       "Put the originals back. To accept them as they are now, delete $1/.parts/$2."
   fi
   finish_part "$@" <"$WORK/paths"

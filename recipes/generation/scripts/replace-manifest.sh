@@ -1,5 +1,5 @@
 #!/bin/sh
-# replace-manifest.sh GENERATION MANIFEST: the generation stays sealed throughout.
+# replace-manifest.sh GENERATION MANIFEST: the generation stays finalised throughout.
 . ../../../platform/linux/jobs/step.sh
 
 manifest=$1/manifest.json

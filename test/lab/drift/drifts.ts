@@ -95,9 +95,13 @@ export const provisionedDrifts: Drift[] = [
     make: "edit /etc/ld.so.cache; ldconfig -X -f /dev/null",
     codes: ["loader-path"],
   },
-  { name: "the proof is deleted", make: "aside /var/lib/gpunode/proofs/*", codes: ["unverified"] },
   {
-    name: "the proof says that verification failed",
+    name: "the verification record is deleted",
+    make: "aside /var/lib/gpunode/proofs/*",
+    codes: ["unverified"],
+  },
+  {
+    name: "the record says that verification failed",
     make: "edit /var/lib/gpunode/proofs/*; sed -i s/^verified/failed/ /var/lib/gpunode/proofs/*",
     codes: ["verification-failed"],
   },

@@ -60,7 +60,7 @@ describe("a plan's steps", () => {
     };
     const last = (ownPackages: string[]) =>
       actionsOf({}, { openblas }, { packages: { libopenblas0: "1" }, ownPackages }).at(-1);
-    expect(last(["libopenblas0"])).toBe("bring the installed packages to OpenBLAS 0.3.21");
+    expect(last(["libopenblas0"])).toBe("upgrade the installed packages to OpenBLAS 0.3.21");
     expect(last([])).toMatch(/^switch to/);
   });
 
@@ -99,7 +99,7 @@ describe("a plan's steps", () => {
   });
 
   test("promise no verification where the node is only resumed", () => {
-    const drained = { recipe: "drain", subject: "the node", expected: "resumed", actual: "drained" };
+    const drained = { recipe: "drain", subject: "the node", expected: "back in service", actual: "drained" };
     const facts = { ...bare.facts, notes: { drain: "{}" } };
     const planned = actions({ ...bare, facts, differences: { stage: [], switch: [drained] } });
     expect(planned).toContain("resume the node");

@@ -37,7 +37,7 @@ describe.each(["mawk", "gawk"])("with %s", (awk) => {
   const last = (text: string, name: string) =>
     text.match(new RegExp(`(?<=^${name}=").*(?="$)`, "gm"))?.at(-1);
 
-  test("the owner's lines stay, wherever they are put and whatever becomes of the markers", () => {
+  test("unmanaged lines stay, wherever they are put and whatever becomes of the markers", () => {
     const line = fc.constantFrom(
       ...[
         "",
@@ -122,7 +122,7 @@ describe.each(["mawk", "gawk"])("with %s", (awk) => {
     expect(write(written, "")).not.toContain("gpunode");
   });
 
-  test("a line of the owner's that names a generation stays", () => {
+  test("an unmanaged line that names a generation stays", () => {
     const text = `CUDA_HOME="${own("a")}/cuda"\n`;
     expect(write(write(text, lines("b"), 0), "")).toBe(text);
   });

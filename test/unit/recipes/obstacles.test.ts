@@ -3,7 +3,7 @@ import { failedChecks } from "../../../node/apply/failed-checks";
 import { parseProbe } from "../../../node/probe/parse";
 import type { Stack } from "../../../recipes/stack";
 
-test("a disk that was not read is an obstacle to a step that writes there", () => {
+test("a disk that was not read fails the check of a step that writes there", () => {
   const facts = parseProbe("os ID=debian\nmachine x86_64\ndisk /opt 99999999 /\nend yes");
   if (!facts) throw new Error("It was not parsed.");
   const reasons = (space: Step["space"]): string[] =>

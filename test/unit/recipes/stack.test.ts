@@ -67,7 +67,7 @@ describe("a build's key", () => {
     ["CUDA", { cuda: { ...stack.cuda, nvcc: "12.4.99" } }, {}],
     ["cuDNN", { cudnn: otherCudnn }, {}],
     ["OpenBLAS", { openblas: { ...stack.openblas, options: { TARGET: "HASWELL" } } }, {}],
-    ["the cards", { gencode: ["arch=compute_90,code=sm_90"] }, {}],
+    ["the GPUs", { gencode: ["arch=compute_90,code=sm_90"] }, {}],
     ["the source", {}, { source: { ...source, sha256: sum("4") } }],
     ["an option", {}, { options: { ...caffeOptions, python: true } }],
   ])("follows %s", (_, change, appChange) => expect(rebuilt(caffe, change, appChange)).toBe(true));

@@ -6,7 +6,7 @@ import fc from "fast-check";
 import * as catalog from "../../../catalog/os";
 import type { Facts } from "../../../model/facts/facts";
 import type { Sources } from "../../../platform/linux/sources/sources";
-import { checkNvidiaKey, repositoryWish } from "../../../recipes/repository/resolve";
+import { checkNvidiaKey, repositoryRequest } from "../../../recipes/repository/resolve";
 import { dearmour, fingerprints } from "../../../system/keyring";
 import { describeWith } from "../../programs";
 
@@ -74,7 +74,7 @@ describeWith(["gpg"], "keys that gpg made", () => {
       };
       const facts = { os: "ubuntu14.04", machine: "x86_64" } as Facts;
       return (
-        await repositoryWish(
+        await repositoryRequest(
           { kind: "package", location: "file:///a.deb" },
           facts,
           sources as unknown as Sources,

@@ -1,7 +1,7 @@
-import { ncclLibrary } from "../../../recipes/nccl";
 import fc from "fast-check";
 import { libraryBuilds } from "../../../recipes/library/apt";
 import { chooseBuild } from "../../../recipes/library/resolve";
+import { ncclLibrary } from "../../../recipes/nccl";
 import { indexOf, listed } from "./stanzas";
 
 const pair = (version: string) => [`libnccl2 ${version}`, `libnccl-dev ${version}: libnccl2 (= ${version})`];
@@ -20,12 +20,12 @@ const lines = [
   .flatMap(pair)
   // Ubuntu's own build, and headers whose library a mirror lacks.
   .concat(pair("2.30.1-2"), "libnccl-dev 2.30.1-1+cuda12.4");
-const choose = (wish: string, series: string, order = lines) =>
+const choose = (request: string, series: string, order = lines) =>
   listed(
     chooseBuild(
       ncclLibrary,
       libraryBuilds(indexOf(...order), ncclLibrary.packages.apt),
-      wish,
+      request,
       series,
     ).packages(),
   );
@@ -39,10 +39,10 @@ test.each([
   ["auto", "10.1", "2.7.8-1+cuda10.1"],
   ["2.19", "12.8", "2.19.3-1+cuda12.2"],
   [">=2.28", "12.4", "2.28.3-1+cuda12.9"],
-])("NCCL %s for CUDA %s is %s, in any order of the index", (wish, series, version) => {
+])("NCCL %s for CUDA %s is %s, in any order of the index", (request, series, version) => {
   fc.assert(
     fc.property(fc.shuffledSubarray(lines, { minLength: lines.length }), (order) => {
-      expect(choose(wish, series, order)).toEqual([`libnccl-dev=${version}`, `libnccl2=${version}`]);
+      expect(choose(request, series, order)).toEqual([`libnccl-dev=${version}`, `libnccl2=${version}`]);
     }),
     { seed: 1, numRuns: 10 },
   );
@@ -52,6 +52,6 @@ test.each([
   ["auto", "11.8", /no NCCL for CUDA 11\.8/],
   ["auto", "10.0", /no NCCL for CUDA 10\.0/],
   ["2.25", "13.0", /no NCCL 2\.25 for CUDA 13\.0.\n.*one of: 2\.28\.3\./],
-])("NCCL %s for CUDA %s is refused", (wish, series, message) => {
-  expect(() => choose(wish, series)).toThrow(message);
+])("NCCL %s for CUDA %s is refused", (request, series, message) => {
+  expect(() => choose(request, series)).toThrow(message);
 });

@@ -56,7 +56,7 @@ test("CMake gets the same code as nvcc", () => {
   expect(codes("sm_21", "compute_20")).toBe("21-real;20-virtual");
 });
 
-test("a manifest's apps are offered, and one that is not sound is not", () => {
+test("users can choose a generation with apps, but not one whose manifest is invalid", () => {
   const [cuda, gencode] = [{ version: "12.4.1" }, ["arch=compute_86,code=sm_86"]];
   const files = choiceFiles(
     node(["a", "b"], {
