@@ -8,7 +8,7 @@ export interface Restoring {
   typed(key: Key): Typed | undefined;
   pins: Pins;
   /** What the file said then, where the node's history has it. */
-  requestedThen?: RequestedVersions;
+  earlier?: RequestedVersions;
   /** The driver that the node has and keeps, and whether the lock needs a pin for it that is not available. */
   driver?: { version: string; lacksPin: boolean };
   /** Parts to be named by their exact version, because other nodes need the lock's pin for a looser constraint. */
@@ -19,21 +19,21 @@ export interface Restoring {
 export type Values = Record<Key, Typed>;
 
 export function constraintFor(
-  { requestedThen, exact }: Restoring,
+  { earlier, exact }: Restoring,
   part: Part,
   version: string,
   now?: string,
 ): string {
   if (exact.has(part)) return version;
-  const fitting = [partOf<string>(requestedThen ?? {}, part), now].find(
+  const fitting = [partOf<string>(earlier ?? {}, part), now].find(
     (it) => it !== undefined && it !== "none" && matchesVersion(version, it),
   );
   return fitting ?? (part === "cuda" ? seriesOf(version) : version);
 }
 
 /** A new framework resets the versions below it, so they are then given even where they stay. */
-export function hasOtherFramework({ settings, requestedThen }: Restoring): boolean {
-  return requestedThen !== undefined && requestedThen.framework !== settings.framework;
+export function hasOtherFramework({ settings, earlier }: Restoring): boolean {
+  return earlier !== undefined && earlier.framework !== settings.framework;
 }
 
 /** Versions and git refs as the fleet file had them. Each recipe that reports a `requested` version has it under its name. */

@@ -66,7 +66,7 @@ function editsFor(survey: RollbackState, exact: Set<Part>, { editor, lock }: Rol
       settings: node.settings,
       typed: (key) => editor.typed(node.name, key).value,
       pins,
-      requestedThen: wishes,
+      earlier: wishes,
       driver: version === undefined ? undefined : { version, lacksPin },
       exact,
       lock,

@@ -9,8 +9,6 @@ import { isLocked } from "../guards/transitions";
  */
 export function restoredValues({ lock, ...known }: Omit<Restoring, "isLocked"> & { lock: Lock }): Values {
   const node: Restoring = { ...known, isLocked: (part, pin) => isLocked(lock, part, pin) };
-  const framework: Values = hasOtherFramework(node)
-    ? { framework: node.requestedThen?.framework ?? "none" }
-    : {};
+  const framework: Values = hasOtherFramework(node) ? { framework: node.earlier?.framework ?? "none" } : {};
   return Object.assign(framework, ...recipes.map((it) => it.restore?.(node)));
 }

@@ -9,7 +9,7 @@ export function restoreApps(node: Restoring): Values {
     if (!pin) values[key] = "false";
     if (pin?.source.kind !== "git" || source?.kind !== "git" || !isTypedMap(typed)) continue;
     // Without a history, the ref in the file may not be the one that gave this commit.
-    const known = node.requestedThen?.refs?.[name] ?? (node.isLocked("apps", pin) ? source.ref : undefined);
+    const known = node.earlier?.refs?.[name] ?? (node.isLocked("apps", pin) ? source.ref : undefined);
     const ref = (node.exact.has("apps") ? undefined : known) ?? pin.source.commit;
     if (ref !== source.ref) values[key] = { ...typed, ref };
   }

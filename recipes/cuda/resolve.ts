@@ -66,7 +66,7 @@ async function candidates(context: ResolveContext): Promise<Candidate[]> {
 /** With these, `auto` chooses a toolkit for which a cuDNN and a driver are available. */
 async function otherAvailableVersions(
   context: ResolveContext,
-  requirements: Requirements,
+  wanted: Requirements,
 ): Promise<AvailableVersions> {
   const { cudnn } = context.settings;
   return {
@@ -75,7 +75,7 @@ async function otherAvailableVersions(
         ? lookupsFor(context.facts).repositoryCudnn(await context.index("repository"))
         : undefined,
     drivers:
-      requirements.installedDriver === undefined && requirements.driver !== "keep"
+      wanted.installedDriver === undefined && wanted.driver !== "keep"
         ? await availableDrivers(context)
         : undefined,
   };
@@ -102,34 +102,30 @@ function isStillThere({ facts }: ResolveContext, pin: Pin<"cuda">): boolean {
 }
 
 /** If a source fails and no source could meet the requirements, report that: repairing the source would not help. */
-function preferIncompatibility(requirements: Requirements): (error: unknown) => never {
+function preferIncompatibility(wanted: Requirements): (error: unknown) => never {
   return (error) => {
-    const isKnown = toolkitReleases.some((it) => matchesVersion(it, requirements.cuda ?? "auto"));
-    if (error instanceof NodeRefusal && isKnown) resolve(requirements);
+    const isKnown = toolkitReleases.some((it) => matchesVersion(it, wanted.cuda ?? "auto"));
+    if (error instanceof NodeRefusal && isKnown) resolve(wanted);
     throw error;
   };
 }
 
-async function choose(
-  context: ResolveContext,
-  requirements: Requirements,
-  name: string,
-): Promise<Pin<"cuda">> {
+async function choose(context: ResolveContext, wanted: Requirements, name: string): Promise<Pin<"cuda">> {
   const { lock, section, facts } = context;
   const withPin = ({ version }: Pin<"cuda">): Resolution | undefined =>
-    appAgainst(context, version) ? undefined : tryResolve({ ...requirements, offer: { cuda: [version] } });
+    appAgainst(context, version) ? undefined : tryResolve({ ...wanted, offer: { cuda: [version] } });
   const own = lock.pins(section, "cuda", name).filter((pin) => isStillThere(context, pin));
   // `auto` is the newest for this class of GPU, so another class's pin does not apply.
-  const others = /^\d+\.\d+/.test(requirements.cuda ?? "") ? lock.platformPins(section, "cuda", name) : [];
+  const others = /^\d+\.\d+/.test(wanted.cuda ?? "") ? lock.platformPins(section, "cuda", name) : [];
   const fitting = [...own, ...others].filter((pin) => isStillThere(context, pin) && withPin(pin));
   // Without consent, requirements that the node's driver can meet are resolved again, for that driver.
-  const mayMoveDriver = hasConsent(context) || !tryResolve(requirements)?.driverKept;
+  const mayMoveDriver = hasConsent(context) || !tryResolve(wanted)?.driverKept;
   const locked = fitting.find((pin) => withPin(pin)?.driverKept) ?? (mayMoveDriver ? fitting[0] : undefined);
   if (locked) return locked;
 
-  const available = await candidates(context).catch(preferIncompatibility(requirements));
-  const rest = await otherAvailableVersions(context, requirements).catch(preferIncompatibility(requirements));
-  const whole = { ...requirements, offer: { cuda: available.map((it) => it.version), ...rest } };
+  const available = await candidates(context).catch(preferIncompatibility(wanted));
+  const rest = await otherAvailableVersions(context, wanted).catch(preferIncompatibility(wanted));
+  const whole = { ...wanted, offer: { cuda: available.map((it) => it.version), ...rest } };
   const forApps = {
     ...whole,
     offer: { ...whole.offer, cuda: whole.offer.cuda.filter((it) => !appAgainst(context, it)) },
@@ -153,13 +149,13 @@ async function choose(
   return chosen.pin();
 }
 
-export async function pinCuda(context: ResolveContext, requirements: Requirements): Promise<Toolkit> {
+export async function pinCuda(context: ResolveContext, wanted: Requirements): Promise<Toolkit> {
   const { cuda, framework } = context.settings;
   const detail = cuda.from === "runfile" ? cuda.sha256 : cuda.from === "installed" ? cuda.path : undefined;
   const name = [cuda.version, `(${cuda.from})`, detail, framework && `for ${framework}`]
     .filter(Boolean)
     .join(" ");
-  const chosen = await withHostCompiler(context, await choose(context, requirements, name));
+  const chosen = await withHostCompiler(context, await choose(context, wanted, name));
   const pin = context.lock.use(context.section, "cuda", name, chosen);
   return pin.from === "runfile" ? { ...pin, location: cuda.from === "runfile" ? cuda.location : "" } : pin;
 }

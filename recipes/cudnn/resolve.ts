@@ -5,10 +5,10 @@ import type { Pin } from "../pins";
 import type { ResolveContext } from "../resolve-context";
 import type { Cudnn } from "./schema";
 
-/** `requirements` already names one toolkit. */
+/** `wanted` already names one toolkit. */
 export async function pinCudnn(
   context: ResolveContext,
-  requirements: Requirements,
+  wanted: Requirements,
   cudaVersion: string,
 ): Promise<Cudnn | undefined> {
   const { lock, section, settings } = context;
@@ -22,8 +22,8 @@ export async function pinCudnn(
 
   const name = `${cudnn.version} for CUDA ${cudaVersion.split(".")[0]}${framework ? ` and ${framework}` : ""}`;
   const withBuilds = (builds: AvailableVersions["cudnn"]): Requirements => ({
-    ...requirements,
-    offer: { ...requirements.offer, cudnn: builds },
+    ...wanted,
+    offer: { ...wanted.offer, cudnn: builds },
   });
   const fresh = async (): Promise<Pin<"cudnn">> => {
     const available = lookupsFor(context.facts).repositoryCudnn(await context.index("repository"));

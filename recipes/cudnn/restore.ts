@@ -6,8 +6,8 @@ export function restoreCudnn(node: Restoring): Values {
   if (pin?.from === "archive") return {};
   const typed = now.from === "repository" ? now.version : now.from;
   // `auto` resolves to none where no cuDNN fits.
-  const wasAuto = node.requestedThen
-    ? node.requestedThen.cudnn === "auto"
+  const wasAuto = node.earlier
+    ? node.earlier.cudnn === "auto"
     : typed === "auto" && node.isLocked("cudnn", { from: "none" });
   const none = wasAuto && !node.exact.has("cudnn") ? "auto" : "none";
   const requested =

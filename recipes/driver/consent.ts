@@ -7,34 +7,27 @@ import type { Pin } from "../pins";
 import type { ResolveContext } from "../resolve-context";
 import { describeDriver, type DriverIdentity, unfinishedChange } from "./change";
 
-function newestSupportedCuda(requirements: Requirements): string | undefined {
-  const relaxed = { modules: undefined, framework: undefined, offer: undefined };
-  return tryResolve({
-    ...requirements,
-    ...relaxed,
-    packaged: undefined,
-    driver: "keep",
-    cuda: "auto",
-    cudnn: "none",
-  })?.cuda;
+function newestSupportedCuda(wanted: Requirements): string | undefined {
+  const relaxed = { modules: undefined, framework: undefined, offer: undefined, packaged: undefined };
+  return tryResolve({ ...wanted, ...relaxed, driver: "keep", cuda: "auto", cudnn: "none" })?.cuda;
 }
 
 /** The setting that asks for another driver, in words, and how to keep the present one. */
 function cause(
-  requirements: Requirements,
+  wanted: Requirements,
   present: DriverIdentity,
 ): { field: string; reason: string; instead: string } {
   const isAsked =
-    !matchesVersion(present.version, requirements.driver ?? "auto") ||
-    (requirements.modules ?? present.modules) !== present.modules;
+    !matchesVersion(present.version, wanted.driver ?? "auto") ||
+    (wanted.modules ?? present.modules) !== present.modules;
   if (isAsked) {
     const reason = `The node's driver, ${present.version}, is not the one asked for.`;
     return { field: "driver", reason, instead: "To keep the installed driver, set `driver: keep`." };
   }
-  const supported = newestSupportedCuda(requirements);
+  const supported = newestSupportedCuda(wanted);
   return {
     field: "cuda",
-    reason: `CUDA ${resolve(requirements).cuda} needs a newer driver than the node's ${present.version}.`,
+    reason: `CUDA ${resolve(wanted).cuda} needs a newer driver than the node's ${present.version}.`,
     instead: supported ? `To keep the installed driver, set \`cuda: ${supported}\`, which it supports.` : "",
   };
 }
@@ -42,14 +35,14 @@ function cause(
 /** Installing packages over a runfile's files mixes two versions, and could not be undone. */
 export function refuseRunfile(
   { facts }: ResolveContext,
-  requirements: Requirements,
+  wanted: Requirements,
   present: DriverIdentity,
 ): void {
   const { unpackaged, uninstaller, library } = facts.driver;
   // An uninstaller may be left over from before the packages that hold the library now.
   if (unfinishedChange(facts) || !(unpackaged ?? (uninstaller && !library))) return;
   const signs = [unpackaged && `no package holds ${unpackaged}`, uninstaller && `${uninstaller} exists`];
-  const { field, reason, instead } = cause(requirements, present);
+  const { field, reason, instead } = cause(wanted, present);
   const remove = uninstaller
     ? "nvidia-uninstall"
     : `sh NVIDIA-Linux-${facts.machine}-${present.version}.run --uninstall`;
@@ -63,11 +56,11 @@ export function refuseRunfile(
 
 export function refuseReplacement(
   { facts }: ResolveContext,
-  requirements: Requirements,
+  wanted: Requirements,
   present: DriverIdentity,
   pin: Pin<"driver">,
 ): never {
-  const { field, reason, instead } = cause(requirements, present);
+  const { field, reason, instead } = cause(wanted, present);
   const packages = Object.keys(facts.packages).filter(
     (name) => upstreamVersion(facts.packages[name] ?? "") === present.version,
   );

@@ -7,14 +7,7 @@ export const drained: Task = {
   differences: (_, { notes }) =>
     notes.drain === undefined
       ? []
-      : [
-          {
-            kind: "unfinished",
-            subject: "the node",
-            expected: "back in service",
-            actual: "still drained by gpunode",
-          },
-        ],
+      : [{ kind: "unfinished", subject: "the node", expected: "in service", actual: "drained by gpunode" }],
   steps: () => [],
   findingCode: () => "change-unfinished",
 };

@@ -66,13 +66,13 @@ export function hasConsent({ settings, facts }: ResolveContext, pin?: Pin<"drive
 /** From the lock if a pin there meets the requirements, else the best available. */
 async function freshDriver(
   context: ResolveContext,
-  requirements: Requirements,
+  wanted: Requirements,
   locked: Pin<"driver">[],
   newest: boolean,
 ): Promise<Pin<"driver"> | undefined> {
   const withDrivers = (drivers: Pick<AvailableDriver, "version" | "modules">[]): Requirements => ({
-    ...requirements,
-    offer: { ...requirements.offer, drivers },
+    ...wanted,
+    offer: { ...wanted.offer, drivers },
   });
   const fitting = possibleTargets(locked, context.facts).filter((pin) =>
     tryResolve({ ...withDrivers([pin]), installedDriver: undefined }),
@@ -92,7 +92,7 @@ async function freshDriver(
 /** For a managed driver that meets the requirements: its own pin, the lock's if it may change to that, or none. */
 async function compatibleDriver(
   context: ResolveContext,
-  requirements: Requirements,
+  wanted: Requirements,
   present: DriverIdentity,
   locked: Pin<"driver">[],
   use: (pin: Pin<"driver">) => Pin<"driver">,
@@ -106,11 +106,7 @@ async function compatibleDriver(
   if (same) return use(same);
   if (!locked[0]) return undefined;
   const fitting = possibleTargets(locked, context.facts).find((pin) =>
-    tryResolve({
-      ...requirements,
-      installedDriver: undefined,
-      offer: { ...requirements.offer, drivers: [pin] },
-    }),
+    tryResolve({ ...wanted, installedDriver: undefined, offer: { ...wanted.offer, drivers: [pin] } }),
   );
   const isAhead = isAheadOfLock(
     present.version,
@@ -131,22 +127,22 @@ async function compatibleDriver(
 /** The driver to install, to change to, or to keep as gpunode installed it. Nothing where it is left alone. */
 export async function pinDriver(
   context: ResolveContext,
-  requirements: Requirements,
+  wanted: Requirements,
   newest: boolean,
 ): Promise<Pin<"driver"> | undefined> {
   const { lock, section, facts, settings } = context;
   const { version } = settings.driver;
   const present = settledDriver(facts);
-  const stays = present !== undefined && resolve(requirements).driverKept;
+  const stays = present !== undefined && resolve(wanted).driverKept;
   const isUnmanaged = !facts.records.includes("driver") && !isDriverUninstalled(facts);
   if (stays && (version === "keep" || isUnmanaged)) return undefined;
   const name = driverRequest(settings);
   const use = (pin: Pin<"driver">): Pin<"driver"> => lock.use(section, "driver", name, pin);
   const locked = lock.pins(section, "driver", name).filter((it) => it.fabricManager || !facts.nvswitch);
-  if (stays) return compatibleDriver(context, requirements, present, locked, use);
+  if (stays) return compatibleDriver(context, wanted, present, locked, use);
 
-  if (present) refuseRunfile(context, requirements, present);
-  const pin = await freshDriver(context, requirements, locked, newest);
-  if (present && pin && !hasConsent(context, pin)) refuseReplacement(context, requirements, present, pin);
+  if (present) refuseRunfile(context, wanted, present);
+  const pin = await freshDriver(context, wanted, locked, newest);
+  if (present && pin && !hasConsent(context, pin)) refuseReplacement(context, wanted, present, pin);
   return pin && use(pin);
 }

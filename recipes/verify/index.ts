@@ -1,4 +1,4 @@
-import { compare } from "../../model/difference";
+import { compare, type Mismatch } from "../../model/difference";
 import type { Facts } from "../../model/facts/facts";
 import { ownGpus } from "../../model/facts/gpus";
 import { acceptedGpus, failedGpus, missingGpus } from "../../model/facts/known-gpus";
@@ -58,6 +58,9 @@ const statusTexts = new Map([
   ["partly-verified", "passed on only some GPUs"],
 ]);
 
+const unverified = (actual?: string): Mismatch[] =>
+  compare("verification", "GPU verification", "passed on every GPU", actual);
+
 /** It has no steps: the checks run as the login user, outside any job, to show that users can compute. */
 export const gpuVerification: Task = {
   name: "verification",
@@ -75,12 +78,7 @@ export const gpuVerification: Task = {
     if (broken.length > 0) return broken;
     const last = facts.generations[generationId(stack)]?.proof;
     if (last && last.subject !== verifiedHardware(facts)) {
-      return compare(
-        "verification",
-        "GPU verification",
-        "passed on every GPU",
-        "not run since the driver or the GPUs changed",
-      );
+      return unverified("not run since the driver or the GPUs changed");
     }
     // A GPU that is split by MIG, passed through or accepted as failed must not keep a node out of date. One that
     // was only busy is tried again.
@@ -90,12 +88,7 @@ export const gpuVerification: Task = {
       acceptedGpus(facts).length > 0;
     const status = last?.status;
     if (status === "verified" || (status === "partly-verified" && hasUntestable)) return [];
-    return compare(
-      "verification",
-      "GPU verification",
-      "passed on every GPU",
-      statusTexts.get(status) ?? status,
-    );
+    return unverified(statusTexts.get(status) ?? status);
   },
   steps: () => [],
   findingCode: () => "unverified",

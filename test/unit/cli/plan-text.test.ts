@@ -99,7 +99,7 @@ describe("a plan's steps", () => {
   });
 
   test("promise no verification where the node is only resumed", () => {
-    const drained = { recipe: "drain", subject: "the node", expected: "back in service", actual: "drained" };
+    const drained = { recipe: "drain", subject: "the node", expected: "in service", actual: "drained" };
     const facts = { ...bare.facts, notes: { drain: "{}" } };
     const planned = actions({ ...bare, facts, differences: { stage: [], switch: [drained] } });
     expect(planned).toContain("resume the node");
