@@ -66,7 +66,7 @@ function editsFor(state: RollbackState, exact: Set<Part>, { editor, lock }: Roll
       settings: node.settings,
       typed: (key) => editor.typed(node.name, key).value,
       pins,
-      wishes: requested,
+      earlier: requested,
       driver: version === undefined ? undefined : { version, lacksPin },
       exact,
       lock,
