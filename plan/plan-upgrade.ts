@@ -68,9 +68,19 @@ export function upgradeEdits(
   const [notes, problems]: [string[], string[]] = [[], []];
   // `keep` forbids a driver change. Only a --limit that selects nothing but such nodes overrides it.
   const allKeep = nodes.every(({ settings }) => settings.driver.version === "keep");
+  // The same holds for `cuda: none`.
+  const addsToolkit =
+    isLimited &&
+    nodes.every(({ settings }) => settings.cuda.from === "none") &&
+    requests.some(([key]) => key === "cuda");
   for (const { name, places, settings } of nodes) {
+    const staysBare = settings.cuda.from === "none" && !addsToolkit;
+    if (staysBare && requests.some(([key, version]) => key !== "driver" && version !== "none"))
+      notes.push(
+        `${name}: It has \`cuda: none\`, so it gets no toolkit. --cuda with --limit ${shellWord(name)} overrides that.`,
+      );
     const values: Record<string, Typed> = {};
-    for (const [key, version] of requests) {
+    for (const [key, version] of requests.filter(([key]) => key === "driver" || !staysBare)) {
       const { value, byFramework } = editor.typed(name, key);
       const isKept = key === "driver" && settings.driver.version === "keep" && version !== "keep";
       if (isKept && isLimited && allKeep)

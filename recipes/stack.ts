@@ -100,6 +100,11 @@ export function cudaOf(generation: string): string {
   return generation.split("-")[1] ?? "0";
 }
 
+/** The id of a generation that has a toolkit, or undefined. */
+export function withToolkit(generation: string | undefined): string | undefined {
+  return generation !== undefined && cudaOf(generation) !== "none" ? generation : undefined;
+}
+
 /** The id of the generation that a path lies in. /opt/gpunode may be a link, so the start does not tell. */
 export function generationOf(path: string): string | undefined {
   return /\/generations\/(cuda-(?:[\d.]+|none)-[0-9a-f]{10})(\/|$)/.exec(path)?.[1];

@@ -35,7 +35,10 @@ async function check(
   const runs = runsOf(subject);
   // Nodes that the fleet file tells apart are meant to differ.
   const kind = JSON.stringify([settings.driver, settings.cuda, settings.cudnn, settings.framework]);
-  return { node, os, runs, findings, unknown, peer: { name, kind, os, gpus, runs, unknown } };
+  // A toolkit that is left on a node with `cuda: none` is not the fleet's concern.
+  const compared =
+    settings.cuda.from === "none" ? { gpus: runs.gpus, kernel: runs.kernel, driver: runs.driver } : runs;
+  return { node, os, runs, findings, unknown, peer: { name, kind, os, gpus, runs: compared, unknown } };
 }
 
 export function checkerFor(lock: Lock | undefined): CheckNode {

@@ -51,7 +51,7 @@ function driverFindings(stack: Stack, { driver }: Settings, facts: Facts, eviden
     (driver.version === "keep" || matchesVersion(present.version, driver.version)) &&
     (driver.modules ?? present.modules) === present.modules;
   if (!isRequested) {
-    const fix = `Run \`gpunode plan\`, which says what moving the node to that driver takes. To leave it, set \`driver: keep\`.`;
+    const fix = `Run \`gpunode plan\`, which says what moving the node to that driver takes. To keep it, set \`driver: keep\`.`;
     const seen = { expected: describeDriver(driver), actual: describeDriver(present), fix };
     return [finding(driftRules["driver-version"], seen)];
   }

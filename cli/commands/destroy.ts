@@ -18,7 +18,7 @@ const removal = {
   change: "remove what gpunode installed",
   disruption: { drains: false, reboots: false },
   details: [
-    "This removes the generations, the environment, and gpunode's packages, including a driver that it installed.",
+    "This removes the generations, the environment, and gpunode's packages. That includes a driver that gpunode installed on a node that had none.",
     "What was there before stays.",
   ],
 };

@@ -138,7 +138,7 @@ export function declare(program: Command, finished: (code: number) => void): voi
     .addOption(allowDowngrade);
   engine("up", "make the nodes match the fleet file, and verify each GPU")
     .argument("[user@host]", "a first node, when there is no fleet file yet")
-    .option("--cuda <version>", "with user@host: a version, a range, auto, distribution or installed")
+    .option("--cuda <version>", "with user@host: a version, a range, auto, distribution, installed or none")
     .option("--cudnn <version>", "with user@host: a version, a range, auto or none")
     .option("--openblas <version>", "with user@host: distribution, none or a release to build")
     .option("--driver <version>", "with user@host: a branch, a version, auto or keep")
@@ -150,7 +150,7 @@ export function declare(program: Command, finished: (code: number) => void): voi
     .addOption(replaceDriver)
     .addOption(allowDowngrade);
   engine("upgrade", "edit the versions in the fleet file, and roll them out")
-    .option("--cuda <version>", "a version, a range or auto")
+    .option("--cuda <version>", "a version, a range, auto or none")
     .option("--cudnn <version>", "a version, a range, auto or none")
     .option("--driver <version>", "a branch, a version, auto or keep")
     .addOption(reboot)

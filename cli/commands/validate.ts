@@ -26,7 +26,7 @@ function versionOf(part: Part): string {
 
 /** The version, and its origin where the version alone would mislead. */
 function cell(part: Part, usual: string): string {
-  if (!("version" in part) || part.from === usual) return versionOf(part);
+  if (!("version" in part) || part.from === usual || part.from === "none") return versionOf(part);
   return part.version === "auto" ? part.from : `${part.version} (${part.from})`;
 }
 

@@ -4,7 +4,7 @@ import { compareVersions, isDotted } from "../../catalog/version";
 import type { Facts, Gpu, InstalledToolkit } from "../../model/facts/facts";
 import { knownGpuModels } from "../../model/facts/gpus";
 import { secondsPerProgram, timeoutFor } from "../../node/verify/verify-generation";
-import { generationsFolder } from "../../recipes/stack";
+import { generationsFolder, withToolkit } from "../../recipes/stack";
 import type { Connection } from "../../ssh/connection";
 import { loadScript, readAsset } from "../../system/script";
 import { type MeasuredRun, parseMeasuredRun } from "./parse";
@@ -23,7 +23,11 @@ export function toolkitsToTry(
   const own = toolkits
     .filter(({ version }) => isDotted(version))
     .sort((a, b) => rank(b) - rank(a) || compareVersions(b.version, a.version));
-  return [...(current ? [`${generationsFolder}/${current}/cuda`] : []), ...own.map((it) => it.path), "PATH"];
+  return [
+    ...(withToolkit(current) ? [`${generationsFolder}/${current}/cuda`] : []),
+    ...own.map((it) => it.path),
+    "PATH",
+  ];
 }
 
 /** Measures the GPUs in one round trip, with no root, and leaves nothing behind. Only a failed link throws. */

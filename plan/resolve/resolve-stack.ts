@@ -1,5 +1,5 @@
 import { smOf } from "../../catalog/architectures";
-import type { GpuModel, Requirements } from "../../catalog/requirements";
+import type { GpuModel, Requirements, Resolution } from "../../catalog/requirements";
 import { resolve } from "../../catalog/resolve";
 import { compareVersions } from "../../catalog/version";
 import type { Facts, Gpu } from "../../model/facts/facts";
@@ -11,6 +11,7 @@ import { pinCuda } from "../../recipes/cuda/resolve";
 import { pinCudnn } from "../../recipes/cudnn/resolve";
 import { settledDriver, unfinishedChange } from "../../recipes/driver/change";
 import { pinDriver } from "../../recipes/driver/resolve";
+import { hasEnvironment } from "../../recipes/environment";
 import { refuseBlockedLogins } from "../../recipes/environment/refuse-logins";
 import { originOf, partOf } from "../../recipes/pins";
 import type { ResolveContext } from "../../recipes/resolve-context";
@@ -74,6 +75,20 @@ function requirementsOf({ settings, facts }: ResolveContext): Requirements {
   };
 }
 
+function checkWithoutToolkit({ settings, facts, warnings }: ResolveContext, found: Resolution): void {
+  if (settings.framework !== undefined && !found.frameworkBringsLibraries) {
+    throw new NodeRefusal(
+      "framework",
+      `${settings.framework} loads the node's own CUDA, and the node has \`cuda: none\`.`,
+      "Give the node a toolkit. If the framework runs only in containers, set `framework: none`.",
+    );
+  }
+  if (hasEnvironment(facts))
+    warnings.push(
+      "Users lose nvcc and the CUDA libraries. Programs that were linked against them will no longer start.",
+    );
+}
+
 /** Resolves the toolkit, cuDNN, the driver and then the other recipes, each from the lock if its pin fits. */
 export async function resolveStack(context: ResolveContext, settleDriver = pinDriver): Promise<Stack> {
   const { settings, facts, warnings } = context;
@@ -95,6 +110,7 @@ export async function resolveStack(context: ResolveContext, settleDriver = pinDr
     warnings.push(
       `${unknown.name} is newer than the catalog. The driver is installed first, to identify the GPU.`,
     );
+  if (!cuda) checkWithoutToolkit(context, found);
   const { libraryPath = "auto" } = settings;
   // With no toolkit, there is nothing to put in users' environment.
   const environment = cuda ? settings.environment : "keep";

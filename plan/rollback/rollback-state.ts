@@ -17,6 +17,7 @@ import { cudaOf } from "../../recipes/stack";
 import { pinsOf } from "../../recipes/stored-pins";
 import { isNodeFailure } from "../../ssh/connection";
 import type { Pool } from "../../ssh/pool";
+import { groupedBy } from "../../system/grouped";
 import { shellWord } from "../../system/shell-word";
 import { hasNotStarted } from "../guards/staleness";
 import { isLocked, lockPins, transitionOf } from "../guards/transitions";
@@ -149,7 +150,10 @@ function refuseDriverChange(seen: Seen[]): void {
   if (!changed[0]) return;
   throw refusePlan([
     ...changed.map(driverOnly),
-    `  A rollback changes no driver. To go back, run \`gpunode upgrade --driver ${changed[0].newDriver?.from} --replace-driver\`.`,
+    ...groupedBy(changed, (it) => String(it.newDriver?.from)).map((alike) => {
+      const limit = shellWord(alike.map(({ node }) => node.name).join(","));
+      return `  A rollback changes no driver. To go back, run \`gpunode upgrade --driver ${alike[0].newDriver?.from} --replace-driver --limit ${limit}\`.`;
+    }),
     "  For an earlier CUDA, run `gpunode upgrade --cuda VERSION`.",
   ]);
 }

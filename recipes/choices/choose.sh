@@ -35,35 +35,39 @@ if [ $# -eq 0 ]; then
   printf "printf '%%s\\\\n' %s\n" "$(quote "$(list)")"
   exit
 fi
-wish=$1
-[ "$wish" != current ] || wish=$current
-[ ! -L "/opt/gpunode/versions/$wish" ] || wish=$(basename "$(readlink "/opt/gpunode/versions/$wish")")
+requested=$1
+[ "$requested" != current ] || requested=$current
+[ ! -L "/opt/gpunode/versions/$requested" ] || requested=$(basename "$(readlink "/opt/gpunode/versions/$requested")")
 chosen=
 for id in $ids; do
-  case $id in "$wish" | "cuda-$wish" | "cuda-$wish"[.-]*) chosen=${chosen:-$id} ;; esac
+  case $id in "$requested" | "cuda-$requested" | "cuda-$requested"[.-]*) chosen=${chosen:-$id} ;; esac
 done
-if [ -z "$chosen" ]; then
+values=
+if [ -n "$chosen" ]; then
+  values=$(cat "$choices/$chosen")
+elif [ "$1" = current ] && [ "${current#cuda-none-}" != "$current" ]; then
+  echo "unset GPUNODE_GENERATION GPUNODE_GENCODE CUDAARCHS"
+else
   printf 'No generation on this node matches "%s", so this shell is as it was. There are:\n%s\n' "$1" "$(list)" >&2
   exit 1
 fi
 
-values=$(cat "$choices/$chosen")
 # `current` is the way back to what a login has, where programs follow the node from one generation to the next.
 if [ "$1" = current ] && [ -f /etc/profile.d/zz-gpunode.sh ]; then
   values=$(printf '%s\n' "$values" | sed "/^LD_RUN_PATH=/d; s|:$choices/linker||")
 fi
 
 # What another generation set, and this one does not, must go.
-for name in $(env | grep -E "^[A-Z_]+=.*$ours" | cut -d= -f1); do
+for name in $({ env; echo "PATH=$users_path"; } | grep -E "^[A-Z_]+=.*$ours" | cut -d= -f1); do
   ! printf '%s\n' "$values" | grep -q "^$name=" || continue
   case $name in
-    PYTHONPATH | LD_LIBRARY_PATH | LD_RUN_PATH) rest=$(others "$(held "$name")") ;;
-    CAFFE_ROOT | KALDI_ROOT) rest= ;;
+    PATH | PYTHONPATH | LD_LIBRARY_PATH | LD_RUN_PATH) rest=$(others "$(held "$name")") ;;
+    CUDA_HOME | CAFFE_ROOT | KALDI_ROOT) rest= ;;
     *) continue ;;
   esac
   if [ -n "$rest" ]; then printf 'export %s=%s\n' "$name" "$(quote "${rest#:}")"; else echo "unset $name"; fi
 done
-printf '%s\n' "$values" | while IFS='=' read -r name value; do
+[ -z "$values" ] || printf '%s\n' "$values" | while IFS='=' read -r name value; do
   case $name in *PATH) value=$value$(others "$(held "$name")") ;; esac
   printf 'export %s=%s\n' "$name" "$(quote "$value")"
 done

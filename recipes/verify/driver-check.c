@@ -105,7 +105,7 @@ int main(int argc, char **argv) {
   int count = 0;
   setvbuf(stdout, NULL, _IOLBF, 0);
   driver = dlopen("libcuda.so.1", RTLD_NOW);
-  if (!driver) fail("no-device", 0, dlerror());
+  if (!driver) fail("no-driver", 0, dlerror());
   CALL("cuInit", (unsigned), (0));
   if (argc > 1) {
     checkGpu(atoi(argv[1]));

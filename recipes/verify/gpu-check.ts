@@ -2,7 +2,7 @@ import { type DeviceQuery, parseDeviceQuery, parsePciLocation, type PciLocation 
 
 export interface CheckFailure {
   step: string;
-  /** `busy`, `no-image`, `no-device`, `old-driver`, `wrong-result` or `error`. */
+  /** `busy`, `no-image`, `no-device`, `no-driver`, `old-driver`, `wrong-result` or `error`. */
   kind: string;
   code: number;
   message: string;

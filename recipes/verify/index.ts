@@ -12,8 +12,9 @@ import { generationId, generationPath, type Stack } from "../stack";
 
 function driverCheckSteps(stack: Stack, facts: Facts): Step[] {
   const { packages } = platformOf(facts);
+  const compiler = packages.names.compiler();
   return [
-    packages.installStep("install a compiler", [packages.names.compiler()]),
+    ...(facts.packages[compiler] ? [] : [packages.installStep("install a compiler", [compiler])]),
     {
       title: "compile the GPU check",
       script: "recipes/verify/build-driver-check.sh",

@@ -81,6 +81,8 @@ export function describeFailure(
     const fix = step === "openblas" ? repair : `The GPU may be faulty. ${kernelLog}`;
     return `Wrong result from ${title(step)}: ${message}. ${fix}`;
   }
+  if (kind === "no-driver")
+    return `The driver's library cannot be loaded: ${message}. Install the driver again.`;
   const cause = `Error ${code} from ${title(step)}: ${message}.`;
   if (kind === "old-driver")
     return `${cause} Load a driver that supports this CUDA, or choose an older CUDA.`;

@@ -66,11 +66,40 @@ describeLab("a node with a driver and no toolkit", () => {
   });
 
   test("a toolkit can be added, and rollback takes it out of users' environment again", async () => {
-    expect(await json("upgrade", "--cuda", "12.4", "--yes")).toMatchObject({ status: "verified" });
+    const whole = await lab.gpunode(["upgrade", "--cuda", "12.4", "--cudnn", "9", "--yes"]);
+    expect(whole.stdout + whole.stderr).toContain("node1: It has `cuda: none`, so it gets no toolkit.");
+    expect(await sh(toolkitTraces)).toBe("");
+    expect(await json("upgrade", "--cuda", "12.4", "--limit", "node1", "--yes")).toMatchObject({
+      status: "verified",
+    });
     expect(await sh(toolkitTraces)).toContain("/etc/environment");
+    expect((await lab.gpunode(["rollback"])).stdout).toContain("will no longer start");
     expect(await json("rollback", "--yes")).toMatchObject({ status: "verified" });
     expect(await sh(toolkitTraces)).toBe("");
     expect(await json("plan")).toMatchObject({ status: "up-to-date", cuda: null });
     expect(await json("audit")).toMatchObject({ findings: [] });
+  });
+
+  test("a user can leave an older generation, and pruning takes its packages", async () => {
+    const chosen = ". /opt/gpunode/use.sh 12.4; command -v nvcc >/dev/null && . /opt/gpunode/use.sh current";
+    expect(await sh(`bash -c '${chosen} && echo left; env | grep -i gpunode/'`)).toBe("left");
+    fleet({ cuda: "none", keep: 1 });
+    await json("up", "--yes");
+    expect(await sh("dpkg -l | grep -E '^ii +cuda-(nvcc|cudart)'; ls -d /usr/local/cuda*")).toBe("");
+    expect(await json("bench")).toMatchObject({ gpus: [{ status: "skipped" }] });
+  });
+
+  test("an audit before the toolkit comes back says only that", async () => {
+    fleet({ cuda: "12.8", driver: "keep" });
+    const { findings } = await json("audit");
+    expect(findings.map((it) => it.code)).toEqual(["not-locked"]);
+  });
+
+  test("a framework that needs the node's CUDA is refused", async () => {
+    fleet({ cuda: "none", framework: "tensorflow@2.10" });
+    expect(await lab.gpunode(["plan"])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("loads the node's own CUDA"),
+    });
   });
 });

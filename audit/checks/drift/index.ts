@@ -2,6 +2,7 @@ import { matchesVersion } from "../../../catalog/version";
 import { installedDriver } from "../../../model/facts/gpus";
 import { type Finding, isFinding, type Unknown } from "../../../model/finding";
 import { libraries } from "../../../recipes";
+import { withToolkit } from "../../../recipes/stack";
 import type { DriftCode } from "../../rules/drift";
 import type { Subject } from "../check";
 import { toolkitInUse } from "../in-use";
@@ -104,8 +105,9 @@ function unread({ software }: Subject): Unknown[] {
 /** Leaves out the findings that follow from `healthFindings`, which were found on the same node. */
 export function checkDrift(subject: Subject, healthFindings: Finding[]): (Finding | Unknown)[] {
   const inUse = toolkitInUse(subject);
-  // Under `cuda: none`, nobody is meant to find a toolkit.
-  const wantsToolkit = subject.settings?.cuda.from !== "none";
+  // While `cuda: none` is requested or current, nobody is meant to find a toolkit.
+  const wantsToolkit =
+    subject.settings?.cuda.from !== "none" && withToolkit(subject.facts.current) === subject.facts.current;
   const canLook = wantsToolkit && subject.software.isRead && !isGenerationGone(subject.facts);
   const results = [
     ...brokenFindings(subject.facts),

@@ -1,4 +1,5 @@
 // The node against its lock. The recipes say what differs, so that audit and plan cannot disagree.
+import { matchesVersion } from "../../../catalog/version";
 import { describeDifference } from "../../../model/difference";
 import type { Facts } from "../../../model/facts/facts";
 import { damagedParts } from "../../../model/facts/generations";
@@ -34,11 +35,12 @@ function driverFix({ facts, settings }: Subject, stack: Stack): string {
   if (!change) return "Run `gpunode up`, which puts the locked packages back.";
   const [from, to] = [change.from.version, change.to.version];
   if (facts.driver.unpackaged)
-    return "It comes from a runfile, which gpunode never installs over. When the node is idle, run `sudo nvidia-uninstall`, reboot, and run `gpunode up`. To leave it, set `driver: keep`.";
+    return "It comes from a runfile, which gpunode never installs over. When the node is idle, run `sudo nvidia-uninstall`, reboot, and run `gpunode up`. To keep it, set `driver: keep`.";
   const isOurs = facts.records.includes("driver");
   const isLeft = !isOurs || (settings !== undefined && isAheadOfLock(from, to, settings, facts));
   const move = `${isLeft ? `Set \`driver: ${to}\` for the node and run` : "Run"} \`gpunode up --replace-driver\`, which drains the node and moves it to ${to}.`;
-  return `${move} To leave ${from}, ${isOurs ? "run `gpunode lock --update driver`, or " : ""}set \`driver: keep\`.`;
+  const canRelock = isOurs && matchesVersion(from, settings?.driver.version ?? "auto");
+  return `${move} To stay on ${from}, ${canRelock ? "run `gpunode lock --update driver`, or " : ""}set \`driver: keep\`.`;
 }
 
 function damagedFiles({ damagedFiles = [], current }: Facts): string[] {

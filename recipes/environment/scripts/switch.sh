@@ -38,6 +38,12 @@ fill_library_folder "$1"
 link_version "$7" "$1"
 if [ "$5" = keep ]; then
   unset_environment
+  # With no toolkit, gpunode's link would fall back on the packages of the last one, and keep them from being pruned.
+  if [ ! -d "$1/cuda" ] && recorded cuda-link && [ "$(readlink "$LINK")" = /etc/alternatives/cuda ] &&
+    [ "$(alternative cuda Status)" = auto ]; then
+    rm "$LINK"
+    ldconfig
+  fi
   # A link that appears from now on is unmanaged.
   [ -L "$LINK" ] || rm -f "$STATE/records/cuda-link"
 else
