@@ -64,7 +64,7 @@ const cases: [name: string, make: string, labels: string[], text: string][] = [
     "a closed /boot",
     "aside /boot; mkdir -m 700 /boot; touch /boot/vmlinuz-7.0",
     ["unknown next-kernel"],
-    "closed",
+    "/boot is not readable by this login",
   ],
   [
     "an nvidia-smi that is slow on ECC",

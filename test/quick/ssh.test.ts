@@ -436,7 +436,7 @@ ${["a", "b", "c"].map((it) => `Host ${it}\nHostName ${lab.node(it).address}`).jo
           [{ knownHosts: write(`\n${host} ${hostKey("b")}`) }, /file\d+:2\b.*ssh-keygen -R/],
           [{ knownHosts: write(`${host} ${hostKey("a", "extra_rsa")}`) }, /Offending RSA key/],
           [{ knownHosts: write(`${host} ${hostKey("a")}\n@revoked * ${hostKey("a")}`) }, /is revoked/],
-          [{ hostKey: hostKey("b") }, /but that is not the key in hostKey/],
+          [{ hostKey: hostKey("b") }, /but (that is not the key in hostKey|hostKey is SHA256:)/],
         ];
         for (const [more, message] of cases) {
           await fails(
