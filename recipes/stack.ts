@@ -100,9 +100,9 @@ export function cudaOf(generation: string): string {
   return generation.split("-")[1] ?? "0";
 }
 
-/** The id of a generation that has a toolkit, or undefined. */
-export function withToolkit(generation: string | undefined): string | undefined {
-  return generation !== undefined && cudaOf(generation) !== "none" ? generation : undefined;
+/** Whether that is the id of a generation made under `cuda: none`. */
+export function lacksToolkit(generation: string | undefined): boolean {
+  return generation !== undefined && cudaOf(generation) === "none";
 }
 
 /** The id of the generation that a path lies in. /opt/gpunode may be a link, so the start does not tell. */

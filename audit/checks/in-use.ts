@@ -2,7 +2,7 @@
 import { seriesOf } from "../../catalog/version";
 import type { Facts } from "../../model/facts/facts";
 import { hasEnvironment } from "../../recipes/environment";
-import { cudaOf, generationOf, generationsFolder, withToolkit } from "../../recipes/stack";
+import { cudaOf, generationOf, generationsFolder, lacksToolkit } from "../../recipes/stack";
 import type { Header, LibraryFile, Shell, Software } from "../probe/software";
 import type { Subject } from "./check";
 
@@ -15,7 +15,7 @@ export interface ToolkitInUse {
 /** The generation that every shell is meant to get, where gpunode sets the environment. */
 export function activeGeneration({ facts, stack, settings }: Subject): string | undefined {
   const isSet = (stack ?? settings) ? (stack ?? settings)?.environment !== "keep" : hasEnvironment(facts);
-  return isSet ? withToolkit(facts.current) : undefined;
+  return isSet && !lacksToolkit(facts.current) ? facts.current : undefined;
 }
 
 export function toolkitAt(path: string | undefined, facts: Facts): ToolkitInUse | undefined {

@@ -1,7 +1,7 @@
 import type { NodeMeasurement } from "../../audit/measurement";
 import type { Facts, Gpu } from "../../model/facts/facts";
 import { probe } from "../../node/probe";
-import { withToolkit } from "../../recipes/stack";
+import { lacksToolkit } from "../../recipes/stack";
 import { describeExit, describeFailure, whySetAside } from "../../recipes/verify/verdict";
 import { type Connection, isNodeFailure } from "../../ssh/connection";
 import { presentable } from "../../system/sanitise";
@@ -80,7 +80,7 @@ async function measure(connection: Connection, facts: Facts): Promise<MeasuredRu
 export async function benchNode(connection: Connection, toolkitPaths: string[] = []): Promise<Result> {
   try {
     const facts = await probe(connection, toolkitPaths);
-    if (facts.current !== undefined && !withToolkit(facts.current) && facts.toolkits.length === 0) {
+    if (lacksToolkit(facts.current) && facts.toolkits.length === 0) {
       const message = "It has `cuda: none`, and bench needs a toolkit to compile its program.";
       const gpus = facts.gpus.map(({ busId, name }) => ({ busId, name, ...skipped(message) }));
       return { status: "skipped", message, gpus, findings: [] };

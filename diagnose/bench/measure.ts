@@ -4,7 +4,7 @@ import { compareVersions, isDotted } from "../../catalog/version";
 import type { Facts, Gpu, InstalledToolkit } from "../../model/facts/facts";
 import { knownGpuModels } from "../../model/facts/gpus";
 import { secondsPerProgram, timeoutFor } from "../../node/verify/verify-generation";
-import { generationsFolder, withToolkit } from "../../recipes/stack";
+import { generationsFolder, lacksToolkit } from "../../recipes/stack";
 import type { Connection } from "../../ssh/connection";
 import { loadScript, readAsset } from "../../system/script";
 import { type MeasuredRun, parseMeasuredRun } from "./parse";
@@ -24,7 +24,7 @@ export function toolkitsToTry(
     .filter(({ version }) => isDotted(version))
     .sort((a, b) => rank(b) - rank(a) || compareVersions(b.version, a.version));
   return [
-    ...(withToolkit(current) ? [`${generationsFolder}/${current}/cuda`] : []),
+    ...(current && !lacksToolkit(current) ? [`${generationsFolder}/${current}/cuda`] : []),
     ...own.map((it) => it.path),
     "PATH",
   ];

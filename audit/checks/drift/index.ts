@@ -2,7 +2,7 @@ import { matchesVersion } from "../../../catalog/version";
 import { installedDriver } from "../../../model/facts/gpus";
 import { type Finding, isFinding, type Unknown } from "../../../model/finding";
 import { libraries } from "../../../recipes";
-import { withToolkit } from "../../../recipes/stack";
+import { lacksToolkit } from "../../../recipes/stack";
 import type { DriftCode } from "../../rules/drift";
 import type { Subject } from "../check";
 import { toolkitInUse } from "../in-use";
@@ -106,8 +106,7 @@ function unread({ software }: Subject): Unknown[] {
 export function checkDrift(subject: Subject, healthFindings: Finding[]): (Finding | Unknown)[] {
   const inUse = toolkitInUse(subject);
   // While `cuda: none` is requested or current, nobody is meant to find a toolkit.
-  const wantsToolkit =
-    subject.settings?.cuda.from !== "none" && withToolkit(subject.facts.current) === subject.facts.current;
+  const wantsToolkit = subject.settings?.cuda.from !== "none" && !lacksToolkit(subject.facts.current);
   const canLook = wantsToolkit && subject.software.isRead && !isGenerationGone(subject.facts);
   const results = [
     ...brokenFindings(subject.facts),
